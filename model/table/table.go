@@ -1,0 +1,106 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Column is one named column: numbers, or text that serves as labels.
+type Column struct {
+	Name string
+	// Values holds a numeric column, with NaN for a hole. It is nil for a text column.
+	Values []float64
+	// Text holds a text, date or time column, with "" for a hole.
+	Text []string
+}
+
+// Numeric reports whether the column holds numbers.
+func (c Column) Numeric() bool { return c.Text == nil }
+
+// Len is the number of rows.
+func (c Column) Len() int { return max(len(c.Values), len(c.Text)) }
+
+// Table is a set of columns of one length.
+type Table struct {
+	Columns []Column
+	// Extra holds the numbers of a JSON file that are not one for each row, such as counts and group-level arrays.
+	Extra map[string][]float64
+	// Rate is a recording's samples a second, or 0.
+	Rate float64
+}
+
+// FromRows makes a table of row-major values, one name a column.
+func FromRows(names []string, values []float64) *Table {
+	t := &Table{Columns: make([]Column, len(names))}
+	for j, name := range names {
+		column := make([]float64, len(values)/len(names))
+		for i := range column {
+			column[i] = values[i*len(names)+j]
+		}
+		t.Columns[j] = Column{Name: name, Values: column}
+	}
+	return t
+}
+
+// Rows is the number of rows.
+func (t *Table) Rows() int {
+	if len(t.Columns) == 0 {
+		return 0
+	}
+	return t.Columns[0].Len()
+}
+
+// Column finds a column by its exact name or, failing that, by a name that differs only in letter case.
+func (t *Table) Column(name string) (Column, error) {
+	var alike []Column
+	names := make([]string, len(t.Columns))
+	for i, c := range t.Columns {
+		if c.Name == name {
+			return c, nil
+		}
+		if strings.EqualFold(c.Name, name) {
+			alike = append(alike, c)
+		}
+		names[i] = c.Name
+	}
+	if len(alike) == 1 {
+		return alike[0], nil
+	}
+	if len(names) > 12 {
+		names = append(names[:12], "...")
+	}
+	return Column{}, fmt.Errorf("the data have no column %q (they have %s)", name, strings.Join(names, ", "))
+}
+
+// NumericNames lists the numeric columns in order.
+func (t *Table) NumericNames() []string {
+	var names []string
+	for _, c := range t.Columns {
+		if c.Numeric() {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// Take returns a table of the given rows, in that order.
+func (t *Table) Take(rows []int) *Table {
+	out := *t
+	out.Columns = slices.Clone(t.Columns)
+	for j, c := range t.Columns {
+		out.Columns[j].Values, out.Columns[j].Text = pick(c.Values, rows), pick(c.Text, rows)
+	}
+	return &out
+}
+
+func pick[T float64 | string](from []T, rows []int) []T {
+	if from == nil {
+		return nil
+	}
+	out := make([]T, len(rows))
+	for i, r := range rows {
+		out[i] = from[r]
+	}
+	return out
+}
