@@ -28,6 +28,8 @@ type Table struct {
 	Extra map[string][]float64
 	// Rate is a recording's samples a second, or 0.
 	Rate float64
+	// FileRows is the number of rows in the file that was read, whichever of them Options.Keep chose.
+	FileRows int
 }
 
 // FromRows makes a table of row-major values, one name a column.
@@ -54,23 +56,50 @@ func (t *Table) Rows() int {
 // Column finds a column by its exact name or, failing that, by a name that differs only in letter case.
 func (t *Table) Column(name string) (Column, error) {
 	var alike []Column
-	names := make([]string, len(t.Columns))
-	for i, c := range t.Columns {
+	for _, c := range t.Columns {
 		if c.Name == name {
 			return c, nil
 		}
 		if strings.EqualFold(c.Name, name) {
 			alike = append(alike, c)
 		}
-		names[i] = c.Name
 	}
 	if len(alike) == 1 {
 		return alike[0], nil
 	}
-	if len(names) > 12 {
-		names = append(names[:12], "...")
+	return Column{}, fmt.Errorf("the data have no column %q (they have %s)", name, listNames(namesOf(t.Columns)))
+}
+
+// Expand lists the columns that a name stands for: X[1], X[2], ... for a matrix X, and otherwise the name itself.
+func (t *Table) Expand(name string) []string {
+	var names []string
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return []string{name}
+		}
+		if index, ok := strings.CutPrefix(c.Name, name+"["); ok && strings.TrimLeft(index, "0123456789,") == "]" {
+			names = append(names, c.Name)
+		}
 	}
-	return Column{}, fmt.Errorf("the data have no column %q (they have %s)", name, strings.Join(names, ", "))
+	if names == nil {
+		return []string{name}
+	}
+	return names
+}
+
+func namesOf(columns []Column) []string {
+	names := make([]string, len(columns))
+	for j, c := range columns {
+		names[j] = c.Name
+	}
+	return names
+}
+
+func listNames(names []string) string {
+	if len(names) > 12 {
+		return strings.Join(names[:12], ", ") + ", ..."
+	}
+	return strings.Join(names, ", ")
 }
 
 // NumericNames lists the numeric columns in order.

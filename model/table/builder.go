@@ -1,0 +1,347 @@
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+type columnKind int
+
+const (
+	undecided columnKind = iota // only holes so far
+	numbers
+	words
+	labels // text at the user's word
+	unread
+)
+
+// growingColumn is a column being read. Numbers go in blocks, so that growth copies nothing.
+type growingColumn struct {
+	Column
+	kind      columnKind
+	blocks    [][]float64
+	count     tally // of a column of words
+	firstWord error
+}
+
+// builder turns the records of a file or a sheet into columns.
+type builder struct {
+	*notation
+	options Options
+	columns []growingColumn
+	named   bool // the file has a header
+	least   int  // cells that a row must have
+	keep    func(int) bool
+	rows    int
+	held    int
+	bare    int // rows without content, held back until it is clear that data follow
+	spare   int // rows that fit in the current blocks
+	texts   map[string]string
+}
+
+// newBuilder finds the names and types of the columns, and returns the sample's records from the first row of data.
+func newBuilder(sample []record, separator byte, n *notation, o Options) (*builder, []record, error) {
+	s, header, start, err := findLayout(sample, separator, n, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	sample = sample[start:]
+	b := &builder{notation: n, options: o, named: header != nil, least: max(s.filled, filled(header)), texts: map[string]string{}}
+	names := make([]string, max(s.width, b.least))
+	for j, cell := range header[:filled(header)] {
+		names[j] = string(cell)
+	}
+	indexed := b.named && b.least > 1 && (names[0] == "" || names[0] == "Unnamed: 0")
+	if indexed {
+		names[0] = "index"
+	}
+	names = distinctNames(names, o)
+	choice := selection{roles: make([]role, len(names))}
+	if !o.Transpose {
+		b.keep = o.Keep
+		if choice, err = selectColumns(names, o); err != nil {
+			return nil, nil, err
+		}
+	}
+	counts := make([]tally, len(names))
+	for _, r := range sample {
+		for j, cell := range r.cells[:min(len(r.cells), len(names))] {
+			if r.comment == nil {
+				counts[j][n.kind(cell)]++
+			}
+		}
+	}
+	b.columns = make([]growingColumn, len(names))
+	for j, name := range names {
+		c, role := &b.columns[j], choice.roles[j]
+		switch c.Name = name; {
+		case role == label || j == 0 && indexed && (role != chosen || choice.all):
+			c.kind = labels
+		case role == excluded || role == unlisted && (counts[j].numeric() || counts[j][word] == 0):
+			c.kind = unread
+		case counts[j].numeric():
+			c.kind = numbers
+		case counts[j][word] > 0:
+			c.kind = words
+		}
+		if c.kind == words || c.kind == labels {
+			c.Text = []string{}
+		}
+	}
+	b.learnFrom(sample)
+	return b, sample, nil
+}
+
+// learnFrom settles the decimal mark, from as few rows as give a clear majority.
+func (b *builder) learnFrom(sample []record) {
+	var marked [][]byte
+	for _, r := range sample {
+		for j, cell := range r.cells[:min(len(r.cells), len(b.columns))] {
+			if r.comment == nil && b.columns[j].kind == numbers && bytes.ContainsAny(cell, ".,") {
+				marked = append(marked, cell)
+			}
+		}
+		if len(marked) > 200 {
+			if b.learnMark(marked); b.mark != 0 {
+				return
+			}
+			marked = marked[:0]
+		}
+	}
+	b.learnMark(marked)
+	if b.mark == 0 && b.semicolon && len(marked) > 0 {
+		b.options.notify("%s is read as a fraction; if thousands are marked, give --decimal", quote(marked[0]))
+	}
+}
+
+// reserve makes room for the kept part of so many further rows.
+func (b *builder) reserve(rows int) {
+	rows = min(rows, (1<<28)/len(b.columns)) // an estimate is not trusted beyond 2 GiB
+	b.spare = rows
+	if b.keep != nil {
+		for row := range rows {
+			if !b.keep(b.rows + row) {
+				b.spare--
+			}
+		}
+	}
+	b.spare++
+	for j := range b.columns {
+		if c := &b.columns[j]; c.kind == numbers || c.kind == undecided {
+			if len(c.Values) > 0 {
+				c.blocks = append(c.blocks, c.Values)
+			}
+			c.Values = make([]float64, 0, b.spare)
+		}
+	}
+}
+
+// isRow tells data from comments and blank lines. With one column, a blank line is how an empty cell is saved.
+func (b *builder) isRow(r record) bool {
+	if r.comment != nil { // unless it is a label such as #12
+		return b.columns[0].Text != nil && len(r.cells) == len(b.columns) && len(r.cells) > 1 &&
+			len(r.comment) > 0 && hasDigit(r.comment[:1])
+	}
+	return !r.blank() || len(b.columns) == 1
+}
+
+func (b *builder) readAll(sample []record, next func() (record, error)) (*Table, error) {
+	blanks := 0
+	for {
+		r, err := nextRecord(&sample, next)
+		switch {
+		case errors.Is(err, io.EOF):
+			if blanks > 0 && len(b.columns) == 1 {
+				b.options.notify("blank lines between the values are read as holes (%d)", blanks)
+			}
+			return b.table()
+		case err != nil:
+			return nil, err
+		case !b.isRow(r):
+			continue
+		case r.bare:
+			b.bare++
+			continue
+		}
+		for ; b.bare > 0 && err == nil; b.bare-- {
+			err = b.add(record{bare: true})
+			blanks++
+		}
+		if err == nil {
+			err = b.add(r)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func nextRecord(sample *[]record, next func() (record, error)) (record, error) {
+	if len(*sample) == 0 {
+		return next()
+	}
+	r := (*sample)[0]
+	*sample = (*sample)[1:]
+	return r, nil
+}
+
+func (b *builder) add(r record) error {
+	if !r.bare && (len(r.cells) < b.least || len(r.cells) > len(b.columns) && filled(r.cells) > len(b.columns)) {
+		return fmt.Errorf("line %d (row %d) has %d cells, but the table has %d columns", r.line, b.rows+1, len(r.cells), b.least)
+	}
+	kept := b.keep == nil || b.keep(b.rows)
+	if kept && b.spare == 0 {
+		if err := checkSize(b.held+1, len(b.columns)); err != nil {
+			return err
+		}
+		b.reserve(min(max(16, b.rows/4), MaxCells/len(b.columns)-b.held))
+	}
+	b.rows++
+	for j := range b.columns {
+		c := &b.columns[j]
+		var cell []byte
+		if j < len(r.cells) {
+			cell = r.cells[j]
+		}
+		if c.kind == undecided {
+			b.decide(c, cell)
+		}
+		switch c.kind {
+		case numbers, undecided:
+			value, err := b.value(cell)
+			if err != nil {
+				return b.fault(r, c, err)
+			}
+			if kept {
+				c.Values = append(c.Values, value)
+			}
+		case words, labels:
+			if len(cell) > MaxCellBytes {
+				return b.fault(r, c, fmt.Errorf("the cell is longer than the limit of %d MiB", MaxCellBytes>>20))
+			}
+			if c.kind == words {
+				cell = b.countWord(r, c, cell)
+			}
+			if kept {
+				c.Text = append(c.Text, b.intern(cell))
+			}
+		}
+	}
+	if kept {
+		b.held++
+		b.spare--
+	}
+	return nil
+}
+
+func (b *builder) decide(c *growingColumn, cell []byte) {
+	switch b.kind(cell) {
+	case number:
+		c.kind = numbers
+	case word:
+		c.kind, c.Values, c.blocks, c.Text = words, nil, nil, make([]string, b.held)
+	}
+}
+
+// countWord tallies a cell of a text column, which may yet prove numeric, and returns it with a hole made empty.
+func (b *builder) countWord(r record, c *growingColumn, cell []byte) []byte {
+	kind := b.kind(cell)
+	if c.count[kind]++; kind == word && c.firstWord == nil {
+		c.firstWord = b.fault(r, c, notNumber(cell))
+	}
+	if isLabelHole(cell) || slices.Contains(b.holeTexts, string(cell)) {
+		return nil
+	}
+	return cell
+}
+
+// intern shares the text of repeated labels.
+func (b *builder) intern(cell []byte) string {
+	text, ok := b.texts[string(cell)]
+	if !ok {
+		if text = string(cell); len(b.texts) < 4096 && len(text) < 100 {
+			b.texts[text] = text
+		}
+	}
+	return text
+}
+
+func (b *builder) fault(r record, c *growingColumn, err error) error {
+	if b.rows == 1 && !b.named {
+		err = fmt.Errorf("%w (if this row holds names, give --header yes)", err)
+	}
+	return fmt.Errorf("line %d (row %d), column %q: %w", r.line, b.rows, c.Name, err)
+}
+
+// checkWords refuses a column that was taken for text but holds numbers.
+func (b *builder) checkWords() error {
+	for j := range b.columns {
+		if c := &b.columns[j]; c.count.numeric() && c.firstWord != nil {
+			return c.firstWord
+		}
+	}
+	return nil
+}
+
+func (b *builder) table() (*Table, error) {
+	if b.rows == 0 {
+		return nil, errNoRows
+	}
+	if err := b.checkWords(); err != nil {
+		return nil, err
+	}
+	width := len(b.columns)
+	for width > max(b.least, 1) && b.columns[width-1].kind == undecided {
+		width--
+	}
+	t := &Table{Columns: make([]Column, width), FileRows: b.rows}
+	for j := range t.Columns {
+		c := &b.columns[j]
+		if len(c.blocks) > 0 {
+			c.Values, c.blocks = slices.Concat(append(c.blocks, c.Values)...), nil
+		}
+		if c.count[number] > 0 {
+			b.options.notify("column %q holds %d numbers among %d cells of text", c.Name, c.count[number], c.count[word])
+		}
+		t.Columns[j] = c.Column
+	}
+	o := b.options
+	if !o.Transpose {
+		o.Keep = nil
+	}
+	return arrange(t, b.named, o)
+}
+
+// distinctNames calls unnamed columns x1, x2, ... by position, and repeats of a name name_2, name_3, ...
+func distinctNames(names []string, o Options) []string {
+	taken, repeated := make(map[string]bool, len(names)), []string(nil)
+	for j, name := range names {
+		names[j] = strings.Join(strings.Fields(strings.ToValidUTF8(name, "\uFFFD")), " ")
+		taken[names[j]] = true
+	}
+	uses := make(map[string]int, len(names))
+	for j, name := range names {
+		if name == "" {
+			if name = fmt.Sprint("x", j+1); taken[name] {
+				name += "_"
+			}
+		}
+		names[j] = name
+		if uses[name]++; uses[name] > 1 {
+			for ; names[j] == name || taken[names[j]]; uses[name]++ {
+				names[j] = fmt.Sprint(name, "_", uses[name])
+			}
+			uses[name]--
+			repeated = append(repeated, names[j])
+		}
+		taken[names[j]] = true
+	}
+	if repeated != nil {
+		o.notify("columns with repeated names are called %s", listNames(repeated))
+	}
+	return names
+}

@@ -1,0 +1,221 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+type cellKind int
+
+const (
+	hole cellKind = iota
+	number
+	word
+)
+
+// notation says how a file spells numbers and holes.
+type notation struct {
+	mark      byte // the decimal mark, or 0 while only whole numbers have been seen
+	grouped   bool // the other mark may separate thousands
+	semicolon bool // the file is separated by semicolons, where 1,234 is by custom a fraction
+	holeTexts []string
+	holeCodes []float64
+}
+
+func newNotation(o Options) *notation {
+	n := &notation{}
+	if o.Decimal != "" {
+		n.mark, n.grouped = o.Decimal[0], true
+	}
+	for _, spelling := range o.Missing {
+		spelling = strings.TrimSpace(spelling)
+		n.holeTexts = append(n.holeTexts, spelling)
+		if code, ok := parseDecimal([]byte(strings.Replace(spelling, ",", ".", 1)), '.'); ok {
+			n.holeCodes = append(n.holeCodes, code)
+		} else if isInfinity(spelling) {
+			n.holeCodes = append(n.holeCodes, math.Inf(1-2*strings.Count(spelling, "-")))
+		}
+	}
+	return n
+}
+
+// isLabelHole lists the spellings of a hole that hold even in a text column, where "-" or "none" may be a category.
+func isLabelHole(cell []byte) bool {
+	switch string(cell) {
+	case "", "NA", "NaN", "nan", "N/A", "#N/A", "<NA>", "NULL", "null", "NaT", `\N`:
+		return true
+	}
+	return false
+}
+
+func (n *notation) isHole(cell []byte) bool {
+	if isLabelHole(cell) || slices.Contains(n.holeTexts, string(cell)) {
+		return true
+	}
+	if len(cell) > 8 || string(cell) == "Na" { // sodium
+		return false
+	}
+	switch strings.ToLower(string(cell)) {
+	case "na", "n/a", "n.a.", "#n/a", "#na", "#nv", "nan", "-nan", "+nan", "null", "(null)", "none", "nil", "missing",
+		"?", ".", "..", "-", "--", "---", "–", "—", "1.#qnan", "-1.#ind":
+		return true
+	}
+	return false
+}
+
+func isInfinity(cell string) bool {
+	cell = strings.TrimLeft(cell, "+-")
+	return strings.EqualFold(cell, "inf") || strings.EqualFold(cell, "infinity") || cell == "∞"
+}
+
+// isSheetError recognises what a spreadsheet leaves in a failed cell, such as #DIV/0! or #NAME?.
+func isSheetError(cell []byte) bool {
+	return len(cell) > 3 && cell[0] == '#' && cell[1] >= 'A' && cell[1] <= 'Z' &&
+		(bytes.HasPrefix(cell, []byte("#N/A")) || !bytes.ContainsRune(cell, ' ') && bytes.ContainsAny(cell[len(cell)-1:], "!?"))
+}
+
+// kind classifies a cell under either decimal mark.
+func (n *notation) kind(cell []byte) cellKind {
+	if _, ok := parseDecimal(cell, '.'); ok {
+		return number
+	}
+	if n.isHole(cell) {
+		return hole
+	}
+	if point, comma := readings(cell); point || comma || len(cell) < 10 && isInfinity(string(cell)) {
+		return number
+	}
+	return word
+}
+
+// readings tells whether a cell is a number if the decimal mark is a point, and if it is a comma.
+func readings(cell []byte) (point, comma bool) {
+	_, point = parseTypeset(cell, '.', true)
+	_, comma = parseTypeset(cell, ',', true)
+	return point, comma
+}
+
+// parseTypeset also accepts a typographic minus and thousands in groups of three, set off by a space,
+// an apostrophe or, if grouped, the other mark.
+func parseTypeset(cell []byte, mark byte, grouped bool) (float64, bool) {
+	if value, ok := parseDecimal(cell, mark); ok {
+		return value, true
+	}
+	if len(cell) == 0 || len(cell) > 40 || cell[len(cell)-1]-'0' > 9 {
+		return 0, false
+	}
+	var buffer [40]byte
+	plain := buffer[:0]
+	run, groups := 0, 0 // digits since the last gap, and gaps so far
+	whole, _, _ := bytes.Cut(cell, []byte{mark})
+	for i, r := range string(whole) {
+		switch {
+		case r >= '0' && r <= '9':
+			plain, run = append(plain, byte(r)), run+1
+		case i == 0 && (r == '-' || r == '−'):
+			plain = append(plain, '-')
+		case i == 0 && r == '+':
+		case strings.ContainsRune(" '’\u00a0\u202f", r) || grouped && (r == '.' || r == ','):
+			if groups == 0 && (run == 0 || run > 3 || plain[len(plain)-run] == '0') || groups > 0 && run != 3 {
+				return 0, false
+			}
+			run, groups = 0, groups+1
+		default:
+			return 0, false
+		}
+	}
+	if groups > 0 && run != 3 {
+		return 0, false
+	}
+	return parseDecimal(append(plain, cell[len(whole):]...), mark)
+}
+
+// learnMark settles the decimal mark by the majority of the cells that can be read in one way only.
+func (n *notation) learnMark(cells [][]byte) {
+	if n.mark != 0 {
+		return
+	}
+	points, commas, both := 0, 0, false
+	for _, cell := range cells {
+		switch point, comma := readings(cell); {
+		case point && !comma:
+			points++
+		case comma && !point:
+			commas++
+			both = both || bytes.ContainsRune(cell, '.')
+		}
+	}
+	if commas > points {
+		n.mark, n.grouped = ',', both
+	} else if points > 0 {
+		n.mark, n.grouped = '.', !n.semicolon
+	}
+}
+
+// value reads a cell of a numeric column; a hole is NaN.
+func (n *notation) value(cell []byte) (float64, error) {
+	value, ok := parseDecimal(cell, max(n.mark, 1))
+	if !ok {
+		if n.isHole(cell) {
+			return math.NaN(), nil
+		}
+		var err error
+		if value, err = n.unusualValue(cell); err != nil {
+			return 0, err
+		}
+	}
+	if slices.Contains(n.holeCodes, value) {
+		return math.NaN(), nil
+	}
+	if math.IsInf(value, 0) {
+		return 0, infinite(string(cell))
+	}
+	return value, nil
+}
+
+func (n *notation) unusualValue(cell []byte) (float64, error) {
+	if isInfinity(string(cell)) {
+		return math.Inf(1 - 2*bytes.Count(cell, []byte("-"))), nil
+	}
+	if n.kind(cell) == word {
+		return 0, notNumber(cell)
+	}
+	if n.learnMark([][]byte{cell}); n.mark == 0 {
+		switch comma := bytes.ContainsRune(cell, ','); {
+		case comma && !n.semicolon:
+			return 0, fmt.Errorf("the comma in %s may mark decimals or thousands; give --decimal , or --decimal . to say which", quote(cell))
+		case comma:
+			n.mark = ','
+		case bytes.ContainsRune(cell, '.'):
+			n.mark = '.'
+		}
+	}
+	if value, ok := parseTypeset(cell, max(n.mark, 1), n.grouped); ok {
+		return value, nil
+	}
+	if point, comma := readings(cell); point != comma && point == (n.mark == '.') {
+		value, _ := parseTypeset(cell, n.mark, true)
+		return value, nil
+	}
+	return 0, fmt.Errorf("%s does not fit the file's decimal mark %q; if thousands are marked, give --decimal", quote(cell), string(n.mark))
+}
+
+func notNumber(cell []byte) error {
+	return fmt.Errorf("%s is not a number; correct it, declare it a hole with --missing, or leave the column out with --columns", quote(cell))
+}
+
+func infinite(cell string) error {
+	return fmt.Errorf("%s is infinite; correct it, or declare it a hole with --missing", quote([]byte(cell)))
+}
+
+// quote shows the start of a cell on one line.
+func quote(cell []byte) string { return fmt.Sprintf("%.40q", cell) }
+
+// tally counts the cells of a column or a row by kind.
+type tally [3]int
+
+// numeric is the rule for a column's type: a quarter of numbers makes the words faults rather than labels.
+func (t tally) numeric() bool { return t[number] > 0 && 3*t[number] >= t[word] }

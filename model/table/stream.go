@@ -1,0 +1,95 @@
+package table
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Stream reads delimited text one row at a time, in constant memory. It follows the rules of Read, except that the layout
+// is found from the lines that have arrived with the first row, and that empty rows at the end are delivered too.
+type Stream struct {
+	name    string
+	text    *textReader
+	builder *builder
+	sample  []record
+	order   []int
+	row     Table
+}
+
+// NewStream reads up to the first row of data; name is for messages.
+func NewStream(r io.Reader, name string, o Options) (*Stream, error) {
+	s := &Stream{name: name}
+	if err := s.open(r, o.prefixed(name)); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
+}
+
+func (s *Stream) open(r io.Reader, o Options) error {
+	if err := o.check(); err != nil {
+		return err
+	}
+	if o.Transpose {
+		return errors.New("rows that arrive one at a time cannot be transposed")
+	}
+	source, _, err := unzip(bufio.NewReaderSize(r, 64<<10))
+	if err != nil {
+		return err
+	}
+	n := newNotation(o)
+	if s.text, s.sample, err = openText(decodeText(source), o, n, true); err != nil {
+		return err
+	}
+	if s.builder, s.sample, err = newBuilder(s.sample, s.text.separator, n, o); err != nil {
+		return err
+	}
+	columns := make([]Column, len(s.builder.columns))
+	for j, c := range s.builder.columns {
+		columns[j] = c.Column
+	}
+	choice, err := selectColumns(namesOf(columns), o)
+	if err != nil {
+		return err
+	}
+	for _, j := range choice.chosenOrder(columns) {
+		if j < s.builder.least || !s.builder.named {
+			s.order, s.row.Columns = append(s.order, j), append(s.row.Columns, columns[j])
+		}
+	}
+	notifyLabels(s.row.Columns, o)
+	return nil
+}
+
+// Names lists the columns of every row, labels included.
+func (s *Stream) Names() []string { return namesOf(s.row.Columns) }
+
+// Next waits for the next row and returns it as a table of one row, valid until the following call.
+// At the end it returns io.EOF.
+func (s *Stream) Next() (*Table, error) {
+	b := s.builder
+	for j := range b.columns {
+		c := &b.columns[j]
+		c.Values, c.Text = c.Values[:0], c.Text[:0]
+	}
+	for b.held, b.spare = 0, 1; b.held == 0; {
+		r, err := nextRecord(&s.sample, s.text.next)
+		if errors.Is(err, io.EOF) {
+			return nil, io.EOF
+		}
+		if err == nil && b.isRow(r) {
+			err = b.add(r)
+		}
+		if err == nil && len(s.sample) == 0 {
+			err = b.checkWords()
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", s.name, err)
+		}
+	}
+	for i, j := range s.order {
+		s.row.Columns[i] = b.columns[j].Column
+	}
+	return &s.row, nil
+}
