@@ -62,6 +62,9 @@ func chooseColumns(columns []Column, o Options) ([]Column, error) {
 	var out []Column
 	for _, j := range s.chosenOrder(columns) {
 		c := columns[j]
+		if c.Values == nil && c.Text == nil { // its reader left it out
+			continue
+		}
 		if s.roles[j] == label && c.Numeric() {
 			c = Column{Name: c.Name, Text: spell(c.Values)}
 		}
@@ -92,18 +95,17 @@ func spell(values []float64) []string {
 
 // transpose turns rows into columns. The first text column gives their names, and the header becomes a label column.
 func transpose(t *Table, named bool, o Options) (*Table, error) {
-	numeric := slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return !c.Numeric() })
+	numeric := numericColumns(t.Columns)
 	if len(numeric) == 0 {
 		return nil, errNoRows
 	}
-	if err := checkSize(len(numeric), t.Rows()); err != nil {
+	width := numeric[0].Len()
+	if err := checkSize(len(numeric), width); err != nil {
 		return nil, err
 	}
-	names := make([]string, t.Rows())
+	names := make([]string, width)
 	if j := slices.IndexFunc(t.Columns, func(c Column) bool { return !c.Numeric() }); j >= 0 {
-		if extra := len(t.Columns) - len(numeric) - 1; extra > 0 {
-			o.notify("column %q gives the names, and %d more of text are left out", t.Columns[j].Name, extra)
-		}
+		o.notify("column %q gives the names; any other column of text is left out", t.Columns[j].Name)
 		copy(names, t.Columns[j].Text)
 	}
 	if named {
@@ -111,7 +113,7 @@ func transpose(t *Table, named bool, o Options) (*Table, error) {
 	}
 	out := &Table{Extra: t.Extra}
 	for i, name := range distinctNames(names, o) {
-		if i == t.Rows() {
+		if i == width {
 			out.Columns = append(out.Columns, Column{Name: name, Text: namesOf(numeric)})
 			break
 		}
@@ -126,7 +128,7 @@ func transpose(t *Table, named bool, o Options) (*Table, error) {
 
 // finish checks and arranges a table that was read from typed values rather than from text.
 func finish(t *Table, named bool, o Options) (*Table, error) {
-	if t.Rows() == 0 {
+	if t.Rows() == 0 && t.FileRows == 0 {
 		return nil, errNoRows
 	}
 	for j, name := range distinctNames(namesOf(t.Columns), o) {
@@ -155,4 +157,25 @@ func finish(t *Table, named bool, o Options) (*Table, error) {
 		}
 	}
 	return keepRows(t, o), nil
+}
+
+// firstFault returns the first of the faults, which are by position, in a column that is wanted as numbers.
+func firstFault(columns []Column, faults map[int]error, o Options) error {
+	if len(faults) == 0 {
+		return nil
+	}
+	s, err := selectForReading(distinctNames(namesOf(columns), Options{}), o)
+	if err != nil {
+		return err
+	}
+	for j, role := range s.roles {
+		if role == chosen && faults[j] != nil {
+			return faults[j]
+		}
+	}
+	return nil
+}
+
+func numericColumns(columns []Column) []Column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c Column) bool { return c.Values == nil })
 }

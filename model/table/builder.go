@@ -23,6 +23,7 @@ const (
 type growingColumn struct {
 	Column
 	kind      columnKind
+	unnamed   bool
 	blocks    [][]float64
 	count     tally // of a column of words
 	firstWord error
@@ -31,16 +32,17 @@ type growingColumn struct {
 // builder turns the records of a file or a sheet into columns.
 type builder struct {
 	*notation
-	options Options
-	columns []growingColumn
-	named   bool // the file has a header
-	least   int  // cells that a row must have
-	keep    func(int) bool
-	rows    int
-	held    int
-	bare    int // rows without content, held back until it is clear that data follow
-	spare   int // rows that fit in the current blocks
-	texts   map[string]string
+	options   Options
+	columns   []growingColumn
+	named     bool // the file has a header
+	dropEmpty bool // columns with neither name nor value are layout, even between others
+	least     int  // cells that a row must have
+	keep      func(int) bool
+	rows      int
+	held      int
+	bare      int // rows without content, held back until it is clear that data follow
+	spare     int // rows that fit in the current blocks
+	texts     map[string]string
 }
 
 // newBuilder finds the names and types of the columns, and returns the sample's records from the first row of data.
@@ -50,22 +52,10 @@ func newBuilder(sample []record, separator byte, n *notation, o Options) (*build
 		return nil, nil, err
 	}
 	sample = sample[start:]
-	b := &builder{notation: n, options: o, named: header != nil, least: max(s.filled, filled(header)), texts: map[string]string{}}
+	b := &builder{notation: n, options: o, named: header != nil, dropEmpty: header != nil, least: max(s.filled, filled(header)), texts: map[string]string{}}
 	names := make([]string, max(s.width, b.least))
 	for j, cell := range header[:filled(header)] {
-		names[j] = string(cell)
-	}
-	indexed := b.named && b.least > 1 && (names[0] == "" || names[0] == "Unnamed: 0")
-	if indexed {
-		names[0] = "index"
-	}
-	names = distinctNames(names, o)
-	choice := selection{roles: make([]role, len(names))}
-	if !o.Transpose {
-		b.keep = o.Keep
-		if choice, err = selectColumns(names, o); err != nil {
-			return nil, nil, err
-		}
+		names[j] = string(unguard(cell))
 	}
 	counts := make([]tally, len(names))
 	for _, r := range sample {
@@ -75,7 +65,22 @@ func newBuilder(sample []record, separator byte, n *notation, o Options) (*build
 			}
 		}
 	}
+	indexed := b.named && b.least > 1 && counts[0][number]+counts[0][word] > 0 && (names[0] == "" || names[0] == "Unnamed: 0")
+	if indexed {
+		names[0] = "index"
+	}
 	b.columns = make([]growingColumn, len(names))
+	for j, name := range names {
+		b.columns[j].unnamed = name == ""
+	}
+	names = distinctNames(names, o)
+	choice, err := selectForReading(names, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !o.Transpose {
+		b.keep = o.Keep
+	}
 	for j, name := range names {
 		c, role := &b.columns[j], choice.roles[j]
 		switch c.Name = name; {
@@ -227,7 +232,7 @@ func (b *builder) add(r record) error {
 				cell = b.countWord(r, c, cell)
 			}
 			if kept {
-				c.Text = append(c.Text, b.intern(cell))
+				c.Text = append(c.Text, b.intern(unguard(cell)))
 			}
 		}
 	}
@@ -294,13 +299,16 @@ func (b *builder) table() (*Table, error) {
 	if err := b.checkWords(); err != nil {
 		return nil, err
 	}
-	width := len(b.columns)
-	for width > max(b.least, 1) && b.columns[width-1].kind == undecided {
-		width--
-	}
-	t := &Table{Columns: make([]Column, width), FileRows: b.rows}
-	for j := range t.Columns {
+	t := &Table{Columns: make([]Column, len(b.columns)), FileRows: b.rows}
+	trailing := true
+	for j := len(b.columns) - 1; j >= 0; j-- {
 		c := &b.columns[j]
+		empty := c.unnamed && c.kind == undecided
+		if trailing = trailing && empty && j >= max(b.least, 1); empty && (trailing || b.dropEmpty) {
+			c.Values, c.blocks = nil, nil
+		} else if c.Values == nil && (c.kind == numbers || c.kind == undecided) {
+			c.Values = []float64{}
+		}
 		if len(c.blocks) > 0 {
 			c.Values, c.blocks = slices.Concat(append(c.blocks, c.Values)...), nil
 		}

@@ -2,10 +2,13 @@ package table
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -48,8 +51,44 @@ func read(r io.Reader, o Options) (*Table, error) {
 	} else if whole != nil {
 		size = whole.Size()
 	}
-	//FORMATS
-	return readText(decodeText(source), size, o)
+	head, _ := source.Peek(edfBlock)
+	readWhole := binaryFormat(head)
+	if readWhole == nil {
+		text := decodeText(source)
+		if head, _ = text.Peek(edfBlock); isJSON(head) {
+			return readJSON(text, o)
+		}
+		return readText(text, size, o)
+	}
+	if whole == nil {
+		content, err := slurp(source)
+		if err != nil {
+			return nil, err
+		}
+		whole = io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	}
+	return readWhole(whole, o)
+}
+
+// binaryFormat returns the reader for a file with this start, or nil for text.
+func binaryFormat(head []byte) func(*io.SectionReader, Options) (*Table, error) {
+	switch text := string(head); {
+	case strings.HasPrefix(text, npyMagic):
+		return func(file *io.SectionReader, o Options) (*Table, error) { return readNPYTable(file, file.Size(), o) }
+	case strings.HasPrefix(text, "PK\x03\x04"):
+		return readArchive
+	case strings.HasPrefix(text, "PAR1\x15"): // the first byte of any Thrift header tells it from a column named PAR1
+		return readParquet
+	case len(text) > 12 && text[:4] == "RIFF" && text[8:12] == "WAVE":
+		return readWAV
+	case isEDF(head):
+		return readEDF
+	case strings.HasPrefix(text, "\xd0\xcf\x11\xe0"):
+		return func(*io.SectionReader, Options) (*Table, error) {
+			return nil, errors.New("this is an .xls workbook or one with a password; save it as plain .xlsx or CSV")
+		}
+	}
+	return nil
 }
 
 // section returns what is left of r for random access, if r allows that.

@@ -24,6 +24,14 @@ type selection struct {
 	all   bool  // no column was asked for, so all but the excluded are chosen
 }
 
+// selectForReading lets a reader pass over unwanted columns, which is not possible before a transposition.
+func selectForReading(names []string, o Options) (selection, error) {
+	if o.Transpose {
+		o = Options{}
+	}
+	return selectColumns(names, o)
+}
+
 func selectColumns(names []string, o Options) (selection, error) {
 	wanted, unwanted, err := resolve(names, o.Columns)
 	if err != nil {
