@@ -28,6 +28,9 @@ func Gradient(scalar *Expr, inputs ...*Expr) []*Expr {
 		if gradients[i] = t.adjoint[in]; gradients[i] == nil {
 			gradients[i] = in.Zero()
 		}
+		if in.perRow {
+			gradients[i] = gradients[i].Spread()
+		}
 	}
 	return gradients
 }

@@ -73,21 +73,15 @@ func (op Op) Apply(x, y, z float64) float64 {
 	case OpMax:
 		return max(x, y)
 	case OpLess:
-		if x < y {
-			return 1
-		}
-		return 0
+		return Less(x, y)
 	case OpSelect:
-		if x != 0 {
-			return y
-		}
-		return z
+		return Select(x, y, z)
 	case OpNeg:
 		return -x
 	case OpSqrt:
 		return math.Sqrt(x)
 	case OpExp:
-		return math.Exp(min(max(x, -MaxExponent), MaxExponent))
+		return Exp(x)
 	case OpLog:
 		return math.Log(x)
 	case OpTanh:
@@ -95,7 +89,7 @@ func (op Op) Apply(x, y, z float64) float64 {
 	case OpAsinh:
 		return math.Asinh(x)
 	case OpSoftplus:
-		return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x)))
+		return Softplus(x)
 	case OpNormalCDF:
 		return math.Erfc(-x/math.Sqrt2) / 2
 	case OpLogGamma:
@@ -107,3 +101,25 @@ func (op Op) Apply(x, y, z float64) float64 {
 		panic("expr: " + op.String() + " is not elementwise")
 	}
 }
+
+// Less is [OpLess] on numbers.
+func Less(x, y float64) float64 {
+	if x < y {
+		return 1
+	}
+	return 0
+}
+
+// Select is [OpSelect] on numbers.
+func Select(condition, yes, no float64) float64 {
+	if condition != 0 {
+		return yes
+	}
+	return no
+}
+
+// Exp is [OpExp] on numbers.
+func Exp(x float64) float64 { return math.Exp(min(max(x, -MaxExponent), MaxExponent)) }
+
+// Softplus is [OpSoftplus] on numbers.
+func Softplus(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }

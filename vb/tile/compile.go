@@ -1,0 +1,73 @@
+package tile
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/simd"
+)
+
+// Lanes is the number of rows in a tile.
+const Lanes = simd.Lanes
+
+const (
+	maxElements = 1 << 27 // in all of a program's expressions together
+	maxArena    = 1 << 28 // numbers in one arena: 2 GiB
+)
+
+// Kernels are the loops that package codegen has written for one graph.
+type Kernels interface {
+	// Graph is the fingerprint of the graph for which the loops were written.
+	Graph() string
+	// Loop finds a loop by the fingerprint of its body.
+	Loop(fingerprint string) (simd.Loop, bool)
+}
+
+// Options choose the kernels that run a program.
+type Options struct {
+	Path simd.Path
+	// Bare runs one primitive for each operation, with no fused loops.
+	Bare bool
+	// Kernels may be nil. A program for which they lack a loop runs on the built-in loops.
+	Kernels Kernels
+}
+
+// Compile makes the program that computes the outputs from the inputs. Each output is written once for each tile
+// if it is per-row, and by [Machine.After] if it is not.
+func Compile(inputs, outputs []*expr.Expr, o Options) (*Program, error) {
+	if err := o.Path.Check(); err != nil {
+		return nil, err
+	}
+	g, err := newGraph(outputs)
+	if err != nil {
+		return nil, err
+	}
+	l := newLowering(o.Path)
+	for _, n := range g.nodes {
+		if n.Op() != expr.OpInput {
+			continue
+		}
+		index := slices.Index(inputs, n.Expr)
+		if index < 0 {
+			return nil, fmt.Errorf("the program needs the input %q, which it is not given", n.Name())
+		}
+		l.input(n, index)
+	}
+	tasks, generated := g.plan(o)
+	for _, t := range tasks {
+		l.task(t)
+	}
+	for index, n := range g.outputs {
+		l.output(n, index)
+	}
+	p, err := l.link()
+	if err != nil {
+		return nil, err
+	}
+	p.generated = generated
+	return p, nil
+}
+
+var errTooLarge = errors.New("the model is too large: its program needs more than 2 GiB of working memory")
