@@ -38,5 +38,8 @@ func generate() (emit.Files, error) {
 		loops = append(loops, emit.Loop{Name: name + operands, Comment: "runs " + body.String() + ".", Body: body})
 	}
 	files := emit.Files{}
+	if err := files.AddRoutines("vb/simd"); err != nil {
+		return nil, err
+	}
 	return files, files.AddLoops("vb/tile/internal/primitive", "primitive", loops)
 }
