@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 )
@@ -40,87 +41,8 @@ type builder struct {
 	keep      func(int) bool
 	rows      int
 	held      int
-	bare      int // rows without content, held back until it is clear that data follow
 	spare     int // rows that fit in the current blocks
 	texts     map[string]string
-}
-
-// newBuilder finds the names and types of the columns, and returns the sample's records from the first row of data.
-func newBuilder(sample []record, separator byte, n *notation, o Options) (*builder, []record, error) {
-	s, header, start, err := findLayout(sample, separator, n, o)
-	if err != nil {
-		return nil, nil, err
-	}
-	sample = sample[start:]
-	b := &builder{notation: n, options: o, named: header != nil, dropEmpty: header != nil, least: max(s.filled, filled(header)), texts: map[string]string{}}
-	names := make([]string, max(s.width, b.least))
-	for j, cell := range header[:filled(header)] {
-		names[j] = string(unguard(cell))
-	}
-	counts := make([]tally, len(names))
-	for _, r := range sample {
-		for j, cell := range r.cells[:min(len(r.cells), len(names))] {
-			if r.comment == nil {
-				counts[j][n.kind(cell)]++
-			}
-		}
-	}
-	indexed := b.named && b.least > 1 && counts[0][number]+counts[0][word] > 0 && (names[0] == "" || names[0] == "Unnamed: 0")
-	if indexed {
-		names[0] = "index"
-	}
-	b.columns = make([]growingColumn, len(names))
-	for j, name := range names {
-		b.columns[j].unnamed = name == ""
-	}
-	names = distinctNames(names, o)
-	choice, err := selectForReading(names, o)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !o.Transpose {
-		b.keep = o.Keep
-	}
-	for j, name := range names {
-		c, role := &b.columns[j], choice.roles[j]
-		switch c.Name = name; {
-		case role == label || j == 0 && indexed && (role != chosen || choice.all):
-			c.kind = labels
-		case role == excluded || role == unlisted && (counts[j].numeric() || counts[j][word] == 0):
-			c.kind = unread
-		case counts[j].numeric():
-			c.kind = numbers
-		case counts[j][word] > 0:
-			c.kind = words
-		}
-		if c.kind == words || c.kind == labels {
-			c.Text = []string{}
-		}
-	}
-	b.learnFrom(sample)
-	return b, sample, nil
-}
-
-// learnFrom settles the decimal mark, from as few rows as give a clear majority.
-func (b *builder) learnFrom(sample []record) {
-	var marked [][]byte
-	for _, r := range sample {
-		for j, cell := range r.cells[:min(len(r.cells), len(b.columns))] {
-			if r.comment == nil && b.columns[j].kind == numbers && bytes.ContainsAny(cell, ".,") {
-				marked = append(marked, cell)
-			}
-		}
-		if len(marked) > 200 {
-			if b.learnMark(marked); b.mark != 0 {
-				return
-			}
-			marked = marked[:0]
-		}
-	}
-	b.learnMark(marked)
-	if b.mark == 0 && b.semicolon && len(marked) > 0 {
-		b.options.notify("%s is read as a fraction; if thousands are marked, give --decimal", quote(marked[0]))
-	}
 }
 
 // reserve makes room for the kept part of so many further rows.
@@ -154,35 +76,58 @@ func (b *builder) isRow(r record) bool {
 	return !r.blank() || len(b.columns) == 1
 }
 
+// readAll holds back empty rows and a row of totals, which are data only if more data follow.
 func (b *builder) readAll(sample []record, next func() (record, error)) (*Table, error) {
-	blanks := 0
+	var total record
+	var emptyBeforeTotal, empty, keptEmpty int
+	totalsAreData := b.options.Transpose
+	addAfter := func(empty int, r record) error {
+		for range empty {
+			if err := b.add(record{bare: true}); err != nil {
+				return err
+			}
+		}
+		keptEmpty += empty
+		return b.add(r)
+	}
 	for {
 		r, err := nextRecord(&sample, next)
 		switch {
 		case errors.Is(err, io.EOF):
-			if blanks > 0 && len(b.columns) == 1 {
-				b.options.notify("blank lines between the values are read as holes (%d)", blanks)
+			if keptEmpty > 0 {
+				b.options.notify("empty rows inside the data are kept as holes (%d)", keptEmpty)
+			}
+			if total.cells != nil {
+				b.options.notify("line %d is taken for a row of totals and passed over", total.line)
 			}
 			return b.table()
-		case err != nil:
-			return nil, err
-		case !b.isRow(r):
-			continue
+		case err != nil || !b.isRow(r):
 		case r.bare:
-			b.bare++
-			continue
-		}
-		for ; b.bare > 0 && err == nil; b.bare-- {
-			err = b.add(record{bare: true})
-			blanks++
-		}
-		if err == nil {
-			err = b.add(r)
+			empty++
+		case !totalsAreData && b.rows > 1 && isTotal(r.cells[0]):
+			total, emptyBeforeTotal, empty, totalsAreData = r.clone(), empty, 0, true
+		default:
+			totalsAreData = totalsAreData || isTotal(r.cells[0])
+			if total.cells != nil {
+				err, total = addAfter(emptyBeforeTotal, total), record{}
+			}
+			if err == nil {
+				err, empty = addAfter(empty, r), 0
+			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
+}
+
+func isTotal(cell []byte) bool {
+	if len(cell) < 3 || len(cell) > 12 || cell[0] < 'A' {
+		return false
+	}
+	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum", "summe", "average"}, func(name string) bool {
+		return strings.EqualFold(string(bytes.TrimSuffix(cell, []byte(":"))), name)
+	})
 }
 
 func nextRecord(sample *[]record, next func() (record, error)) (record, error) {
@@ -300,7 +245,7 @@ func (b *builder) table() (*Table, error) {
 		return nil, err
 	}
 	t := &Table{Columns: make([]Column, len(b.columns)), FileRows: b.rows}
-	trailing := true
+	trailing, copied := true, 0
 	for j := len(b.columns) - 1; j >= 0; j-- {
 		c := &b.columns[j]
 		empty := c.unnamed && c.kind == undecided
@@ -311,6 +256,10 @@ func (b *builder) table() (*Table, error) {
 		}
 		if len(c.blocks) > 0 {
 			c.Values, c.blocks = slices.Concat(append(c.blocks, c.Values)...), nil
+			if copied += len(c.Values); copied > max(1<<21, b.held*len(b.columns)/8) {
+				copied = 0
+				debug.FreeOSMemory() // or the blocks and their copies would be resident together
+			}
 		}
 		if c.count[number] > 0 {
 			b.options.notify("column %q holds %d numbers among %d cells of text", c.Name, c.count[number], c.count[word])
@@ -322,34 +271,4 @@ func (b *builder) table() (*Table, error) {
 		o.Keep = nil
 	}
 	return arrange(t, b.named, o)
-}
-
-// distinctNames calls unnamed columns x1, x2, ... by position, and repeats of a name name_2, name_3, ...
-func distinctNames(names []string, o Options) []string {
-	taken, repeated := make(map[string]bool, len(names)), []string(nil)
-	for j, name := range names {
-		names[j] = strings.Join(strings.Fields(strings.ToValidUTF8(name, "\uFFFD")), " ")
-		taken[names[j]] = true
-	}
-	uses := make(map[string]int, len(names))
-	for j, name := range names {
-		if name == "" {
-			if name = fmt.Sprint("x", j+1); taken[name] {
-				name += "_"
-			}
-		}
-		names[j] = name
-		if uses[name]++; uses[name] > 1 {
-			for ; names[j] == name || taken[names[j]]; uses[name]++ {
-				names[j] = fmt.Sprint(name, "_", uses[name])
-			}
-			uses[name]--
-			repeated = append(repeated, names[j])
-		}
-		taken[names[j]] = true
-	}
-	if repeated != nil {
-		o.notify("columns with repeated names are called %s", listNames(repeated))
-	}
-	return names
 }

@@ -20,6 +20,7 @@ const (
 type notation struct {
 	mark      byte // the decimal mark, or 0 while only whole numbers have been seen
 	grouped   bool // the other mark may separate thousands
+	stated    bool // the user gave the mark
 	semicolon bool // the file is separated by semicolons, where 1,234 is by custom a fraction
 	holeTexts []string
 	holeCodes []float64
@@ -28,7 +29,7 @@ type notation struct {
 func newNotation(o Options) *notation {
 	n := &notation{}
 	if o.Decimal != "" {
-		n.mark, n.grouped = o.Decimal[0], true
+		n.mark, n.grouped, n.stated = o.Decimal[0], true, true
 	}
 	for _, spelling := range o.Missing {
 		spelling = strings.TrimSpace(spelling)
@@ -149,9 +150,9 @@ func (n *notation) learnMark(cells [][]byte) {
 		}
 	}
 	if commas > points {
-		n.mark, n.grouped = ',', both
+		n.mark, n.grouped = ',', both && points == 0
 	} else if points > 0 {
-		n.mark, n.grouped = '.', !n.semicolon
+		n.mark, n.grouped = '.', !n.semicolon && commas == 0
 	}
 }
 
@@ -196,8 +197,13 @@ func (n *notation) unusualValue(cell []byte) (float64, error) {
 	if value, ok := parseTypeset(cell, max(n.mark, 1), n.grouped); ok {
 		return value, nil
 	}
-	if point, comma := readings(cell); point != comma && point == (n.mark == '.') {
-		value, _ := parseTypeset(cell, n.mark, true)
+	if point, comma := readings(cell); point != comma && !n.stated { // it has only one reading, whatever the other cells use
+		mark := byte('.')
+		if comma {
+			mark = ','
+		}
+		n.grouped = n.grouped && mark == n.mark
+		value, _ := parseTypeset(cell, mark, true)
 		return value, nil
 	}
 	return 0, fmt.Errorf("%s does not fit the file's decimal mark %q; if thousands are marked, give --decimal", quote(cell), string(n.mark))

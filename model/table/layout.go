@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 var errNoRows = errors.New("there are no rows of data")
@@ -143,6 +144,9 @@ func findLayout(sample []record, separator byte, n *notation, o Options) (s shap
 		return count[number] > count[word] || s.fits(r) && (count[number] > 0 || count[word] == 0)
 	})
 	if top > 0 {
+		for rows[top].bare {
+			top++
+		}
 		o.notify("the data start on line %d; the text above is passed over", rows[top].line)
 	}
 	if start = index(top); start > 0 && sample[start-1].comment != nil {
@@ -156,13 +160,16 @@ func (s shape) chooseHeader(rows []record, last int) (names, end int) {
 	names, end = last, last
 	for names > 0 {
 		lower, upper := rows[names], rows[names-1]
+		// Units may be followed by a further row of words, but names such as a and m are not units.
+		underUnits := isUnits(lower.cells) || names > 1 && isUnits(upper.cells) && s.fits(rows[names-2]) && s.count(rows[names-2])[hole] == 0
 		if upper.line != lower.line-1 || !s.fits(upper) || !s.isWords(upper) || s.count(upper)[hole] > 0 ||
-			repeats(upper.cells) && !isUnits(lower.cells) && !isUnits(upper.cells) || !s.fits(lower) && !isUnits(lower.cells) {
+			repeats(upper.cells) && (!underUnits || isLetters(lower.cells)) || !s.fits(lower) && !isUnits(lower.cells) {
 			break
 		}
-		if !isUnits(lower.cells) && !isUnits(upper.cells) {
+		if !underUnits {
 			count := s.count(lower)
 			isTitle := bytes.HasSuffix(upper.cells[0], []byte(":")) ||
+				s.width == 2 && count[word] == 2 && !repeats(lower.cells) && !isRule(lower.cells) || // a key and its value
 				s.width == 1 && bytes.ContainsRune(upper.cells[0], ' ') && !hasDigit(lower.cells[0])
 			if isTitle || s.separator == ' ' && count[word] > 1 && !repeats(lower.cells) && !isRule(lower.cells) {
 				break
@@ -190,6 +197,8 @@ func (s shape) alignHeader(r record, data []record) ([][]byte, error) {
 		return cells[1:], nil
 	case len(cells) == s.width-1 && len(cells) < s.filled && s.startsWithRowNames(data):
 		return append([][]byte{nil}, cells...), nil
+	case filled(cells) == 1 && s.filled > 1 && bytes.ContainsRune(cells[0], ' '):
+		return nil, nil
 	case s.fits(r):
 		return cells, nil
 	case s.separator == ' ' || s.separator == 0 || len(cells) == 1:
@@ -219,7 +228,7 @@ func (s shape) commentedHeader(r record) [][]byte {
 	}
 	r.cells = cells
 	if !s.fits(r) || !s.isWords(r) || isRule(cells) || bytes.HasSuffix(cells[0], []byte(":")) ||
-		s.width == 1 && bytes.ContainsRune(cells[0], ' ') {
+		s.width == 1 && bytes.ContainsFunc(cells[0], unicode.IsSpace) {
 		return nil
 	}
 	return cells
@@ -243,8 +252,11 @@ func (s shape) isNumberedHeader(r, below record, transposed bool) bool {
 	if len(r.cells[0]) == 0 && counting && string(below.cells[0]) == "0" {
 		return true
 	}
-	if _, alike := evenlySpaced(below.cells[from:max(from, filled(below.cells))]); alike || len(values) < 3 || s.dated[0] && hasDigit(r.cells[0]) {
+	if _, alike := evenlySpaced(below.cells[from:max(from, filled(below.cells))]); alike && len(values) > 2 || s.dated[0] && hasDigit(r.cells[0]) {
 		return false
+	}
+	if len(values) < 3 {
+		return named && len(values) == 2 && values[0] > 1900 && values[0] < 2100 && values[1] == values[0]+1 // two years
 	}
 	fractions := slices.ContainsFunc(below.cells, func(c []byte) bool { return bytes.ContainsAny(c, ".,") })
 	return named && (values[0] > 100 || s.numeric[0] && s.kind(r.cells[0]) == word) ||
@@ -275,6 +287,10 @@ func repeats(cells [][]byte) bool {
 	return false
 }
 
+func isLetters(cells [][]byte) bool {
+	return !repeats(cells) && !slices.ContainsFunc(cells, func(c []byte) bool { return len(c) > 1 })
+}
+
 // isRule reports whether the cells only underline the names.
 func isRule(cells [][]byte) bool {
 	return !slices.ContainsFunc(cells, func(c []byte) bool { return len(bytes.Trim(c, "-=")) > 0 })
@@ -289,6 +305,8 @@ func isUnits(cells [][]byte) bool {
 	for _, cell := range cells {
 		switch text := strings.ToLower(string(cell)); {
 		case text == "":
+		case !strings.ContainsFunc(text, unicode.IsLetter) && len(text) > 1 && hasDigit(cell): // (3.0) or 12%
+			others++
 		case strings.ContainsAny(text[:1], "[(") || len(text) <= 8 && strings.ContainsAny(text, "/%°^µ²³") ||
 			strings.Contains(commonUnits, " "+text+" "):
 			units++

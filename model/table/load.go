@@ -65,7 +65,7 @@ func read(r io.Reader, o Options) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		whole = io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+		whole = sectionOf(content)
 	}
 	return readWhole(whole, o)
 }
@@ -106,6 +106,10 @@ func section(r io.Reader) *io.SectionReader {
 		return nil
 	}
 	return io.NewSectionReader(file, at, info.Size()-at)
+}
+
+func sectionOf(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 }
 
 // startsWith looks ahead no further than the input matches, so that a short line on a live pipe is not held up.

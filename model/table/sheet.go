@@ -71,10 +71,11 @@ func (r *sheetReader) pad(rec record) record {
 // next also returns the empty rows that a sheet leaves out.
 func (r *sheetReader) next() (record, error) {
 	if r.ahead.line <= r.line {
-		var err error
-		if r.ahead, err = r.readRow(); err != nil {
+		ahead, err := r.readRow()
+		if err != nil {
 			return record{}, err
 		}
+		r.ahead = ahead
 	}
 	if r.line++; r.line < r.ahead.line {
 		return r.pad(record{line: r.line, bare: true}), nil

@@ -25,6 +25,14 @@ type record struct {
 // blank reports whether the record is a line without even a separator.
 func (r record) blank() bool { return r.bare && len(r.cells) <= 1 }
 
+func (r record) clone() record {
+	r.cells = slices.Clone(r.cells)
+	for j, cell := range r.cells {
+		r.cells[j] = bytes.Clone(cell)
+	}
+	return r
+}
+
 // textReader cuts delimited text into records.
 type textReader struct {
 	lines     lineReader
@@ -73,6 +81,9 @@ func openText(source io.Reader, o Options, n *notation, live bool) (*textReader,
 	}
 	if len(content) == 1 && len(commented) > 0 && bytes.Equal(lines[0], content[0]) && !hasDigit(content[0]) {
 		content, r.comments = append(content, commented...), false // every row's label starts with #
+	}
+	if len(content) > 0 && isJSON(bytes.Join(content[:min(2, len(content))], nil)) {
+		return nil, nil, errors.New("this looks like JSON, which must be a whole file with no comments or other text around it")
 	}
 	if r.separator == 0 {
 		if r.separator = findSeparator(content, n); r.separator == 0 && bytes.ContainsRune(bytes.Join(tailOf(content, hasDigit), nil), ',') {

@@ -1,0 +1,36 @@
+package table
+
+import (
+	"fmt"
+	"strings"
+)
+
+// distinctNames calls unnamed columns x1, x2, ... by position, and repeats of a name name_2, name_3, ...
+func distinctNames(names []string, o Options) []string {
+	taken, repeated := make(map[string]bool, len(names)), []string(nil)
+	for j, name := range names {
+		names[j] = strings.Join(strings.Fields(strings.ToValidUTF8(name, "\uFFFD")), " ")
+		taken[names[j]] = true
+	}
+	uses := make(map[string]int, len(names))
+	for j, name := range names {
+		if name == "" {
+			if name = fmt.Sprint("x", j+1); taken[name] {
+				name += "_"
+			}
+		}
+		names[j] = name
+		if uses[name]++; uses[name] > 1 {
+			for ; names[j] == name || taken[names[j]]; uses[name]++ {
+				names[j] = fmt.Sprint(name, "_", uses[name])
+			}
+			uses[name]--
+			repeated = append(repeated, names[j])
+		}
+		taken[names[j]] = true
+	}
+	if repeated != nil {
+		o.notify("columns with repeated names are called %s", listNames(repeated))
+	}
+	return names
+}
