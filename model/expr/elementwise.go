@@ -1,9 +1,6 @@
 package expr
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // Add is e + y.
 func (e *Expr) Add(y *Expr) *Expr { return elementwise(OpAdd, e, y) }
@@ -106,83 +103,10 @@ func elementwise(op Op, args ...*Expr) *Expr {
 	if (op == OpAdd || op == OpMul) && args[0].id > args[1].id {
 		args[0], args[1] = args[1], args[0]
 	}
-	for _, simplify := range [...]func(Op, []*Expr) *Expr{foldConstants, dropIdentity, beforeBroadcast} {
+	for _, simplify := range [...]func(Op, []*Expr) *Expr{foldConstants, dropIdentity, joinFactors, joinDisjoint, beforeBroadcast} {
 		if simpler := simplify(op, args); simpler != nil {
 			return simpler
 		}
 	}
 	return args[0].builder.intern(made)
-}
-
-func foldConstants(op Op, args []*Expr) *Expr {
-	length := 1
-	for _, a := range args {
-		if a.op != OpConst {
-			return nil
-		}
-		length = max(length, len(a.values))
-	}
-	values := make([]float64, length)
-	for i := range values {
-		var x [3]float64
-		for j, a := range args {
-			x[j] = a.values[i%len(a.values)]
-		}
-		values[i] = op.Apply(x[0], x[1], x[2])
-	}
-	return args[0].builder.Const(values...).Tile(args[0].size / length)
-}
-
-func dropIdentity(op Op, args []*Expr) *Expr {
-	x, y := args[0], args[len(args)-1]
-	switch {
-	case op == OpAdd && x.is(0), op == OpMul && (x.is(1) || y.is(0)), op == OpSelect && x.is(0):
-		return y
-	case (op == OpAdd || op == OpSub) && y.is(0), (op == OpMul || op == OpDiv) && (y.is(1) || x.is(0)):
-		return x
-	case op == OpSelect && x.is(1):
-		return args[1]
-	case op == OpSub && x.is(0), op == OpMul && x.is(-1):
-		return y.Neg()
-	case op == OpMul && y.is(-1):
-		return x.Neg()
-	case op == OpNeg && x.op == OpNeg:
-		return x.args[0]
-	case op == OpAdd && x.op == OpNeg:
-		return y.Sub(x.args[0])
-	case op == OpAdd && y.op == OpNeg:
-		return x.Sub(y.args[0])
-	case op == OpSub && y.op == OpNeg:
-		return x.Add(y.args[0])
-	}
-	return nil
-}
-
-// beforeBroadcast computes f(Take(x)) as Take(f(x)) where x is the smaller.
-func beforeBroadcast(op Op, args []*Expr) *Expr {
-	var view *Expr
-	for _, a := range args {
-		if _, uniform := a.Uniform(); uniform {
-			continue
-		}
-		if a.op != OpTake || len(a.args) != 1 || a.args[0].size >= a.size {
-			return nil
-		}
-		if view != nil && (a.args[0].size != view.args[0].size || !slices.Equal(a.index, view.index)) {
-			return nil
-		}
-		view = a
-	}
-	if view == nil {
-		return nil
-	}
-	small := make([]*Expr, len(args))
-	for i, a := range args {
-		if value, uniform := a.Uniform(); uniform {
-			small[i] = a.builder.Const(value)
-		} else {
-			small[i] = a.args[0]
-		}
-	}
-	return elementwise(op, small...).Take(view.index)
 }

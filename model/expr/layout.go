@@ -25,6 +25,7 @@ func Concat(parts ...*Expr) *Expr {
 
 // Slice is the elements from up to, but without, to.
 func (e *Expr) Slice(from, to int) *Expr {
+	require(from < to, OpTake, e.size, from, to)
 	return e.Take(Table(to-from, func(i int) int { return from + i }))
 }
 
@@ -114,6 +115,7 @@ func take(parts []*Expr, index []int) *Expr {
 // Scatter adds e[i] into place index[i] of a zero vector of the given size.
 func (e *Expr) Scatter(index []int, size int) *Expr {
 	require(len(index) == e.size, OpScatter, len(index), e.size)
+	require(slices.Min(index) >= 0 && slices.Max(index) < size, OpScatter, slices.Min(index), slices.Max(index), size)
 	if e.op == OpConst {
 		sums := make([]float64, size)
 		for i, to := range index {

@@ -40,7 +40,11 @@ func Triangle(n int) int { return n * (n + 1) / 2 }
 func Packed(i, j int) int { return Triangle(max(i, j)) + min(i, j) }
 
 // order is the inverse of Triangle.
-func order(packed int) int { return int(math.Sqrt(float64(2 * packed))) }
+func order(packed int) int {
+	n := int(math.Sqrt(float64(2 * packed)))
+	require(Triangle(n) == packed, OpTake, packed, Triangle(n))
+	return n
+}
 
 // Unpack is the full matrix of a packed symmetric one.
 func (e *Expr) Unpack() *Expr {

@@ -30,7 +30,7 @@ type Options struct {
 	Path simd.Path
 	// Bare runs one primitive for each operation, with no fused loops.
 	Bare bool
-	// Kernels may be nil. A program for which they lack a loop runs on the built-in loops.
+	// Kernels may be nil. A program that they were not written for runs on the built-in loops.
 	Kernels Kernels
 }
 

@@ -9,3 +9,4 @@
 package tile
 
 //go:generate go run example.com/ensemble/codegen/internal/primitives ../..
+//go:generate go run example.com/ensemble/codegen/internal/library ../..

@@ -5,8 +5,13 @@ import (
 	"slices"
 )
 
-// maxFused bounds the operations in one loop, so that its code stays in the processor's cache.
-const maxFused = 160
+const (
+	// maxFused bounds the operations in one loop, so that its code stays in the processor's cache.
+	maxFused = 160
+	// These bound the search for each merger, so that compiling takes time in proportion to the program's size.
+	maxSearched = 400
+	maxSiblings = 4
+)
 
 // group is a set of nodes that one step computes: a single node, or the members of an elementwise loop.
 type group struct {
@@ -37,6 +42,7 @@ func (g *group) last() *node { return g.members[len(g.members)-1] }
 type fuser struct {
 	together func(a, b *node) bool
 	visit    int
+	searched int
 }
 
 // groups partitions the computed nodes, in an order in which they can run. Nodes share a loop if together allows
@@ -64,7 +70,7 @@ func (g *graph) groups(together func(a, b *node) bool) []*group {
 		}
 		for _, a := range n.args {
 			if a.PerRow() {
-				for _, sibling := range readers[a] {
+				for _, sibling := range readers[a][max(len(readers[a])-maxSiblings, 0):] {
 					f.merge(sibling, n)
 				}
 				readers[a] = append(readers[a], n)
@@ -103,9 +109,9 @@ func (f *fuser) merge(x, y *node) {
 	a.feeds = slices.DeleteFunc(append(a.feeds, b.feeds...), func(e edge) bool { return e.to.root() == a })
 }
 
-// separated reports whether b depends on a in any way but by reading aligned elements.
+// separated reports whether b may depend on a in any way but by reading aligned elements.
 func (f *fuser) separated(a, b *group) bool {
-	f.visit++
+	f.visit, f.searched = f.visit+1, 0
 	return slices.ContainsFunc(a.feeds, func(e edge) bool {
 		to := e.to.root()
 		return (to != b || !e.aligned) && f.leads(to, b)
@@ -113,8 +119,11 @@ func (f *fuser) separated(a, b *group) bool {
 }
 
 func (f *fuser) leads(from, to *group) bool {
-	if from == to || from.visit == f.visit {
-		return from == to
+	if from.visit == f.visit {
+		return false
+	}
+	if f.searched++; from == to || f.searched > maxSearched {
+		return true
 	}
 	from.visit = f.visit
 	for _, e := range from.feeds {

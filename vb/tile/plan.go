@@ -4,15 +4,12 @@ import (
 	"slices"
 
 	"example.com/ensemble/vb/simd"
+	"example.com/ensemble/vb/tile/internal/fused"
 	"example.com/ensemble/vb/tile/internal/primitive"
 )
 
 // finder looks up a loop by its fingerprint.
 type finder func(fingerprint string) (simd.Loop, bool)
-
-func builtIn(fingerprint string) (simd.Loop, bool) {
-	return primitive.Loop(fingerprint)
-}
 
 func never(_, _ *node) bool     { return false }
 func always(_, _ *node) bool    { return true }
@@ -24,12 +21,12 @@ func (g *graph) plan(o Options) (tasks []*task, generated bool) {
 		tasks, _ = cover(g.groups(never), primitive.Loop)
 		return tasks, false
 	}
+	tasks, _ = cover(g.groups(sameScope), fused.Loop)
 	if o.Kernels != nil {
-		if tasks, whole := cover(g.groups(always), o.Kernels.Loop); whole {
-			return tasks, true
+		if own, whole := cover(g.groups(always), o.Kernels.Loop); whole || len(own) < len(tasks) {
+			return own, true
 		}
 	}
-	tasks, _ = cover(g.groups(sameScope), builtIn)
 	return tasks, false
 }
 
@@ -68,7 +65,7 @@ func split(members []*node) []*task {
 		left = left[:len(left)-1]
 		for i := len(left) - 1; i >= 0; i-- {
 			if n := left[i]; n.uses == 1 && slices.Contains(t.subjects, n) {
-				if larger := describe(append([]*node{n}, t.members...), false); larger.bind(builtIn) {
+				if larger := describe(append([]*node{n}, t.members...), false); larger.bind(fused.Loop) {
 					t, left = larger, slices.Delete(left, i, i+1)
 				}
 			}
