@@ -5,6 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model/expr"
 )
 
 // Contrast names the function G by which FastICA measures non-Gaussianity.
@@ -18,79 +20,56 @@ const (
 )
 
 type contrast struct {
-	value func(y float64) float64
-	// slopes returns G' and G''.
-	slopes func(y float64) (float64, float64)
-	// gaussian is E[G] of a standard normal variable.
-	gaussian float64
+	// terms returns G(y), G'(y) and the sag G''(0) - G''(y), which is zero on padding.
+	terms func(y *expr.Expr) (value, slope, sag *expr.Expr)
+	// bend is G''(0), and gaussian is E[G] of a standard normal variable.
+	bend, gaussian float64
 }
 
 var contrasts = map[Contrast]contrast{
-	LogCosh: {
-		func(y float64) float64 { return math.Abs(y) + math.Log(0.5+0.5*math.Exp(-2*math.Abs(y))) },
-		func(y float64) (float64, float64) { t := 1 - 2/(1+math.Exp(2*min(y, 20))); return t, 1 - t*t },
-		0.374567207491438,
-	},
-	Exp: {
-		func(y float64) float64 { return -math.Exp(-y * y / 2) },
-		func(y float64) (float64, float64) { e := math.Exp(-y * y / 2); return y * e, (1 - y*y) * e },
-		-1 / math.Sqrt2,
-	},
-	Cube: {
-		func(y float64) float64 { return y * y * y * y / 4 },
-		func(y float64) (float64, float64) { return y * y * y, 3 * y * y },
-		0.75,
-	},
+	LogCosh: {func(y *expr.Expr) (value, slope, sag *expr.Expr) {
+		return y.Times(2).Softplus().Sub(y).Plus(-math.Ln2), y.Tanh(), y.Tanh().Square()
+	}, 1, 0.374567207491438},
+	Exp: {func(y *expr.Expr) (value, slope, sag *expr.Expr) {
+		bell := y.Square().Times(-0.5).Exp()
+		return bell.Neg(), y.Mul(bell), y.Square().Plus(-1).Mul(bell).Plus(1)
+	}, 1, -1 / math.Sqrt2},
+	Cube: {func(y *expr.Expr) (value, slope, sag *expr.Expr) {
+		return y.Square().Square().Times(0.25), y.Square().Mul(y), y.Square().Times(-3)
+	}, 0, 0.75},
 }
 
-// contrastPass takes a contrast's expectations over whitened data.
+// contrastPass takes a contrast's expectations over whitened rows z, for directions that are the rows of w.
 type contrastPass struct {
-	contrast
-	channels *mat.Dense // one row a whitened channel
-	output   []float64
+	// update gives E[z G'(w z)] - E[G''(w z)] w for the directions that move together.
+	update *RowPass
+	// gaps gives E[G(w z)] - E[G(normal)] for all the directions.
+	gaps *RowPass
 }
 
-func newContrastPass(white *mat.Dense, c contrast) *contrastPass {
-	return &contrastPass{c, mat.DenseCopyOf(white.T()), make([]float64, white.RawMatrix().Rows)}
-}
-
-func (p *contrastPass) project(w []float64) {
-	clear(p.output)
-	for j, weight := range w {
-		floats.AddScaled(p.output, weight, p.channels.RawRowView(j))
+func newContrastPass(white *mat.Dense, c contrast, moving int) (p contrastPass, err error) {
+	data := newTiled(white)
+	size, share := data.cols, 1/float64(data.rows)
+	p.update, err = data.compile(moving*size, func(z, w, _ *expr.Expr) *expr.Expr {
+		_, slope, sag := c.terms(w.MatMul(z, size))
+		return sumOfProducts(slope, z).Times(share).Add(sag.SumRows().Times(share).Plus(-c.bend).Repeat(size).Mul(w))
+	})
+	if err != nil {
+		return p, err
 	}
+	p.gaps, err = data.compile(size*size, func(z, w, weight *expr.Expr) *expr.Expr {
+		value, _, _ := c.terms(w.MatMul(z, size))
+		return value.Mul(weight).SumRows().Times(share).Plus(-c.gaussian)
+	})
+	return p, err
 }
 
-// step returns the fixed-point update E[z G'(w z)] - E[G”(w z)] w of each row of w.
-func (p *contrastPass) step(w *mat.Dense) *mat.Dense {
+func (p contrastPass) step(w *mat.Dense) *mat.Dense {
 	units, size := w.Dims()
-	next := mat.NewDense(units, size, nil)
-	for u := range units {
-		p.project(w.RawRowView(u))
-		var curvature float64
-		for i, y := range p.output {
-			slope, bend := p.slopes(y)
-			p.output[i] = slope
-			curvature += bend
-		}
-		for j := range size {
-			next.Set(u, j, (floats.Dot(p.output, p.channels.RawRowView(j))-curvature*w.At(u, j))/float64(len(p.output)))
-		}
-	}
-	return next
+	return mat.NewDense(units, size, p.update.Run(w.RawMatrix().Data).RawRowView(0))
 }
 
-// negentropies returns (E[G(w z)] - E[G(normal)])^2 for each row of w.
-func (p *contrastPass) negentropies(w *mat.Dense) []float64 {
-	out := make([]float64, w.RawMatrix().Rows)
-	for u := range out {
-		p.project(w.RawRowView(u))
-		var sum float64
-		for _, y := range p.output {
-			sum += p.value(y)
-		}
-		gap := sum/float64(len(p.output)) - p.gaussian
-		out[u] = gap * gap
-	}
-	return out
+func (p contrastPass) negentropies(w *mat.Dense) []float64 {
+	gaps := p.gaps.Run(w.RawMatrix().Data).RawRowView(0)
+	return floats.MulTo(gaps, gaps, gaps)
 }

@@ -19,9 +19,9 @@ type ICAOptions struct {
 	Deflate bool
 	// Starts is the number of random starts, of which the one with the most negentropy is kept.
 	Starts int
-	// MaxIterations limits each start, or with Deflate each source. The default is 200.
+	// MaxIterations limits each start, or with Deflate each source. The default is 400.
 	MaxIterations int
-	// Tolerance ends a start when 1 - cos of every direction's turn is below it. The default is 1e-6.
+	// Tolerance ends a start when 1 - cos of every direction's turn is below it and falling. The default is 1e-4.
 	Tolerance float64
 	// Interrupt, if set, is called before each iteration, and an error from it ends the fit.
 	Interrupt func() error
@@ -58,22 +58,24 @@ func FastICA(x *mat.Dense, options ICAOptions, rng *rand.Rand) (*Independent, er
 	}
 	rows, cols := x.Dims()
 	white := p.Scores.Slice(0, rows, 0, k).(*mat.Dense)
-	options.MaxIterations, options.Tolerance = cmp.Or(options.MaxIterations, 200), cmp.Or(options.Tolerance, 1e-6)
-	search := rotationSearch{options, newContrastPass(white, g)}
+	search, err := newRotationSearch(white, g, options)
+	if err != nil {
+		return nil, err
+	}
 	best, err := search.bestOfStarts(k, rng)
 	if err != nil {
 		return nil, err
 	}
 
 	ica := &Independent{
-		Mean: p.Mean, Unmixing: &mat.Dense{}, Mixing: &mat.Dense{}, Sources: &mat.Dense{},
+		Mean: p.Mean, Unmixing: &mat.Dense{}, Mixing: &mat.Dense{},
 		Negentropy: floats.Sum(best.negentropies), Iterations: best.iterations, Converged: best.converged,
 	}
 	loadings := p.Loadings().Slice(0, k, 0, cols)
 	w := best.canonical(loadings)
 	ica.Unmixing.Mul(w, p.Whitening().Slice(0, k, 0, cols))
 	ica.Mixing.Mul(loadings.T(), w.T())
-	ica.Sources.Mul(white, w.T())
+	ica.Sources = Project(white, w)
 	return ica, nil
 }
 
@@ -101,7 +103,22 @@ func (r rotation) canonical(loadings mat.Matrix) *mat.Dense {
 
 type rotationSearch struct {
 	ICAOptions
-	pass *contrastPass
+	pass            contrastPass
+	orthonormaliser orthonormaliser
+}
+
+func newRotationSearch(white *mat.Dense, g contrast, options ICAOptions) (s rotationSearch, err error) {
+	s.ICAOptions = options
+	s.MaxIterations, s.Tolerance = cmp.Or(s.MaxIterations, 400), cmp.Or(s.Tolerance, 1e-4)
+	_, moving := white.Dims()
+	if s.Deflate {
+		moving = 1
+	}
+	if s.pass, err = newContrastPass(white, g, moving); err != nil {
+		return s, err
+	}
+	s.orthonormaliser, err = newOrthonormaliser(moving)
+	return s, err
 }
 
 func (s rotationSearch) bestOfStarts(k int, rng *rand.Rand) (rotation, error) {
@@ -122,7 +139,7 @@ func (s rotationSearch) bestOfStarts(k int, rng *rand.Rand) (rotation, error) {
 
 func (s rotationSearch) solve(r *rotation) error {
 	if !s.Deflate {
-		return s.iterate(r, r.w, orthonormalise)
+		return s.iterate(r, r.w, s.orthonormaliser.apply)
 	}
 	k, _ := r.w.Dims()
 	for u := range k {
@@ -145,6 +162,7 @@ func (s rotationSearch) solve(r *rotation) error {
 // iterate runs the fixed point on the rows w of a rotation. constrain reports false for a degenerate update.
 func (s rotationSearch) iterate(r *rotation, w *mat.Dense, constrain func(*mat.Dense) bool) error {
 	constrain(w)
+	var lastTurn float64
 	for iteration := range s.MaxIterations {
 		if s.Interrupt != nil {
 			if err := s.Interrupt(); err != nil {
@@ -161,23 +179,12 @@ func (s rotationSearch) iterate(r *rotation, w *mat.Dense, constrain func(*mat.D
 			turn = max(turn, 1-math.Abs(floats.Dot(w.RawRowView(u), next.RawRowView(u))))
 		}
 		w.Copy(next)
-		if turn < s.Tolerance {
+		// A small but growing turn is the way off a saddle point.
+		if turn < s.Tolerance && turn <= lastTurn {
 			return nil
 		}
+		lastTurn = turn
 	}
 	r.converged = false
 	return nil
-}
-
-// orthonormalise replaces w by the nearest orthogonal matrix, (w w')^(-1/2) w.
-func orthonormalise(w *mat.Dense) bool {
-	var svd mat.SVD
-	if !svd.Factorize(w, mat.SVDThin) {
-		return false
-	}
-	var u, v mat.Dense
-	svd.UTo(&u)
-	svd.VTo(&v)
-	w.Mul(&u, v.T())
-	return true
 }

@@ -94,13 +94,14 @@ func completePCA(x *mat.Dense, k int) (*Principal, error) {
 	z, means := centred(x)
 	// The rows' Gram matrix has the covariance's eigenvalues, and is the smaller of the two for wide data.
 	wide := cols > rows
-	var gram mat.SymDense
+	var gram *mat.SymDense
 	if wide {
+		gram = &mat.SymDense{}
 		gram.SymOuterK(1/float64(rows), z)
 	} else {
-		gram.SymOuterK(1/float64(rows), z.T())
+		gram = scatter(z, 1/float64(rows))
 	}
-	values, vectors, err := leadingEigen(&gram)
+	values, vectors, err := leadingEigen(gram)
 	if err != nil {
 		return nil, err
 	}
@@ -115,8 +116,7 @@ func completePCA(x *mat.Dense, k int) (*Principal, error) {
 		}
 		floats.Scale(leadingSign(component)/floats.Norm(component, 2), component)
 	}
-	p.Scores = &mat.Dense{}
-	p.Scores.Mul(z, p.Whitening().T())
+	p.Scores = Project(z, p.Whitening())
 	return p, nil
 }
 
