@@ -42,6 +42,7 @@ type builder struct {
 	rows      int
 	held      int
 	spare     int // rows that fit in the current blocks
+	textBytes int
 	texts     map[string]string
 }
 
@@ -177,6 +178,9 @@ func (b *builder) add(r record) error {
 				cell = b.countWord(r, c, cell)
 			}
 			if kept {
+				if b.textBytes += len(cell); b.textBytes > MaxPackedBytes {
+					return b.fault(r, c, fmt.Errorf("the labels are more than the limit of %d GiB", MaxPackedBytes>>30))
+				}
 				c.Text = append(c.Text, b.intern(unguard(cell)))
 			}
 		}

@@ -16,9 +16,10 @@ func parseDecimal(s []byte, mark byte) (float64, bool) {
 		return 0, false
 	}
 	i, sign := 0, uint64(0)
-	if s[0] == '-' {
+	switch s[0] {
+	case '-':
 		i, sign = 1, 1<<63
-	} else if s[0] == '+' {
+	case '+':
 		i = 1
 	}
 	start := i

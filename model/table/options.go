@@ -40,7 +40,7 @@ const (
 	MaxLineBytes = 64 << 20
 	// MaxCells is the most cells held, which as numbers take 16 GiB.
 	MaxCells = 1 << 31
-	// MaxPackedBytes is the most that is unpacked or buffered of a format other than delimited text.
+	// MaxPackedBytes is the most text held as labels, and the most that is unpacked or buffered of a format other than delimited text.
 	MaxPackedBytes = 4 << 30
 )
 

@@ -15,13 +15,13 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// Parquet is read with the metadata and decoding packages of parquet-go, because importing
-// its main package adds 2 ms to the start of every process.
+// Parquet is read with only the metadata packages of parquet-go: importing its main package adds 2 ms
+// to the start of every process, and its decoders allocate whatever a damaged page declares.
 
 // readParquet reads a file of flat columns.
 func readParquet(file *io.SectionReader, o Options) (t *Table, err error) {
 	defer func() {
-		if recover() != nil { // the decoders trust the lengths that a page declares
+		if recover() != nil { // a length inside a page points past its end
 			t, err = nil, errCutShort
 		}
 	}()

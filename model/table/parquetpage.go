@@ -12,7 +12,6 @@ import (
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
-	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
@@ -146,107 +145,6 @@ func (p *pageReader) decompress(page []byte, codec format.CompressionCodec, size
 	}
 	if err != nil || len(out) != size {
 		return nil, errCutShort
-	}
-	return out, nil
-}
-
-// decode reads count values that are not null.
-func (p *pageReader) decode(page []byte, encoding format.Encoding, count int) (c Column, err error) {
-	width, physical := p.field.width(), p.field.Type.V
-	var offsets []uint32
-	switch {
-	case encoding == format.PlainDictionary || encoding == format.RLEDictionary:
-		indices, err := decodeRuns(page[1:], int(page[0]), count)
-		if p.dictionary.Len() == 0 {
-			return c, errCutShort
-		}
-		return Column{Values: pick(p.dictionary.Values, indices), Text: pick(p.dictionary.Text, indices)}, err
-	case physical == format.Boolean:
-		page, err = unpackBooleans(page, encoding, count)
-	case encoding == format.Plain && width == 0:
-		var cells [][]byte
-		for range count {
-			length := binary.LittleEndian.Uint32(page)
-			cells, page = append(cells, page[4:][:length]), page[4:][length:]
-		}
-		return p.field.interpret(count, func(i int) []byte { return cells[i] })
-	case encoding == format.Plain:
-	case encoding == format.ByteStreamSplit:
-		joined, stride := make([]byte, len(page)), len(page)/width
-		for i, b := range page {
-			joined[i%stride*width+i/stride] = b
-		}
-		page = joined
-	case encoding == format.DeltaBinaryPacked && physical == format.Int32:
-		page, err = littleEndian(new(delta.BinaryPackedEncoding).DecodeInt32(nil, page))
-	case encoding == format.DeltaBinaryPacked && physical == format.Int64:
-		page, err = littleEndian(new(delta.BinaryPackedEncoding).DecodeInt64(nil, page))
-	case encoding == format.DeltaLengthByteArray:
-		page, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(nil, page, nil)
-	case encoding == format.DeltaByteArray:
-		page, offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(nil, page, nil)
-	default:
-		return c, fmt.Errorf("the encoding %v is not read", encoding)
-	}
-	switch {
-	case err != nil || count < 0:
-	case offsets != nil && count < len(offsets):
-		return p.field.interpret(count, func(i int) []byte { return page[offsets[i]:offsets[i+1]] })
-	case offsets == nil && width > 0 && count <= len(page)/width:
-		return p.field.interpret(count, func(i int) []byte { return page[i*width:][:width] })
-	}
-	return c, errCutShort
-}
-
-func littleEndian[T int32 | int64](values []T, err error) ([]byte, error) {
-	if err != nil {
-		return nil, err
-	}
-	return binary.Append(nil, binary.LittleEndian, values)
-}
-
-func unpackBooleans(page []byte, encoding format.Encoding, count int) ([]byte, error) {
-	if encoding == format.RLE {
-		page = page[4:]
-	} else { // plain bits are one packed run without its header
-		page = append(binary.AppendUvarint(nil, uint64(len(page))<<1|1), page...)
-	}
-	bits, err := decodeRuns(page, 1, count)
-	out := make([]byte, len(bits))
-	for i, bit := range bits {
-		out[i] = byte(bit)
-	}
-	return out, err
-}
-
-// decodeRuns reads count integers of width bits from Parquet's mixture of repeated and bit-packed runs.
-// Unlike the library's decoder, it allocates no more than count, whatever the runs declare.
-func decodeRuns(b []byte, width, count int) ([]int, error) {
-	var out []int
-	for len(out) < count {
-		header, n := binary.Uvarint(b)
-		if n <= 0 || width > 32 || header > math.MaxUint32 {
-			return nil, errCutShort
-		}
-		b = b[n:]
-		length, packed := int(header>>1), header&1 == 1
-		size := (width + 7) / 8
-		if packed {
-			length, size = 8*length, length*width
-		}
-		if length = min(length, count-len(out)); len(b) < size && (!packed || 8*len(b) < length*width) {
-			return nil, errCutShort
-		}
-		out = slices.Grow(out, length)
-		for i, bit := 0, 0; i < length; i++ {
-			var window [8]byte
-			copy(window[:], b[bit/8:])
-			out = append(out, int(binary.LittleEndian.Uint64(window[:])>>(bit%8)&(1<<width-1)))
-			if packed {
-				bit += width
-			}
-		}
-		b = b[min(size, len(b)):]
 	}
 	return out, nil
 }

@@ -73,7 +73,7 @@ func (s *Stream) Next() (*Table, error) {
 		c := &b.columns[j]
 		c.Values, c.Text = c.Values[:0], c.Text[:0]
 	}
-	for b.held, b.spare = 0, 1; b.held == 0; {
+	for b.held, b.textBytes, b.spare = 0, 0, 1; b.held == 0; {
 		r, err := nextRecord(&s.sample, s.text.next)
 		if errors.Is(err, io.EOF) {
 			return nil, io.EOF
