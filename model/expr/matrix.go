@@ -89,5 +89,9 @@ func Quadratic(s, j *Expr) *Expr {
 	sj := s.Unpack().MatMul(fixed, k)
 	// By symmetry the derivative for J is 2 S J, which saves a second product.
 	standIn := j.Mul(sj.Frozen()).SumDown(n).Times(2).Add(fixed.Mul(sj).SumDown(n))
-	return WithDerivativeOf(fixed.Mul(sj).SumDown(n), standIn)
+	diagonal := WithDerivativeOf(fixed.Mul(sj).SumDown(n), standIn)
+	if u, _, _ := j.layer(k); u != nil && diagonal.op == opProxy {
+		diagonal.quadratic = []*Expr{s, j}
+	}
+	return diagonal
 }

@@ -74,6 +74,9 @@ func (l *lowering) emit(p phase, kernel simd.Kernel, table []place) {
 
 // temporary makes a buffer for the given phase.
 func (l *lowering) temporary(p phase, size int) place {
+	if p != during {
+		size += Lanes - 1 // a run may start at the last element
+	}
 	l.buffers = append(l.buffers, buffer{size: size, worker: p == during})
 	return place{buffer: int32(len(l.buffers) - 1)}
 }

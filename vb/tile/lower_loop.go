@@ -7,14 +7,10 @@ import (
 	"example.com/ensemble/vb/simd/loop"
 )
 
-// loop lowers an elementwise loop. In a tile its table has a row for each element. For global values, which lie
-// side by side, it has one for every Lanes elements, and the last runs over into padding.
+// loop lowers an elementwise loop. In a tile its table has a row for each element, and for global values one for
+// each run of elements.
 func (l *lowering) loop(t *task) {
 	p := t.last.phase
-	rows := t.last.length()
-	if p != during {
-		rows = (rows + Lanes - 1) / Lanes
-	}
 	var columns [][]place
 	written := map[*node][]place{}
 	for i, in := range t.body {
@@ -24,20 +20,44 @@ func (l *lowering) loop(t *task) {
 			columns = append(columns, written[n])
 		case in.Kind == loop.Store:
 			n.places = l.fresh(p, n.Size())
-			columns = append(columns, run(n.places[0], rows, Lanes))
+			columns = append(columns, n.places)
 		case n.targets != nil && slices.Contains(t.members, n):
 			var read []place
 			read, written[n] = l.accumulate(n)
 			columns = append(columns, read)
-		case p == during && in.Kind == loop.Scalar && n.PerRow():
+		case in.Kind == loop.Scalar && n.PerRow():
 			columns = append(columns, l.placesOf(n.args[0]))
-		case p == during || in.Kind == loop.Scalar:
-			columns = append(columns, l.placesOf(n)[:rows])
 		default:
-			columns = append(columns, run(l.contiguous(n, p)[0], rows, Lanes))
+			columns = append(columns, l.placesOf(n))
 		}
 	}
+	if p != during {
+		l.cutIntoRuns(t, columns)
+	}
 	l.emit(p, t.kernels[l.path], interleave(columns...))
+}
+
+// cutIntoRuns keeps the first element of each run in a global loop's columns. It gathers the operands that would
+// make the runs too short.
+func (l *lowering) cutIntoRuns(t *task, columns [][]place) {
+	var vectors [][]place
+	starts, _ := cutColumns(t.last.length(), 1)
+	column := 0
+	for i, in := range t.body {
+		if in.Kind == loop.Vector {
+			if finer, worthwhile := cutColumns(t.last.length(), 1, append(vectors, columns[column])...); worthwhile {
+				starts, vectors = finer, append(vectors, columns[column])
+			} else {
+				columns[column] = l.contiguous(t.subjects[i], t.last.phase)
+			}
+		}
+		if in.Kind != loop.Compute {
+			column++
+		}
+	}
+	for i := range columns {
+		columns[i] = pick(columns[i], starts)
+	}
 }
 
 // accumulate places a sum, and returns for each term where its running total is read and where it is written.

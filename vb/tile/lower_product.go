@@ -201,7 +201,7 @@ func (l *lowering) productOverRows(n *node) {
 		return strips*(rows+6) + rows*roundUp(cols, Lanes)/Lanes/2
 	}
 	l.eachProduct(n, func(x, y, z matrix) {
-		if work(z.cols, z.rows) < work(z.rows, z.cols) {
+		if work(z.cols, z.rows)*21 < work(z.rows, z.cols)*20 { // a transposed result costs a gather later
 			x, y, z = y.transposed(), x.transposed(), z.transposed()
 		}
 		padded := z.layOut(func(size int) place {
