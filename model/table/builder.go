@@ -24,6 +24,7 @@ const (
 type growingColumn struct {
 	Column
 	kind      columnKind
+	unlisted  bool // wanted only if it is text
 	unnamed   bool
 	blocks    [][]float64
 	count     tally // of a column of words
@@ -234,7 +235,7 @@ func (b *builder) fault(r record, c *growingColumn, err error) error {
 // checkWords refuses a column that was taken for text but holds numbers.
 func (b *builder) checkWords() error {
 	for j := range b.columns {
-		if c := &b.columns[j]; c.count.numeric() && c.firstWord != nil {
+		if c := &b.columns[j]; c.count.numeric() && c.firstWord != nil && !c.unlisted {
 			return c.firstWord
 		}
 	}
@@ -265,7 +266,9 @@ func (b *builder) table() (*Table, error) {
 				debug.FreeOSMemory() // or the blocks and their copies would be resident together
 			}
 		}
-		if c.count[number] > 0 {
+		if c.unlisted && c.count.numeric() {
+			c.Text = nil
+		} else if c.count[number] > 0 {
 			b.options.notify("column %q holds %d numbers among %d cells of text", c.Name, c.count[number], c.count[word])
 		}
 		t.Columns[j] = c.Column

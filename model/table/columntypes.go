@@ -43,7 +43,7 @@ func newBuilder(sample []record, separator byte, n *notation, o Options) (*build
 	}
 	for j, name := range names {
 		c, role := &b.columns[j], choice.roles[j]
-		switch c.Name = name; {
+		switch c.Name, c.unlisted = name, role == unlisted; {
 		case role == label || j == 0 && indexed && (role != chosen || choice.all):
 			c.kind = labels
 		case role == excluded || role == unlisted && (counts[j].numeric() || counts[j][word] == 0):

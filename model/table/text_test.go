@@ -153,6 +153,7 @@ func TestColumns(t *testing.T) {
 	const text = "t,a,b,c-d,e\nmon,1,2,3,4\ntue,05,6,7,oops\n"
 	choose := func(items ...string) Options { return Options{Columns: items} }
 	checkReads(t, []readCase{
+		{"a,b\n" + strings.Repeat("1,off\n", 400) + strings.Repeat("1,2\n", 400), Options{Columns: []string{"a"}, Keep: func(row int) bool { return row == 0 }}, "a=[1]"},
 		{text, choose("2-3"), `t=["mon" "tue"] a=[1 5] b=[2 6]`},
 		{text, choose("c-d,A"), `t=["mon" "tue"] c-d=[3 7] a=[1 5]`},
 		{text, choose("-e", "!1", "-3"), "a=[1 5] c-d=[3 7]"},
