@@ -1,6 +1,9 @@
 package expr
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // MatMul is the product of the I x K matrix e with the K x J matrix y; I and J follow from the sizes.
 func (e *Expr) MatMul(y *Expr, k int) *Expr {
@@ -72,6 +75,23 @@ func lowerTriangle(n int) (rows, columns []int) {
 	return rows, columns
 }
 
+// multiplicities is the number of elements of a symmetric matrix that each packed one stands for.
+func (b *Builder) multiplicities(n int) *Expr {
+	counts := slices.Repeat([]float64{2}, Triangle(n))
+	for i := range n {
+		counts[Packed(i, i)] = 1
+	}
+	return b.Const(counts...)
+}
+
+// folded is the lower triangular matrix with the same quadratic form as a packed symmetric one. A derivative taken
+// through it needs only half of a symmetric product.
+func (e *Expr) folded() *Expr {
+	n := order(e.size)
+	rows, columns := lowerTriangle(n)
+	return e.Mul(e.builder.multiplicities(n)).Scatter(Table(e.size, func(t int) int { return rows[t]*n + columns[t] }), n*n)
+}
+
 // Quadratic is the diagonal of J' S J, for a packed symmetric K x K matrix S and a K x n matrix J.
 func Quadratic(s, j *Expr) *Expr {
 	k := order(s.size)
@@ -79,16 +99,12 @@ func Quadratic(s, j *Expr) *Expr {
 	if s.perRow && !j.perRow { // S against the products of J's rows, which are the same for all rows of data
 		rows, columns := lowerTriangle(k)
 		row := func(of []int) *Expr { return j.Take(Table(s.size*n, func(t int) int { return of[t/n]*n + t%n })) }
-		twice := make([]float64, s.size)
-		for t := range twice {
-			twice[t] = float64(1 + min(rows[t]-columns[t], 1))
-		}
-		return s.MatMul(row(rows).Mul(row(columns)).Mul(s.builder.Const(twice...).Repeat(n)), s.size)
+		return s.MatMul(row(rows).Mul(row(columns)).Mul(s.builder.multiplicities(k).Repeat(n)), s.size)
 	}
 	fixed := j.Frozen()
 	sj := s.Unpack().MatMul(fixed, k)
 	// By symmetry the derivative for J is 2 S J, which saves a second product.
-	standIn := j.Mul(sj.Frozen()).SumDown(n).Times(2).Add(fixed.Mul(sj).SumDown(n))
+	standIn := j.Mul(sj.Frozen()).SumDown(n).Times(2).Add(fixed.Mul(s.folded().MatMul(fixed, k)).SumDown(n))
 	diagonal := WithDerivativeOf(fixed.Mul(sj).SumDown(n), standIn)
 	if u, _, _ := j.layer(k); u != nil && diagonal.op == opProxy {
 		diagonal.quadratic = []*Expr{s, j}

@@ -114,7 +114,7 @@ func quadraticOverRows(packed, j *Expr) *Expr {
 			b = Concat(b, c)
 		}
 		// Only the symmetric part of U' S U matters, so the derivative for U is twice that for its second use.
-		su := WithDerivativeOf(s.MatMul(u, k), packed.Frozen().Times(2).Unpack().MatMul(u, k).Add(s.MatMul(u.Frozen(), k)))
+		su := WithDerivativeOf(s.MatMul(u, k), packed.Frozen().Times(2).Unpack().MatMul(u, k).Add(packed.folded().MatMul(u.Frozen(), k)))
 		return b.Mul(transposedProductOverRows(u.Frozen(), su, k).MatMul(b, inner)).SumDown(n)
 	}
 	// The diagonal of B' (U' S J) + C' (S J), whose derivatives for U, B and C are likewise doubled.
@@ -123,7 +123,7 @@ func quadraticOverRows(packed, j *Expr) *Expr {
 	if c != nil {
 		total = total.Add(c.Mul(sj.Frozen().SumRows()).SumDown(n))
 	}
-	return WithDerivativeOf(total, total.Times(2).Add(j.Frozen().Mul(sj).SumRows().SumDown(n)))
+	return WithDerivativeOf(total, total.Times(2).Add(j.Frozen().Mul(packed.folded().MatMul(j.Frozen(), k)).SumRows().SumDown(n)))
 }
 
 // transposedProductOverRows is the sum over the rows of x' y, for matrices of k rows.

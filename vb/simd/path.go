@@ -63,7 +63,7 @@ type routineSet struct {
 	dot        func(a, b []float64) float64
 	drain      func(sums, vectors []float64)
 	transpose  func(vectors []float64, table []uint32, stride int)
-	pairs      func(vectors []float64, left, right, results []uint32)
+	pairs      [LargestBlock]pairKernel
 	// product[w-1][r-1] makes results of w*Strip lanes, r at a time.
 	product [][productRows]productKernel
 }
@@ -71,6 +71,6 @@ type routineSet struct {
 // routines is indexed by Path. The generated files fill in the assembly.
 var routines = [len(pathNames)]routineSet{Go: {
 	dots: dotsGo, combine: combineGo, difference: differenceGo, axpy: axpyGo, dot: dotGo,
-	drain: drainGo, transpose: transposeGo, pairs: pairsGo,
+	drain: drainGo, transpose: transposeGo,
 	product: [][productRows]productKernel{{productGo, productGo, productGo, productGo, productGo, productGo}},
 }}

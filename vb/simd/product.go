@@ -3,13 +3,15 @@ package simd
 const (
 	// Strip is the unit of width, in lanes, of [Path.Product], and the height of [Path.Transpose].
 	Strip = 8
-	// PairBlock is the order of the block of results that [Path.Pairs] keeps in registers.
-	PairBlock = 4
+	// LargestBlock is the largest order of the block of results that [Path.Pairs] keeps in registers.
+	LargestBlock = 5
 
 	productRows = 6 // the most results that a product kernel keeps in registers
 )
 
 type productKernel func(vectors, scalars []float64, terms, results []uint32)
+
+type pairKernel func(vectors []float64, left, right, results []uint32)
 
 // Product multiplies a matrix of scalars by a column of vectors, of which it uses the first width lanes. For each
 // triple (row, addend, result) in results it sets
@@ -47,19 +49,23 @@ func productGo(vectors, scalars []float64, terms, results []uint32) {
 	}
 }
 
-// Pairs multiplies two matrices of vectors, lane by lane. With n for [PairBlock], left is an n x K matrix laid out
-// [k][n], right is a run of K x n matrices, and results is as long a run of n x n matrices.
-func (p Path) Pairs(vectors []float64, left, right, results []uint32) {
-	routines[p].pairs(vectors, left, right, results)
+// Pairs multiplies two matrices of vectors, lane by lane. Left is an n x K matrix laid out [k][n], results is a
+// run of n x n matrices, and right has a K x n matrix for each of those.
+func (p Path) Pairs(vectors []float64, n int, left, right, results []uint32) {
+	if kernel := routines[p].pairs[n-1]; kernel != nil {
+		kernel(vectors, left, right, results)
+	} else {
+		pairsGo(vectors, n, left, right, results)
+	}
 }
 
-func pairsGo(vectors []float64, left, right, results []uint32) {
+func pairsGo(vectors []float64, n int, left, right, results []uint32) {
 	for at, result := range results {
-		block, i, j := at/(PairBlock*PairBlock), at/PairBlock%PairBlock, at%PairBlock
+		block, i, j := at/(n*n), at/n%n, at%n
 		column := right[block*len(left):]
 		for lane := 0; lane < Lanes; lane += Strip {
 			var s0, s1, s2, s3, s4, s5, s6, s7 float64
-			for k := 0; k < len(left); k += PairBlock {
+			for k := 0; k < len(left); k += n {
 				a, b := int(left[k+i])+lane, int(column[k+j])+lane
 				x, y := vectors[a:a+Strip:a+Strip], vectors[b:b+Strip:b+Strip]
 				s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]

@@ -15,8 +15,6 @@ func dotsAVX2(history []float32, x, out []float64)
 
 func drainAVX2(sums, vectors []float64)
 
-func pairsAVX2(vectors []float64, left, right, results []uint32)
-
 func transposeAVX2(vectors []float64, table []uint32, stride int)
 
 func product1x8AVX2(vectors, scalars []float64, terms, results []uint32)
@@ -31,6 +29,16 @@ func product5x8AVX2(vectors, scalars []float64, terms, results []uint32)
 
 func product6x8AVX2(vectors, scalars []float64, terms, results []uint32)
 
+func pairs1x1AVX2(vectors []float64, left, right, results []uint32)
+
+func pairs2x2AVX2(vectors []float64, left, right, results []uint32)
+
+func pairs3x3AVX2(vectors []float64, left, right, results []uint32)
+
+func pairs4x4AVX2(vectors []float64, left, right, results []uint32)
+
+func pairs5x5AVX2(vectors []float64, left, right, results []uint32)
+
 func axpyAVX512(dst, a []float64, t float64, b []float64)
 
 func combineAVX512(history []float32, coef, x []float64)
@@ -42,8 +50,6 @@ func dotAVX512(a, b []float64) float64
 func dotsAVX512(history []float32, x, out []float64)
 
 func drainAVX512(sums, vectors []float64)
-
-func pairsAVX512(vectors []float64, left, right, results []uint32)
 
 func transposeAVX512(vectors []float64, table []uint32, stride int)
 
@@ -95,6 +101,16 @@ func product5x32AVX512(vectors, scalars []float64, terms, results []uint32)
 
 func product6x32AVX512(vectors, scalars []float64, terms, results []uint32)
 
+func pairs1x1AVX512(vectors []float64, left, right, results []uint32)
+
+func pairs2x2AVX512(vectors []float64, left, right, results []uint32)
+
+func pairs3x3AVX512(vectors []float64, left, right, results []uint32)
+
+func pairs4x4AVX512(vectors []float64, left, right, results []uint32)
+
+func pairs5x5AVX512(vectors []float64, left, right, results []uint32)
+
 func init() {
 	routines[AVX2] = routineSet{
 		axpy:       axpyAVX2,
@@ -103,7 +119,7 @@ func init() {
 		dot:        dotAVX2,
 		dots:       dotsAVX2,
 		drain:      drainAVX2,
-		pairs:      pairsAVX2,
+		pairs:      [LargestBlock]pairKernel{pairs1x1AVX2, pairs2x2AVX2, pairs3x3AVX2, pairs4x4AVX2, pairs5x5AVX2},
 		product: [][productRows]productKernel{
 			{product1x8AVX2, product2x8AVX2, product3x8AVX2, product4x8AVX2, product5x8AVX2, product6x8AVX2}},
 		transpose: transposeAVX2,
@@ -115,7 +131,7 @@ func init() {
 		dot:        dotAVX512,
 		dots:       dotsAVX512,
 		drain:      drainAVX512,
-		pairs:      pairsAVX512,
+		pairs:      [LargestBlock]pairKernel{pairs1x1AVX512, pairs2x2AVX512, pairs3x3AVX512, pairs4x4AVX512, pairs5x5AVX512},
 		product: [][productRows]productKernel{
 			{product1x8AVX512, product2x8AVX512, product3x8AVX512, product4x8AVX512, product5x8AVX512, product6x8AVX512},
 			{product1x16AVX512, product2x16AVX512, product3x16AVX512, product4x16AVX512, product5x16AVX512, product6x16AVX512},

@@ -65,12 +65,13 @@ var routines = map[string]func(p simd.Path, r *rand.Rand, memory []float64){
 		p.Product(memory, numbers[float64](r, 2*operands), offsets(r, 2+2*r.IntN(9), operands), results, simd.Strip*(1+r.IntN(4)))
 	},
 	"Pairs": func(p simd.Path, r *rand.Rand, memory []float64) {
-		terms, blocks := simd.PairBlock*(1+r.IntN(9)), 1+r.IntN(3)
-		results := make([]uint32, blocks*simd.PairBlock*simd.PairBlock)
+		n := 1 + r.IntN(simd.LargestBlock)
+		terms, blocks := n*(1+r.IntN(9)), 1+r.IntN(3)
+		results := make([]uint32, blocks*n*n)
 		for i, at := range r.Perm(len(results)) {
 			results[i] = uint32(2*operands + at*simd.Lanes)
 		}
-		p.Pairs(memory, offsets(r, terms, operands), offsets(r, terms*blocks, operands), results)
+		p.Pairs(memory, n, offsets(r, terms, operands), offsets(r, terms*blocks, operands), results)
 	},
 	"Transpose": func(p simd.Path, r *rand.Rand, memory []float64) {
 		var table []uint32

@@ -8,6 +8,7 @@ import (
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
+	"example.com/ensemble/vb/tile/tiletest"
 )
 
 var special = []float64{
@@ -40,7 +41,7 @@ func TestFunctionsAreAccurateEverywhere(t *testing.T) {
 	}
 	want := expr.Evaluate(0, values, outputs...)
 	for _, path := range simd.Available() {
-		for i, got := range newRunner(t, []*expr.Expr{x, y}, outputs, tile.Options{Path: path, Bare: true}).run(0, values) {
+		for i, got := range tiletest.NewRunner(t, []*expr.Expr{x, y}, outputs, tile.Options{Path: path, Bare: true}).Run(0, values) {
 			for j, w := range want[i] {
 				// Softplus saturates with Exp, at 1e-304.
 				tolerance := 1e-15 * min(math.Abs(w), math.MaxFloat64)

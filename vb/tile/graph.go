@@ -2,6 +2,7 @@ package tile
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/simd/loop"
@@ -25,9 +26,11 @@ type node struct {
 	phase phase
 	// targets holds, for a sum that a loop accumulates, the element to which each term is added.
 	targets []int
-	group   *group
-	places  []place // where each element lies, once it is lowered
-	packed  []place // the same for a contiguous copy
+	// unread marks the elements of a product that no view takes. It is nil unless views alone read the product.
+	unread []bool
+	group  *group
+	places []place // where each element lies, once it is lowered
+	packed []place // the same for a contiguous copy
 }
 
 // graph holds what the outputs need, each node after its arguments.
@@ -68,6 +71,7 @@ func newGraph(outputs []*expr.Expr) (*graph, error) {
 	for _, n := range g.nodes {
 		n.findTargets()
 	}
+	g.findUnread()
 	return g, nil
 }
 
@@ -85,6 +89,34 @@ func (n *node) findTargets() {
 			n.args, n.targets, terms.uses = terms.args, terms.targets, 0
 		} else {
 			n.targets = expr.Table(n.Size(), func(i int) int { return i })
+		}
+	}
+}
+
+func (g *graph) findUnread() {
+	views := map[*node][]*node{}
+	for _, n := range g.nodes {
+		for _, a := range n.args {
+			if n.Op() == expr.OpTake && a.Op() == expr.OpMatMul && a.Dims().Batch == 1 {
+				views[a] = append(views[a], n)
+			}
+		}
+	}
+	for product, readers := range views {
+		if len(readers) < product.uses {
+			continue
+		}
+		product.unread = slices.Repeat([]bool{true}, product.Size())
+		for _, view := range readers {
+			start := 0
+			for _, a := range view.args {
+				for _, at := range view.Index() {
+					if a == product && at >= start && at < start+a.Size() {
+						product.unread[at-start] = false
+					}
+				}
+				start += a.Size()
+			}
 		}
 	}
 }

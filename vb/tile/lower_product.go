@@ -75,7 +75,7 @@ func (l *lowering) product(n *node) {
 	}
 	l.eachProduct(n, func(x, y, z matrix) {
 		switch {
-		case !n.PerRow() && z.rows > z.cols && (z.cols < simd.Strip || !y.rowsAdjacent()):
+		case !n.PerRow() && globalWork(y.transposed(), x.transposed()) < globalWork(x, y):
 			l.globalProduct(y.transposed(), x.transposed(), z.transposed(), n.phase)
 		case !n.PerRow():
 			l.globalProduct(x, y, z, n.phase)
@@ -84,7 +84,7 @@ func (l *lowering) product(n *node) {
 		case !n.args[1].PerRow():
 			l.mixedProduct(y.transposed(), x.transposed(), z.transposed())
 		default:
-			l.pairProduct(x, y, z)
+			l.pairProduct(x, y, z, n.unread)
 		}
 	})
 }
@@ -145,6 +145,19 @@ func (z matrix) layOut(room func(size int) place) int {
 	return padded
 }
 
+// globalWork is about the number of half cycles that globalProduct takes.
+func globalWork(x, y matrix) int {
+	const forGathering, leastForTerm = 3, 8
+	work := 0
+	for j := 0; j < y.cols; j += Lanes {
+		work += x.cols * max(x.rows*(1+min(y.cols-j, Lanes)/simd.Strip), leastForTerm)
+	}
+	if !y.rowsAdjacent() {
+		work += forGathering * len(y.places)
+	}
+	return work
+}
+
 // globalProduct lowers z = x y for global matrices, with the columns of y as lanes.
 func (l *lowering) globalProduct(x, y, z matrix, p phase) {
 	x, y = l.copied(x, x.regular(), p), l.copied(y, y.rowsAdjacent(), p)
@@ -152,39 +165,6 @@ func (l *lowering) globalProduct(x, y, z matrix, p phase) {
 	for j := 0; j < padded; j += Lanes {
 		l.multiply(p, x, func(k int) place { return *y.at(k, j) }, func(i int) place { return *z.at(i, j) }, min(Lanes, padded-j), false, false)
 	}
-}
-
-// pairProduct lowers z = x y for per-row matrices. Blocks that overhang read zeros and write to a spare vector.
-func (l *lowering) pairProduct(x, y, z matrix) {
-	const block = simd.PairBlock
-	results := l.fresh(during, len(z.places)+1)
-	copy(z.places, results)
-	within := func(m matrix, i, j int, otherwise place) place {
-		if i < m.rows && j < m.cols {
-			return *m.at(i, j)
-		}
-		return otherwise
-	}
-	path, zero, spare := l.path, l.zeros(during), results[len(z.places)]
-	left, right := block*x.cols, roundUp(y.cols, block)*y.rows
-	table := make([]place, 0, right+roundUp(z.rows, block)*(x.cols+roundUp(z.cols, block)))
-	for t := range right {
-		table = append(table, within(y, t%left/block, t/left*block+t%block, zero))
-	}
-	band := left + block*roundUp(z.cols, block)
-	for i := 0; i < z.rows; i += block {
-		for t := range left {
-			table = append(table, within(x, i+t%block, t/block, zero))
-		}
-		for t := range band - left {
-			table = append(table, within(z, i+t/block%block, t/(block*block)*block+t%block, spare))
-		}
-	}
-	l.emit(during, func(vectors, _ []float64, table []uint32) {
-		for rest := table[right:]; len(rest) > 0; rest = rest[band:] {
-			path.Pairs(vectors, rest[:left], table[:right], rest[left:band])
-		}
-	}, table)
 }
 
 // directSum makes room for sums that are already added across the lanes, in a worker and in the machine.

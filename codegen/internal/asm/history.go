@@ -6,7 +6,7 @@ import (
 	"example.com/ensemble/vb/simd"
 )
 
-// Routines adds the routines of package simd that are named in its routineSet, but for the products.
+// Routines adds the routines of package simd that are named in its routineSet, but for the products and pairs.
 func (f *File) Routines() {
 	f.dots()
 	f.combine()
@@ -15,7 +15,6 @@ func (f *File) Routines() {
 	f.dot()
 	f.drain()
 	f.transpose()
-	f.pairs()
 }
 
 // eachPart calls do for each register of a vector, with the address of that part of an array of float64 or float32

@@ -66,12 +66,20 @@ func (f *File) product(name string, height, parts int) {
 	f.end()
 }
 
+// Pairs adds the kernels of simd.Path.Pairs, and returns their names by the order of the block.
+func (f *File) Pairs() (names []string) {
+	for n := 1; n <= simd.LargestBlock; n++ {
+		names = append(names, fmt.Sprintf("pairs%dx%[1]d", n))
+		f.pairs(names[n-1], n)
+	}
+	return names
+}
+
 // pairs computes each block of results a register's lanes at a time, in as few passes as the registers allow.
-func (f *File) pairs() {
-	const n = simd.PairBlock
-	columns := f.registers / 2 / n
-	sum := func(i, j int) int { return i*columns + j }
-	f.begin("pairs", 0, 96)
+func (f *File) pairs(name string, n int) {
+	most := (f.registers - 1) / (n + 1)
+	passes := (n + most - 1) / most
+	f.begin(name, 0, 96)
 	f.slice("vectors", 0, 8, "DI", "")
 	f.slice("left", 24, 4, "R8", "")
 	f.line("MOVQ left_len+32(FP), CX")
@@ -79,7 +87,10 @@ func (f *File) pairs() {
 	f.slice("results", 72, 4, "DX", "BX")
 	f.line("LEAQ %d(DI), R10", 8*simd.Lanes)
 	f.line("lanes:")
-	for first := 0; first < n; first += columns {
+	for pass := range passes {
+		first := pass * n / passes
+		columns := (pass+1)*n/passes - first
+		sum := func(i, j int) int { return i*columns + j }
 		for r := range n * columns {
 			f.zero(r)
 		}

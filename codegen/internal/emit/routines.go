@@ -19,7 +19,6 @@ var signatures = map[string]string{
 	"dot":        "(a, b []float64) float64",
 	"drain":      "(sums, vectors []float64)",
 	"transpose":  "(vectors []float64, table []uint32, stride int)",
-	"pairs":      "(vectors []float64, left, right, results []uint32)",
 }
 
 // AddRoutines adds the assembly of package simd, which is in dir.
@@ -43,6 +42,11 @@ func (files Files) AddRoutines(dir string) error {
 						heights.Add(declare(name, "(vectors, scalars []float64, terms, results []uint32)"))
 					}
 				})
+			}
+		})
+		fields[jen.Id("pairs")] = jen.Index(jen.Id("LargestBlock")).Id("pairKernel").ValuesFunc(func(orders *jen.Group) {
+			for _, name := range file.Pairs() {
+				orders.Add(declare(name, "(vectors []float64, left, right, results []uint32)"))
 			}
 		})
 		assignments = append(assignments, jen.Id("routines").Index(jen.Id(isa.Name)).Op("=").Id("routineSet").Values(fields))
