@@ -21,7 +21,7 @@ type ICAOptions struct {
 	Starts int
 	// MaxIterations limits each start, or with Deflate each source. The default is 400.
 	MaxIterations int
-	// Tolerance ends a start when 1 - cos of every direction's turn is below it and falling. The default is 1e-4.
+	// Tolerance ends a start when 1 - cos of every direction's turn is below it and falls only slowly. The default is 1e-4.
 	Tolerance float64
 	// Interrupt, if set, is called before each iteration, and an error from it ends the fit.
 	Interrupt func() error
@@ -179,8 +179,8 @@ func (s rotationSearch) iterate(r *rotation, w *mat.Dense, constrain func(*mat.D
 			turn = max(turn, 1-math.Abs(floats.Dot(w.RawRowView(u), next.RawRowView(u))))
 		}
 		w.Copy(next)
-		// A small but growing turn is the way off a saddle point.
-		if turn < s.Tolerance && turn <= lastTurn {
+		// A small but growing turn is the way off a saddle point, and one that falls fast is cheap to follow further.
+		if turn < s.Tolerance && turn <= lastTurn && (turn > lastTurn/2 || turn < 1e-4*s.Tolerance) {
 			return nil
 		}
 		lastTurn = turn

@@ -3,6 +3,7 @@ package separate
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ import (
 const (
 	// basisSide is the number of Gaussian basis functions along each of one or two sources. More sources get fewer.
 	basisSide = 5
-	maxBasis  = 1000
+	// maxGTMSources limits the M step, whose time grows as the grid times the square of the basis.
+	maxGTMSources = 5
 	// bendPrecision is the prior precision of the Gaussian basis functions' weights.
 	bendPrecision = 50
 	// The noise variance of the sphered data starts at firstVariance, and an iteration cuts it to no less than cooling.
@@ -92,8 +94,8 @@ func fitGTM(j *job) (mapping, error) {
 	if err != nil {
 		return nil, err
 	}
-	if basisGrid(g.Axes).size() > maxBasis {
-		return nil, errors.New("more than 6 sources need too many basis functions: their number grows exponentially with the sources")
+	if g.Axes > maxGTMSources {
+		return nil, fmt.Errorf("%d sources are more than this method's limit of %d: its grid and basis functions grow exponentially with the sources", g.Axes, maxGTMSources)
 	}
 	start, err := j.startMap(g.Axes)
 	if err != nil {

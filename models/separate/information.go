@@ -73,8 +73,19 @@ func newInformation(x *mat.Dense, start curves, unmixing *mat.Dense) *informatio
 	return m
 }
 
-// moveTo accepts a point, and folds its D into B.
-func (m *information) moveTo(point []float64) {
+// onRows returns the same map, to be learned further on other rows.
+func (m *information) onRows(x *mat.Dense, start curves) *information {
+	next := newInformation(x, start, m.unmixing)
+	for j, fit := range next.channels {
+		for k, unit := range fit.units {
+			next.point[fit.offset+k] = m.channels[j].logSlope(m.point, k) / unit
+		}
+	}
+	return next
+}
+
+// accept moves to a point, and folds its D into B.
+func (m *information) accept(point []float64) {
 	m.unmixing = m.unmixingAt(point)
 	copy(m.point, point)
 	clear(m.point[:m.channels[0].offset])

@@ -12,7 +12,9 @@ import (
 )
 
 const (
-	inverseSegments       = 32
+	inverseSegments = 32
+	// The starts are compared on raceRows rows, and the best goes on with postNonlinearRows.
+	raceRows              = 3000
 	postNonlinearRows     = 20_000
 	postNonlinearChannels = 100
 	// roundIterations is the number of steps after which the linear stage's relative change is folded in.
@@ -55,13 +57,20 @@ func fitPostNonlinear(j *job) (mapping, error) {
 		return nil, fmt.Errorf("only %d of the %d channels are distinct once their distortions are undone; leave out the copies", rank, channels)
 	}
 	var best *information
+	sample := decompose.Subsample(x, raceRows, j.rng)
 	for _, turn := range j.turns(channels) {
-		candidate := newInformation(x, start, product(turn, ica.Unmixing))
+		candidate := newInformation(sample, start, product(turn, ica.Unmixing))
 		if err := j.minimise(candidate); err != nil {
 			return nil, err
 		}
 		if best == nil || candidate.cost < best.cost {
 			best = candidate
+		}
+	}
+	if rows > raceRows {
+		best = best.onRows(x, start)
+		if err := j.minimise(best); err != nil {
+			return nil, err
 		}
 	}
 	if !best.converged {
@@ -70,7 +79,7 @@ func fitPostNonlinear(j *job) (mapping, error) {
 	return j.finishPostNonlinear(x, best)
 }
 
-// minimise runs rounds of L-BFGS until a round gains less than a tenth of a nat a channel over all the rows.
+// minimise runs rounds of L-BFGS until a round gains less than a tenth of a nat a channel over the race's rows.
 // The first round learns the inverses alone, so that a start is not lost before they have adapted to it.
 func (j *job) minimise(m *information) error {
 	limit := cmp.Or(j.Iterations, 1000)
@@ -91,11 +100,11 @@ func (j *job) minimise(m *information) error {
 		// A failed line search still leaves the best point so far.
 		m.cost = before
 		if result != nil && result.F < before {
-			m.moveTo(result.X)
+			m.accept(result.X)
 			m.cost = result.F
 		}
 		m.iterations += steps
-		m.converged = !m.held && before-m.cost < 0.1*float64(len(m.inverses))/float64(m.rows)
+		m.converged = !m.held && before-m.cost < 0.1*float64(len(m.inverses))/float64(min(m.rows, raceRows))
 	}
 	return nil
 }

@@ -168,6 +168,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"som", mild, separate.Options{Sources: 8}, "grow exponentially"},
 		{"som", pair, separate.Options{Grid: math.MaxInt}, "grow exponentially"},
 		{"som", pair, separate.Options{Grid: 1}, "at least 2 points"},
+		{"gtm", mild, separate.Options{Sources: 6}, "limit of 5"},
 		{"gtm", mild, separate.Options{Sources: 20}, "grow exponentially"},
 		{"gtm", pair, separate.Options{Densities: []string{"cauchy"}}, "unknown density"},
 		{"gtm", pair, separate.Options{Densities: separate.Densities()}, "4 densities were given for 2 sources"},
