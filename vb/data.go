@@ -1,0 +1,165 @@
+package vb
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+)
+
+// dataset is a table arranged in tiles for one graph.
+type dataset struct {
+	rowGrid
+	columns map[*model.Var]field // NaN marks a hole
+	holes   map[*model.Var]bool
+	weight  field // 1 for a row, 0 for padding
+	age     field // the number of earlier rows in the same sequence
+	// The totals over all processes.
+	allRows, allValues float64
+}
+
+func bind(g *model.Graph, t *table.Table, reducer Reducer) (*dataset, error) {
+	if t == nil || t.Rows() == 0 {
+		return nil, errors.New("the data have no rows")
+	}
+	d := &dataset{rowGrid: newRowGrid(t.Rows()), columns: map[*model.Var]field{}, holes: map[*model.Var]bool{}}
+	counts := make([]float64, 2+len(g.Vars())) // rows, values, and each variable's holes
+	counts[0] = float64(d.rows)
+	for _, v := range g.Vars() {
+		if v.Columns == nil {
+			continue
+		}
+		holes, err := d.add(v, t)
+		if err != nil {
+			return nil, v.Errorf("%w", err)
+		}
+		if counts[2+v.ID()] = float64(holes); v.Role == model.Observed {
+			counts[1] += float64(d.rows*len(v.Columns) - holes)
+		}
+	}
+	if err := reducer.Sum(counts); err != nil {
+		return nil, err
+	}
+	d.allRows, d.allValues = counts[0], counts[1]
+	for v := range d.columns {
+		d.holes[v] = counts[2+v.ID()] > 0
+	}
+	d.weight = newField(d.rowGrid, 1, true)
+	for row := range d.rows {
+		d.weight.at(row % d.tiles)[row/d.tiles] = 1
+	}
+	ages, err := Ages(g, t)
+	if err != nil {
+		return nil, err
+	}
+	d.age = newField(d.rowGrid, 1, true)
+	d.age.fill(func(row, _ int) float64 { return float64(ages[row]) })
+	return d, nil
+}
+
+// add reads a variable's columns and returns their number of holes.
+func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
+	columns := make([][]float64, len(v.Columns))
+	discrete, _ := v.Node.(model.Discrete)
+	shapes := v.InputShapes()
+	for j, name := range v.Columns {
+		if columns[j], err = numbers(t, name, v.Levels); err != nil {
+			return 0, err
+		}
+		for row, x := range columns[j] {
+			switch {
+			case math.IsNaN(x) && v.Role == model.Input:
+				err = errors.New("an input cannot have a hole; observe the column under a distribution to have its holes learned")
+			case math.IsNaN(x):
+				holes++
+			case math.IsInf(x, 0):
+				err = errors.New("the value is infinite")
+			case discrete != nil:
+				err = discrete.Check(x, shapes)
+			}
+			if err != nil {
+				return 0, fmt.Errorf("column %q, row %d: %w", name, row+1, err)
+			}
+		}
+	}
+	d.columns[v] = newField(d.rowGrid, len(columns), true)
+	d.columns[v].fill(func(row, j int) float64 { return columns[j][row] })
+	return holes, nil
+}
+
+// numbers returns a column's values or, given levels, each label's place among them.
+func numbers(t *table.Table, name string, levels []string) ([]float64, error) {
+	c, err := t.Column(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Len() != t.Rows():
+		return nil, fmt.Errorf("column %q has %d rows, and the first column %d", name, c.Len(), t.Rows())
+	case levels == nil && !c.Numeric():
+		return nil, fmt.Errorf("column %q holds text, not numbers", name)
+	case levels == nil:
+		return c.Values, nil
+	}
+	places := map[string]float64{"": math.NaN()}
+	for i, level := range levels {
+		places[level] = float64(i)
+	}
+	values := make([]float64, c.Len())
+	for row := range values {
+		label, known := model.Label(c, row), false
+		if values[row], known = places[label]; !known {
+			return nil, fmt.Errorf("column %q, row %d: the model has no group %q", name, row+1, label)
+		}
+	}
+	return values, nil
+}
+
+// Ages returns, for each row, the number of earlier rows in its sequence. A row with no sequence label continues
+// the sequence before it.
+func Ages(g *model.Graph, t *table.Table) ([]int, error) {
+	ages := make([]int, t.Rows())
+	if g.Sequence == "" {
+		for row := range ages {
+			ages[row] = row
+		}
+		return ages, nil
+	}
+	c, err := t.Column(g.Sequence)
+	if err != nil {
+		return nil, err
+	}
+	current, started := "", map[string]bool{}
+	for row := range ages {
+		switch label := model.Label(c, row); {
+		case row > 0 && (label == current || label == ""):
+			ages[row] = ages[row-1] + 1
+		case started[label]:
+			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together", c.Name, row+1, label)
+		default:
+			current, started[label] = label, true
+		}
+	}
+	return ages, nil
+}
+
+// modelled returns the columns of t that a fit keeps: those that the graph reads, and the labels.
+func modelled(g *model.Graph, t *table.Table) *table.Table {
+	used := map[string]bool{}
+	for _, v := range g.Vars() {
+		for _, name := range v.Columns {
+			c, _ := t.Column(name)
+			used[c.Name] = true
+		}
+	}
+	if c, err := t.Column(g.Sequence); err == nil {
+		used[c.Name] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(t.Columns), func(c table.Column) bool { return c.Numeric() && !used[c.Name] })
+	if len(kept) == 0 { // the rows must still be counted
+		kept = t.Columns[:1]
+	}
+	return &table.Table{Columns: kept, Rate: t.Rate}
+}

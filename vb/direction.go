@@ -1,0 +1,118 @@
+package vb
+
+import "math"
+
+// The plain rule damps each scalar's step: less while its gradient keeps its sign, and more when that flips.
+const (
+	dampingGrowth = 1.05
+	dampingShrink = 0.8
+)
+
+// aim finds the direction of the means' next step from the current point. stepCurvature is s . y of a pair that has
+// just joined the history, or 0.
+func (l *learner) aim(stepCurvature float64) error {
+	h := l.History
+	h.firstLoop()
+	l.startAim(globalSegment)
+	if err := l.collect(l.jobs.aim); err != nil {
+		return err
+	}
+	curvature := l.curvature[0]
+	if len(l.chains) > 0 {
+		own, err := l.aimChains()
+		if err != nil {
+			return err
+		}
+		curvature += own
+	}
+	l.finishAim(globalSegment, l.sums)
+	if stepCurvature > 0 && curvature > 0 {
+		h.Scale = stepCurvature / curvature
+	}
+	h.secondLoop(l.sums)
+	l.accepted, l.unfinished = 0, true
+	return nil
+}
+
+func (l *learner) aimTile(thread, tile int, sums []float64) {
+	l.startAim(tile)
+	l.newton.run(thread, tile)
+	if len(l.chains) == 0 {
+		l.finishAim(tile, sums)
+	}
+}
+
+// startAim completes the move to the current point, and leaves in the direction what Sigma is to multiply.
+func (l *learner) startAim(segment int) {
+	gradient, direction := l.means.segment(l.gradient, segment), l.means.segment(l.direction, segment)
+	if l.accepted > 0 {
+		precision := l.precisions.segment(l.precision, segment)
+		l.path.Axpy(precision, precision, l.accepted, l.precisions.segment(l.trialStep, segment))
+		before := l.means.segment(l.trialGradient, segment)
+		l.adaptDamping(segment, before, gradient)
+		l.path.Axpy(before, before, -1, gradient) // -y, whose sign y' Sigma y does not see
+	}
+	copy(direction, gradient)
+	l.History.combine(l.path, l.History.Y, l.History.forY, l.means, segment, direction)
+	l.damp(segment, direction)
+}
+
+func (l *learner) finishAim(segment int, sums []float64) {
+	direction := l.means.segment(l.direction, segment)
+	l.damp(segment, direction)
+	if h := l.History; len(h.Order) > 0 && len(direction) > 0 {
+		l.path.Dots(h.segment(h.Y, l.means, segment), direction, sums[:h.Used])
+	}
+}
+
+// aimChains multiplies the chains' parts of the direction by their Sigma, and returns their part of y' Sigma y.
+func (l *learner) aimChains() (float64, error) {
+	curvature := l.curvature[:]
+	curvature[0] = 0
+	for _, c := range l.chains {
+		y := l.meanField(&l.trialGradient, c.block)
+		c.solve(y)
+		for tile := range l.data.tiles {
+			curvature[0] += l.path.Dot(y.at(tile), c.solved.at(tile))
+		}
+		c.solve(l.meanField(&l.direction, c.block))
+	}
+	if err := l.options.Reducer.Sum(curvature); err != nil {
+		return 0, err
+	}
+	return curvature[0], l.collect(l.jobs.project)
+}
+
+func (l *learner) projectChains(_, tile int, sums []float64) {
+	for _, c := range l.chains {
+		direction, free := l.meanField(&l.direction, c.block).at(tile), l.free[c.block]
+		for i, x := range c.solved.at(tile) {
+			direction[i] = x * free[i/lanes]
+		}
+	}
+	l.finishAim(tile, sums)
+}
+
+// damp applies half of the damping. With half on each side of Sigma, the step stays one of descent.
+func (l *learner) damp(segment int, direction []float64) {
+	if l.Damping == nil {
+		return
+	}
+	for i, d := range l.means.segment(l.Damping, segment) {
+		direction[i] *= math.Sqrt(d)
+	}
+}
+
+func (l *learner) adaptDamping(segment int, before, now []float64) {
+	if l.Damping == nil {
+		return
+	}
+	damping := l.means.segment(l.Damping, segment)
+	for i := range damping {
+		if before[i]*now[i] < 0 {
+			damping[i] *= dampingShrink
+		} else {
+			damping[i] = min(damping[i]*dampingGrowth, 1)
+		}
+	}
+}

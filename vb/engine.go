@@ -1,0 +1,166 @@
+package vb
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb/simd"
+	"example.com/ensemble/vb/tile"
+)
+
+// MaxMemory is the most bytes that an engine's vectors may need. A larger problem is refused before they are made.
+const MaxMemory = 256 << 30
+
+// Engine holds a graph, its data and the posterior. It is not safe for concurrent use.
+type Engine struct {
+	graph   *model.Graph
+	table   *table.Table
+	data    *dataset
+	options Options
+	path    simd.Path
+
+	paths   paths
+	random  []*model.Var
+	blocks  []*block
+	blockOf map[*model.Var]*block
+
+	means, precisions layout
+	mean, precision   []float64
+	learner           *learner
+}
+
+// New prepares to learn a graph on data. Every latent starts at zero with a small variance; see [Engine.Start].
+func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
+	o, err := o.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	if err := g.Resolve(); err != nil {
+		return nil, err
+	}
+	e := &Engine{graph: g, table: data, options: o, blockOf: map[*model.Var]*block{}, paths: tracePaths(g, false)}
+	if e.path, err = simd.ParsePath(o.Path); err != nil {
+		return nil, err
+	}
+	if err := e.checkKernels(); err != nil {
+		return nil, err
+	}
+	if e.data, err = bind(g, data, o.Reducer); err != nil {
+		return nil, err
+	}
+	if err := e.checkLags(); err != nil {
+		return nil, err
+	}
+	e.random = slices.DeleteFunc(slices.Clone(g.Vars()), func(v *model.Var) bool { return !v.Random() })
+	e.blocks = chooseBlocks(g, e.paths, e.data.holes, o.Family)
+	if err := e.checkMemory(); err != nil {
+		return nil, err
+	}
+	e.learner = newLearner(e)
+	for again := true; again; {
+		e.arrange()
+		if e.learner.sweep, again, err = e.lowerSweep(); err != nil {
+			return nil, err
+		}
+	}
+	e.mean, e.precision = e.means.vector(), e.precisions.vector()
+	for _, b := range e.blocks {
+		row := make([]float64, b.width())
+		for i := range b.size {
+			row[b.diagonalAt(i)] = 1 / (startSD * startSD)
+		}
+		e.precisionField(&e.precision, b).set(row)
+	}
+	return e, nil
+}
+
+func (e *Engine) checkKernels() error {
+	if e.options.Kernels == nil {
+		return nil
+	}
+	fingerprint, err := e.graph.Fingerprint()
+	if err == nil && fingerprint != e.options.Kernels.Graph() {
+		err = errors.New("the kernels were generated for another graph; generate them again for this one")
+	}
+	return err
+}
+
+func (e *Engine) checkLags() error {
+	longest := 0
+	for _, age := range *e.data.age.vector {
+		longest = max(longest, int(age)+1)
+	}
+	for _, v := range e.graph.Vars() {
+		if reach := e.paths.reach[v]; reach >= longest && !e.options.HoldGlobals {
+			return v.Errorf("it looks back %d rows, but the longest sequence has only %d", reach, longest)
+		}
+	}
+	return nil
+}
+
+func (e *Engine) checkMemory() error {
+	numbers := 0.0
+	for _, b := range e.blocks {
+		each := float64(5*b.size + 3*b.width())
+		if b.lag > 0 {
+			each += float64(8 * b.width())
+		}
+		if b.perRow {
+			each *= float64(e.data.tiles * lanes)
+		}
+		if numbers += each; 8*numbers > MaxMemory {
+			return b.vars[0].Errorf("the posterior would need over %d GB; use fewer rows, latents or lags", MaxMemory>>30)
+		}
+	}
+	return nil
+}
+
+// arrange gives each block its place in the vectors of means and precisions.
+func (e *Engine) arrange() {
+	e.means, e.precisions = layout{rowGrid: e.data.rowGrid}, layout{rowGrid: e.data.rowGrid}
+	for _, b := range e.blocks {
+		b.mean = e.means.reserve(b.size, b.perRow)
+		b.precision = e.precisions.reserve(b.width(), b.perRow && !b.shared)
+		if b.lag > 0 {
+			b.chain = newChain(b, e.data)
+		}
+		for _, v := range b.vars {
+			e.blockOf[v] = b
+		}
+	}
+}
+
+func (e *Engine) meanField(vector *[]float64, b *block) field { return field{&e.means, vector, b.mean} }
+
+func (e *Engine) precisionField(vector *[]float64, b *block) field {
+	return field{&e.precisions, vector, b.precision}
+}
+
+// learned lists the blocks that sweeps update.
+func (e *Engine) learned() []*block {
+	return slices.DeleteFunc(slices.Clone(e.blocks), func(b *block) bool { return e.options.HoldGlobals && !b.perRow })
+}
+
+func (e *Engine) tileOptions() tile.Options {
+	return tile.Options{Path: e.path, Bare: e.options.Bare, Kernels: e.options.Kernels}
+}
+
+// Graph is the engine's graph.
+func (e *Engine) Graph() *model.Graph { return e.graph }
+
+// Programs returns the computations of a sweep, for which kernels can be generated.
+func (e *Engine) Programs() []Program {
+	return []Program{e.learner.sweep.Program, e.lowerNewton().Program}
+}
+
+// unknown finds a variable that has a part in the posterior.
+func (e *Engine) unknown(name string) (*model.Var, *block, error) {
+	v := e.graph.Var(name)
+	if b := e.blockOf[v]; b != nil {
+		return v, b, nil
+	}
+	return nil, nil, fmt.Errorf("the model has no latent node %q", name)
+}

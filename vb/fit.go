@@ -1,0 +1,107 @@
+package vb
+
+import (
+	"encoding/json"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+)
+
+// Fit is a learned model: the resolved graph, the data that it models, and the posterior.
+type Fit struct {
+	Graph     *model.Graph `json:"graph"`
+	Data      *table.Table `json:"-"`
+	Posterior []Block      `json:"posterior"`
+	Family    Family       `json:"family"`
+	Method    Method       `json:"method"`
+	Seed      uint64       `json:"seed"`
+
+	// Cost is C in nats, and Costs is each random node's share of it.
+	Cost  float64            `json:"cost"`
+	Costs map[string]float64 `json:"costs"`
+	// Trace is the cost after each sweep.
+	Trace []float64 `json:"-"`
+	// Converged says that learning ended because the cost had settled.
+	Converged bool `json:"converged"`
+	// Recipe is what a stock model keeps about itself, such as its settings.
+	Recipe json.RawMessage `json:"recipe,omitempty"`
+
+	progress state
+}
+
+// Sweeps is the number of sweeps that led to the fit.
+func (f *Fit) Sweeps() int { return len(f.Trace) }
+
+// Stage names the stage of learning in which the fit was taken.
+func (f *Fit) Stage() string { return f.progress.Stage }
+
+// Finish marks the fit as converged, and drops the optimiser's history.
+func (f *Fit) Finish() { f.Converged, f.progress.History, f.progress.Damping = true, nil, nil }
+
+// Fit returns the engine's present state, from which [Restore] continues exactly. It shares the optimiser's history
+// with the engine, so save or restore it before the engine runs again.
+func (e *Engine) Fit() *Fit {
+	l := e.learner
+	f := &Fit{
+		Graph: e.graph, Data: modelled(e.graph, e.table), Posterior: e.Posterior(),
+		Family: e.options.Family, Method: e.options.Method, Seed: e.options.Seed,
+		Cost: l.Cost, Costs: map[string]float64{}, Trace: slices.Clip(l.Trace), progress: l.state,
+	}
+	for i, v := range e.random {
+		f.Costs[v.Name] = l.costs[i]
+	}
+	return f
+}
+
+// Restore returns an engine in the state of a fit. The fit's family of posterior is kept, and its method too
+// unless the options name one.
+func Restore(f *Fit, o Options) (*Engine, error) {
+	e, err := New(f.Graph, f.Data, f.options(o))
+	if err != nil {
+		return nil, err
+	}
+	if loaded := e.Load(f.Posterior); len(loaded) != len(e.blockOf) {
+		for v := range e.blockOf {
+			if !slices.Contains(loaded, v.Name) {
+				return nil, v.Errorf("the fit's posterior does not match it")
+			}
+		}
+	}
+	l := e.learner
+	l.state = f.progress
+	l.Trace, l.Damping, l.Cost, l.limit = slices.Clone(f.Trace), slices.Clone(l.Damping), f.Cost, 0
+	for i, v := range e.random {
+		l.costs[i] = f.Costs[v.Name]
+	}
+	return e, nil
+}
+
+// options fills in the settings that belong to the fit.
+func (f *Fit) options(o Options) Options {
+	if o.Family = f.Family; o.Method == "" {
+		o.Method = f.Method
+	}
+	return o
+}
+
+// Follow makes an engine carry on another's count of sweeps, and what is left of its allowance. A model whose graph
+// or data change between stages learns as a series of engines.
+func (e *Engine) Follow(previous *Engine) {
+	l, from := e.learner, previous.learner
+	l.Trace, l.limit, l.nextCheckpoint = slices.Clone(from.Trace), from.limit, from.nextCheckpoint
+}
+
+// Marginals returns the posteriors of the named nodes.
+func (f *Fit) Marginals(names ...string) ([]Marginal, error) {
+	e, err := Restore(f, Options{})
+	if err != nil {
+		return nil, err
+	}
+	return e.Marginals(names...)
+}
+
+// Progress is the engine's state after its latest sweep.
+func (e *Engine) Progress() Progress {
+	return Progress{Stage: e.learner.Stage, Sweeps: len(e.learner.Trace), Cost: e.learner.Cost}
+}

@@ -1,0 +1,85 @@
+package vb
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+)
+
+// Learn fits a graph to data: it starts the latents, runs the graph's stages and then learns everything together,
+// once for each restart. If the context ends it returns the best fit so far with the context's error.
+func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*Fit, error) {
+	return Cheapest(o, func(o Options, rng *rand.Rand) (*Fit, error) {
+		e, err := New(g, data, o)
+		if err != nil {
+			return nil, err
+		}
+		if err := e.Start(rng); err != nil {
+			return nil, err
+		}
+		return e.Complete(ctx, graphStages(g)...)
+	})
+}
+
+// Resume continues a fit that [Learn] made, exactly as if it had not stopped, for at most [Options.Sweeps] more.
+func Resume(ctx context.Context, f *Fit, o Options) (*Fit, error) {
+	e, err := Restore(f, o)
+	if err != nil {
+		return nil, err
+	}
+	return e.Complete(ctx, graphStages(f.Graph)...)
+}
+
+func graphStages(g *model.Graph) (stages []Stage) {
+	for i, s := range g.Stages {
+		stages = append(stages, Stage{Name: fmt.Sprintf("stage %d", i+1), Hold: s.Hold, Sweeps: s.Sweeps})
+	}
+	return append(stages, Stage{Name: "learning"})
+}
+
+// Complete runs the last stages of a fit and returns it. If the context ends it returns the fit so far with the
+// context's error.
+func (e *Engine) Complete(ctx context.Context, stages ...Stage) (*Fit, error) {
+	if l := e.learner; l.Ended && l.Stage == stages[len(stages)-1].Name {
+		e.changed() // a finished fit is asked to go on
+	}
+	finished, err := e.Run(ctx, stages...)
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	f := e.Fit()
+	if finished && e.learner.Settled {
+		f.Finish()
+	}
+	return f, err
+}
+
+// Cheapest calls start once for each of [Options.Restarts], with a random source of its own, and returns the fit of
+// the lowest cost. A later start's checkpoints are passed on only once it is the cheapest. If a start fails but
+// returns a fit, as an interrupted one does, the best so far comes back with the error.
+func Cheapest(o Options, start func(Options, *rand.Rand) (*Fit, error)) (best *Fit, err error) {
+	if _, err := o.withDefaults(); err != nil {
+		return nil, err
+	}
+	if save := o.Checkpoint; save != nil {
+		o.Checkpoint = func(f *Fit) error {
+			if best != nil && best.Cost <= f.Cost {
+				f = best
+			}
+			return save(f)
+		}
+	}
+	for restart := range max(o.Restarts, 1) {
+		f, err := start(o, rand.New(rand.NewPCG(o.Seed, uint64(restart))))
+		if f != nil && (best == nil || f.Cost < best.Cost) {
+			best = f
+		}
+		if err != nil {
+			return best, err
+		}
+	}
+	return best, nil
+}

@@ -1,0 +1,200 @@
+package vb
+
+import (
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+)
+
+// Form is the way in which a block of the posterior stores its precision.
+type Form string
+
+// The forms.
+const (
+	// FormDiagonal holds one precision for each element.
+	FormDiagonal Form = "diagonal"
+	// FormDense holds a packed symmetric matrix.
+	FormDense Form = "dense"
+	// FormBanded holds, for each row, its packed matrix and then its full matrix with each earlier row in reach.
+	FormBanded Form = "banded"
+)
+
+// The most elements in one joint block. Latents beyond them stay independent.
+const (
+	maxGlobalBlock  = 256
+	maxGatheredJoin = 48 // every row of data pays for the whole block
+	maxRowBlock     = 128
+)
+
+// block is a set of latents that are jointly Gaussian in the posterior, and independent of all others.
+type block struct {
+	vars   []*model.Var
+	size   int
+	perRow bool
+	form   Form
+	lag    int // the longest lag at which a cost reads it
+	// shared says that all rows have the same precision, which is then stored once.
+	shared bool
+	// exact says that the precision's fixed point does not depend on the precision.
+	exact bool
+
+	mean, precision span
+	chain           *chain // if lag > 0
+}
+
+// width is the number of stored precisions, in each row.
+func (b *block) width() int {
+	if b.form == FormDiagonal {
+		return b.size
+	}
+	return expr.Triangle(b.size) + b.lag*b.size*b.size
+}
+
+// diagonalAt is the place of element i's own precision.
+func (b *block) diagonalAt(i int) int {
+	if b.form == FormDiagonal {
+		return i
+	}
+	return expr.Packed(i, i)
+}
+
+// offset is the place of a variable's first element.
+func (b *block) offset(v *model.Var) int {
+	at := 0
+	for _, earlier := range b.vars[:slices.Index(b.vars, v)] {
+		at += earlier.Shape().Size()
+	}
+	return at
+}
+
+func (b *block) names() []string {
+	names := make([]string, len(b.vars))
+	for i, v := range b.vars {
+		names[i] = v.Name
+	}
+	return names
+}
+
+// grouping joins latents into blocks.
+type grouping struct {
+	of    map[*model.Var]*block
+	limit map[*block]int // the most elements that the block may reach
+}
+
+// chooseBlocks gives every unknown a block. The unknowns are the latents, and the holes of observations that other
+// nodes read. Unknowns share a block when they meet in one input of a distribution, or are a variable and its
+// location, and are both global or both per-row.
+func chooseBlocks(g *model.Graph, p paths, holes map[*model.Var]bool, family Family) []*block {
+	gathered := map[*model.Var]bool{}
+	for _, v := range g.Vars() {
+		if _, grouped := v.Node.(model.Grouped); grouped {
+			upstream(instance{v.Inputs[0], 0}, map[instance]bool{}, func(i instance, _ bool) { gathered[i.v] = true })
+		}
+	}
+	groups := grouping{map[*model.Var]*block{}, map[*block]int{}}
+	for _, v := range g.Vars() {
+		lag, read := p.lags[v]
+		if v.Role == model.Latent || v.Role == model.Observed && read && holes[v] {
+			b := &block{vars: []*model.Var{v}, size: v.Shape().Size(), perRow: v.Shape().PerRow, lag: lag}
+			groups.of[v], groups.limit[b] = b, jointLimit(v, family, gathered[v])
+		}
+	}
+	for _, v := range g.Vars() {
+		for n := range v.Inputs {
+			if v.Random() {
+				groups.joinAll(meeting(v, n))
+			}
+		}
+	}
+	var blocks []*block
+	for _, v := range g.Vars() {
+		if b := groups.of[v]; b != nil && b.vars[0] == v {
+			switch {
+			case b.size > groups.limit[b] || b.size == 1 && b.lag == 0:
+				b.form = FormDiagonal
+			case b.lag > 0:
+				b.form = FormBanded
+			default:
+				b.form = FormDense
+			}
+			blocks = append(blocks, b)
+		}
+	}
+	return blocks
+}
+
+func jointLimit(v *model.Var, family Family, gathered bool) int {
+	switch shape := v.Shape(); {
+	case family == Diagonal || v.Diagonal:
+		return 0
+	case shape.PerRow:
+		return maxRowBlock
+	case gathered:
+		return maxGatheredJoin
+	case len(shape.Dims) > 1: // a matrix of weights
+		return 0
+	default:
+		return maxGlobalBlock
+	}
+}
+
+// meeting lists the variables that meet in a distribution's nth input, smallest first.
+func meeting(v *model.Var, n int) []*model.Var {
+	var met []*model.Var
+	upstream(instance{v, 0}.input(n), map[instance]bool{}, func(i instance, again bool) {
+		if !again && i.v.Random() {
+			met = append(met, i.v)
+		}
+	})
+	if n == 0 {
+		met = append(met, v)
+	}
+	slices.SortStableFunc(met, func(a, b *model.Var) int { return a.Shape().Size() - b.Shape().Size() })
+	return met
+}
+
+func (g grouping) joinAll(vars []*model.Var) {
+	first := map[bool]*block{} // by whether it is per-row
+	for _, v := range vars {
+		b := g.of[v]
+		switch {
+		case b == nil || b.size > g.limit[b]:
+		case first[b.perRow] == nil:
+			first[b.perRow] = b
+		default:
+			g.join(first[b.perRow], b)
+		}
+	}
+}
+
+// join moves b's variables into a, if there is room.
+func (g grouping) join(a, b *block) {
+	limit := min(g.limit[a], g.limit[b])
+	if a == b || a.size+b.size > limit {
+		return
+	}
+	a.vars = append(a.vars, b.vars...)
+	slices.SortFunc(a.vars, func(x, y *model.Var) int { return x.ID() - y.ID() })
+	a.size, a.lag, g.limit[a] = a.size+b.size, max(a.lag, b.lag), limit
+	for _, v := range b.vars {
+		g.of[v] = a
+	}
+}
+
+// links lists the places of the precisions between element i and others.
+func (b *block) links(i int) (places []int) {
+	if b.form == FormDiagonal {
+		return nil
+	}
+	for j := range b.size {
+		if j != i {
+			places = append(places, expr.Packed(i, j))
+		}
+		for gap := range b.lag {
+			start := expr.Triangle(b.size) + gap*b.size*b.size
+			places = append(places, start+i*b.size+j, start+j*b.size+i)
+		}
+	}
+	return places
+}

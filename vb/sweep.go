@@ -1,0 +1,187 @@
+package vb
+
+import (
+	"math"
+	"slices"
+)
+
+// learner holds what learning needs beyond the posterior.
+type learner struct {
+	*Engine
+	state
+	sweep, newton *program
+	passes        *passes
+	chains        []*chain
+
+	// The current point has gradient and step. The point on trial is mean - t Scale direction, precision + t step.
+	gradient, step                      []float64
+	trialMean, trialGradient, trialStep []float64
+	direction                           []float64
+	scratch                             [][]float64 // trial precisions: the global segment's, then each thread's tile
+	free                                map[*block][]float64
+	costs, trialCosts                   []float64 // by random variable
+	sums                                []float64 // the history's sums for the point on trial
+	curvature                           [1]float64
+
+	t          float64 // the length of the step on trial
+	accepted   float64 // the t that was accepted, until the precisions have moved by it
+	unfinished bool    // the direction still lacks the history's steps
+
+	jobs struct{ move, evaluate, gather, all, aim, project pass }
+}
+
+func newLearner(e *Engine) *learner {
+	l := &learner{Engine: e, free: map[*block][]float64{}}
+	l.costs, l.trialCosts = make([]float64, len(e.random)), make([]float64, len(e.random))
+	for _, b := range e.blocks {
+		l.free[b] = slices.Repeat([]float64{1}, b.size)
+	}
+	return l
+}
+
+func (l *learner) freePort(b *block) port { return constantPort(l.free[b]...) }
+
+func (l *learner) trialPrecisionPort(b *block) port {
+	if b.precision.perRow {
+		return func(thread, _ int) []float64 { return b.precision.in(l.scratch[1+thread]) }
+	}
+	return func(_, _ int) []float64 { return b.precision.in(l.scratch[0]) }
+}
+
+// prepare compiles the programs and makes the vectors, the first time that they are needed.
+func (l *learner) prepare() error {
+	if l.passes != nil {
+		return nil
+	}
+	threads := l.options.Threads
+	l.newton = l.lowerNewton()
+	for _, p := range []*program{l.sweep, l.newton} {
+		if err := p.compile(l.tileOptions(), threads); err != nil {
+			return err
+		}
+	}
+	l.gradient, l.trialMean, l.trialGradient, l.direction = l.means.vector(), l.means.vector(), l.means.vector(), l.means.vector()
+	l.step, l.trialStep = l.precisions.vector(), l.precisions.vector()
+	l.scratch = [][]float64{make([]float64, roundUp(l.precisions.global))}
+	for range threads {
+		l.scratch = append(l.scratch, make([]float64, l.precisions.perTile))
+	}
+	for _, b := range l.blocks {
+		if b.chain != nil {
+			l.chains = append(l.chains, b.chain)
+		}
+	}
+	l.adoptOptimiser()
+	recorded := l.History.trialSums()
+	l.sums = make([]float64, recorded+len(l.chains))
+	l.passes = newPasses(l.path, l.options.Reducer, l.data.rowGrid, max(l.sweep.sums, l.newton.sums)+len(l.sums))
+	l.jobs.move = pass{tile: l.move}
+	l.jobs.evaluate = pass{program: l.sweep, tile: l.evaluateTile}
+	l.jobs.gather = pass{extra: recorded, tile: l.gather}
+	l.jobs.all = pass{program: l.sweep, extra: recorded, tile: func(thread, tile int, sums []float64) {
+		l.move(thread, tile, nil)
+		l.sweep.run(thread, tile)
+		l.gather(thread, tile, sums)
+	}}
+	l.jobs.aim = pass{program: l.newton, extra: recorded, tile: l.aimTile}
+	l.jobs.project = pass{extra: recorded, tile: l.projectChains}
+	return nil
+}
+
+// move puts one segment of the point on trial in place.
+func (l *learner) move(thread, segment int, _ []float64) {
+	direction := l.means.segment(l.direction, segment)
+	if l.unfinished {
+		l.History.combine(l.path, l.History.S, l.History.forS, l.means, segment, direction)
+	}
+	l.path.Axpy(l.means.segment(l.trialMean, segment), l.means.segment(l.mean, segment), -l.t*l.History.Scale, direction)
+	l.movePrecision(thread, segment)
+	if segment != globalSegment {
+		for _, c := range l.chains {
+			copy(c.trial.at(segment), c.block.precision.in(l.scratch[1+thread]))
+		}
+	}
+}
+
+func (l *learner) movePrecision(thread, segment int) {
+	l.path.Axpy(l.scratch[1+thread], l.precisions.segment(l.precision, segment), l.t, l.precisions.segment(l.step, segment))
+}
+
+func (l *learner) evaluateTile(thread, tile int, _ []float64) {
+	l.movePrecision(thread, tile)
+	l.sweep.run(thread, tile)
+}
+
+// gather finishes one segment's gradient and gives it to the history.
+func (l *learner) gather(_, segment int, sums []float64) {
+	gradient := l.means.segment(l.trialGradient, segment)
+	if segment != globalSegment {
+		for _, c := range l.chains {
+			c.gather(segment, c.block.mean.in(gradient), c.block.precision.in(l.precisions.segment(l.trialStep, segment)))
+		}
+	}
+	l.History.record(l.path, l.means, segment, l.means.segment(l.mean, segment), l.means.segment(l.trialMean, segment),
+		l.means.segment(l.gradient, segment), gradient, sums)
+}
+
+// evaluate makes one pass over the data at the point t along the step, and returns the cost there. That is NaN if
+// anything on the way is not finite.
+func (l *learner) evaluate(t float64) (float64, error) {
+	l.t = t
+	l.move(globalSegment, globalSegment, nil)
+	var err error
+	if len(l.chains) == 0 {
+		err = l.collect(l.jobs.all)
+	} else {
+		err = l.evaluateChains()
+	}
+	l.unfinished = false
+	l.gather(0, globalSegment, l.sums)
+	cost := 0.0
+	for _, c := range l.trialCosts {
+		cost += c
+	}
+	if !isFinite(cost + l.sums[l.History.Spare]) { // the second term holds every element of the gradient
+		cost = math.NaN()
+	}
+	return cost, err
+}
+
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+// collect runs a job and keeps its sums.
+func (l *learner) collect(job pass) error {
+	sums, err := l.passes.run(job)
+	copy(l.sums, sums)
+	return err
+}
+
+// evaluateChains takes separate passes, because a row needs its neighbours' means and gives them gradients.
+func (l *learner) evaluateChains() error {
+	if err := l.collect(l.jobs.move); err != nil {
+		return err
+	}
+	entropies := l.sums[l.History.trialSums():]
+	for i, c := range l.chains {
+		entropies[i] = c.factorise()
+	}
+	if err := l.options.Reducer.Sum(entropies); err != nil {
+		return err
+	}
+	if err := l.collect(l.jobs.evaluate); err != nil {
+		return err
+	}
+	for i, c := range l.chains {
+		l.trialCosts[slices.Index(l.random, c.block.vars[0])] += entropies[i]
+	}
+	return l.collect(l.jobs.gather)
+}
+
+// adopt makes the point on trial the current one. The precisions follow in the next aim, which reads them anyway.
+func (l *learner) adopt(cost float64) {
+	l.mean, l.trialMean = l.trialMean, l.mean
+	l.gradient, l.trialGradient = l.trialGradient, l.gradient
+	l.step, l.trialStep = l.trialStep, l.step
+	l.costs, l.trialCosts = l.trialCosts, l.costs
+	l.Cost, l.accepted = cost, l.t
+}

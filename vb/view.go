@@ -1,0 +1,200 @@
+package vb
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+)
+
+// View turns an engine's graph, data and posterior into expressions; see [Engine.Query].
+type View struct {
+	engine  *Engine
+	program *program
+	paths   paths
+	// trial selects the posterior that is being tried, not the accepted one.
+	trial bool
+
+	known   map[instance]model.Moments
+	beliefs map[*block]*belief
+	weight  *expr.Expr
+	age     *expr.Expr
+	current *model.Var // the node whose maths is running, for messages
+}
+
+// belief is a block of the posterior as expressions.
+type belief struct {
+	lags              []int // at which it is read
+	mean, covariance  []*expr.Expr
+	precision, pivots *expr.Expr // nil for a block that is read at a lag
+	joint             model.Moments
+}
+
+func (e *Engine) newView(name string, p paths, trial bool) *View {
+	v := &View{engine: e, program: newProgram(name), paths: p, trial: trial}
+	v.known, v.beliefs = map[instance]model.Moments{}, map[*block]*belief{}
+	v.weight, v.age = v.program.read("weight", e.data.weight), v.program.read("age", e.data.age)
+	return v
+}
+
+// build runs code that calls nodes' maths, and reports a misfit of sizes as an error that names the node.
+func (v *View) build(code func()) (err error) {
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case expr.SizeError:
+			if err = fault; v.current != nil {
+				err = v.current.Errorf("%w", fault)
+			}
+		default:
+			panic(fault)
+		}
+	}()
+	code()
+	return nil
+}
+
+// enter makes the expressions that follow belong to a node.
+func (v *View) enter(node *model.Var) { v.current, v.program.builder.Scope = node, node.Name }
+
+// Builder makes constants for the view's expressions.
+func (v *View) Builder() *expr.Builder { return v.program.builder }
+
+// Feed is an expression of the given row-major values, of which there are size for each row.
+func (v *View) Feed(size int, values []float64) *expr.Expr {
+	f := newField(v.engine.data.rowGrid, size, true)
+	f.set(values)
+	return v.program.read("feed", f)
+}
+
+// Moments are those of a variable under the posterior.
+func (v *View) Moments(node *model.Var) model.Moments { return v.moments(instance{node, 0}) }
+
+// Inputs are the moments of a variable's inputs.
+func (v *View) Inputs(node *model.Var) []model.Moments { return v.inputs(instance{node, 0}) }
+
+func (v *View) inputs(i instance) []model.Moments {
+	in := make([]model.Moments, len(i.v.Inputs))
+	for n := range in {
+		in[n] = v.moments(i.input(n))
+	}
+	v.enter(i.v)
+	return in
+}
+
+func (v *View) moments(i instance) model.Moments {
+	if m, ok := v.known[i]; ok {
+		return m
+	}
+	var m model.Moments
+	v.enter(i.v)
+	switch i.v.Role {
+	case model.Constant:
+		m = model.Known(v.Builder().Const(i.v.Values...))
+	case model.Input:
+		m = model.Known(v.column(i))
+	case model.Observed:
+		m = v.observed(i)
+	case model.Latent:
+		m = v.unknown(i)
+	default:
+		m = i.v.Node.(model.Function).Moments(v.inputs(i))
+		if lag := i.v.Lag(); lag > 0 && v.engine.graph.Sequence != "" {
+			m.Mean = m.Mean.Mul(v.hasPast(i.lag + lag))
+		}
+	}
+	shape := i.v.Shape()
+	if m.Mean == nil || m.Size() != shape.Size() {
+		panic(expr.SizeError(fmt.Sprintf("its moments do not have the size of its shape (%v)", shape)))
+	}
+	if m.Dims = shape.Dims; v.paths.several[i] {
+		m = m.Shared()
+	}
+	v.known[i] = m
+	return m
+}
+
+// hasPast is 1 in the rows that have at least lag earlier ones in their sequence.
+func (v *View) hasPast(lag int) *expr.Expr { return v.Builder().Const(float64(lag) - 0.5).Less(v.age) }
+
+func (v *View) readLagged(name string, f field, lag int) *expr.Expr {
+	if lag == 0 {
+		return v.program.read(name, f)
+	}
+	return v.program.input(fmt.Sprintf("%s lag %d", name, lag), f.span, f.laggedPort(lag))
+}
+
+func (v *View) column(i instance) *expr.Expr {
+	return v.readLagged(i.v.Name+" data", v.engine.data.columns[i.v], i.lag)
+}
+
+// observed is the data, with the unknowns of the holes where they are learned, and otherwise zero there.
+func (v *View) observed(i instance) model.Moments {
+	data := v.column(i)
+	if !v.engine.data.holes[i.v] {
+		return model.Known(data)
+	}
+	seen := data.Less(v.Builder().Const(math.Inf(1))) // false of NaN
+	m := model.Known(seen.Select(data, data.Zero()))
+	if v.engine.blockOf[i.v] == nil {
+		m.Seen = seen
+		return m
+	}
+	return m.Add(v.unknown(i).Scale(seen.Neg().Plus(1)))
+}
+
+// unknown is a variable's part of its block.
+func (v *View) unknown(i instance) model.Moments {
+	b := v.engine.blockOf[i.v]
+	q := v.belief(b)
+	v.enter(i.v)
+	n := slices.Index(q.lags, i.lag)
+	if n < 0 {
+		panic(expr.SizeError(fmt.Sprintf("no cost reads it at lag %d, so the posterior does not reach that far", i.lag)))
+	}
+	from, size := b.offset(i.v), i.v.Shape().Size()
+	if b.form == FormDiagonal {
+		return model.Independent(q.mean[n], q.covariance[n])
+	}
+	return q.joint.Slice(n*b.size+from, n*b.size+from+size)
+}
+
+func (v *View) belief(b *block) *belief {
+	if q := v.beliefs[b]; q != nil {
+		return q
+	}
+	e, name := v.engine, b.vars[0].Name
+	v.Builder().Scope = name + " posterior"
+	q := &belief{lags: []int{0}}
+	v.beliefs[b] = q
+	mean := e.meanField(&e.mean, b)
+	if v.trial {
+		mean = e.meanField(&e.learner.trialMean, b)
+	}
+	if b.chain != nil {
+		v.chainBelief(b, q, mean)
+		return q
+	}
+	if v.trial {
+		q.precision = v.program.input(name+" precision", b.precision, e.learner.trialPrecisionPort(b))
+	} else {
+		q.precision = v.program.read(name+" precision", e.precisionField(&e.precision, b))
+	}
+	var covariance *expr.Expr
+	covariance, q.pivots = b.invert(q.precision)
+	q.mean, q.covariance = []*expr.Expr{v.program.read(name+" mean", mean)}, []*expr.Expr{covariance.Frozen()}
+	if b.form == FormDense {
+		q.joint = model.Joint(q.mean[0], q.covariance[0])
+	}
+	return q
+}
+
+// invert returns the covariance of a block that is not read at a lag, and the pivots of its precision.
+func (b *block) invert(precision *expr.Expr) (covariance, pivots *expr.Expr) {
+	if b.form == FormDiagonal {
+		return precision.Reciprocal(), precision
+	}
+	return precision.Inverse()
+}
