@@ -169,8 +169,9 @@ func (s *gtmSearch) chooseDensities() error {
 // gtmRun is the learning of a map from one start.
 type gtmRun struct {
 	topographicMap
-	turn       *mat.Dense
-	densities  []density
+	turn      *mat.Dense
+	densities []density
+	// likelihood is the log density of the rows and the weights, for each row and up to a constant.
 	likelihood float64
 	iterations int
 	converged  bool
@@ -218,6 +219,7 @@ func (s *gtmSearch) learn(t *gtmRun) error {
 	g, x := s.grid, s.start.x
 	rows, width := x.Dims()
 	energy, floor := math.Pow(x.Norm(2), 2), 3/float64(g.Side*g.Side)
+	var penalty float64
 	for ; t.iterations < cmp.Or(s.Iterations, 300); t.iterations++ {
 		if err := s.ctx.Err(); err != nil {
 			return err
@@ -225,16 +227,21 @@ func (s *gtmSearch) learn(t *gtmRun) error {
 		results := s.expectation.Run(t.logits().RawMatrix().Data).RawRowView(0)
 		totals := mat.NewDense(g.points(), width+1, results[:len(results)-1])
 		counts, sums := mat.Col(nil, width, totals), totals.Slice(0, g.points(), 0, width).(*mat.Dense)
-		likelihood := (results[len(results)-1]-energy/(2*t.Variance))/float64(rows) - float64(width)/2*math.Log(t.Variance)
+		likelihood := (results[len(results)-1]-energy/(2*t.Variance)-penalty)/float64(rows) - float64(width)/2*math.Log(t.Variance)
 		t.converged, t.likelihood = math.Abs(likelihood-t.likelihood) < 1e-4, likelihood
 		if t.converged {
 			break
 		}
-		centres, err := smoothCentres(s.basis, 1+g.Axes, counts, sums, bendPrecision*t.Variance)
+		weights, err := basisWeights(s.basis, 1+g.Axes, counts, sums, bendPrecision*t.Variance)
 		if err != nil {
 			return err
 		}
-		t.Centres = rowsOf(centres)
+		t.Centres = rowsOf(mat.DenseCopyOf(product(weights.T(), s.basis).T()))
+		bends := weights.RawMatrix().Data[(1+g.Axes)*width:]
+		// Starts are compared under a long-tailed prior, which prefers the flatter of two equal fits and forgives the
+		// strong bends that some data need.
+		count := float64(len(bends))
+		penalty = count / 2 * math.Log1p(bendPrecision*floats.Dot(bends, bends)/count)
 		residual := energy
 		for point, centre := range t.Centres {
 			residual += counts[point]*floats.Dot(centre, centre) - 2*floats.Dot(centre, sums.RawRowView(point))
@@ -244,8 +251,8 @@ func (s *gtmSearch) learn(t *gtmRun) error {
 	return nil
 }
 
-// smoothCentres solves (F' G F + penalty) W = F' R X and returns F W. The first free functions are barely penalised.
-func smoothCentres(functions *mat.Dense, free int, counts []float64, sums *mat.Dense, penalty float64) (*mat.Dense, error) {
+// basisWeights solves (F' G F + penalty) W = F' R X. The first free functions are barely penalised.
+func basisWeights(functions *mat.Dense, free int, counts []float64, sums *mat.Dense, penalty float64) (*mat.Dense, error) {
 	weighted := mat.DenseCopyOf(functions)
 	for _, row := range rowsOf(weighted) {
 		floats.Mul(row, counts)
@@ -262,5 +269,5 @@ func smoothCentres(functions *mat.Dense, free int, counts []float64, sums *mat.D
 	if weights.Solve(normal, product(functions, mat.DenseCopyOf(sums.T()).T())) != nil {
 		return nil, errors.New("the map has collapsed: the data fill fewer dimensions than there are sources")
 	}
-	return mat.DenseCopyOf(product(weights.T(), functions).T()), nil
+	return &weights, nil
 }
