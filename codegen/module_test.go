@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/ensemble/codegen/internal/emit"
+	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/tile/tiletest"
 )
 
@@ -76,7 +77,7 @@ func TestLoopsOfRandomExpressionsMatchTheDefinition(t *testing.T) {
 	var s source
 	for seed := range uint64(seeds) {
 		_, _, outputs := tiletest.Random(seed, steps, 1+int(seed))
-		s.programs = append(s.programs, program{"random", outputs})
+		s.programs = append(s.programs, vb.Program{Name: "random", Outputs: outputs})
 	}
 	files, err := s.files(Options{})
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"example.com/ensemble/codegen/internal/emit"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -18,7 +19,6 @@ const (
 	simdPackage = "example.com/ensemble/vb/simd"
 	tilePackage = "example.com/ensemble/vb/tile"
 	cliPackage  = "example.com/ensemble/cmd/cli"
-	graphFile   = "graph.json"
 )
 
 // Options shape a generated package.
@@ -27,6 +27,8 @@ type Options struct {
 	Package string
 	// Main makes it a program instead: the command line, with this one model built in.
 	Main bool
+	// Family is the form of posterior with which the kernels will be used.
+	Family vb.Family
 }
 
 func (o Options) name() (string, error) {
@@ -42,17 +44,11 @@ func (o Options) name() (string, error) {
 	}
 }
 
-// program is a named set of expressions that the engine compiles together.
-type program struct {
-	name    string
-	outputs []*expr.Expr
-}
-
 // source is what a package is generated from.
 type source struct {
 	fingerprint string
 	graphJSON   []byte
-	programs    []program
+	programs    []vb.Program
 }
 
 func (s source) files(o Options) (emit.Files, error) {
@@ -68,9 +64,6 @@ func (s source) files(o Options) (emit.Files, error) {
 	if err := files.AddLoops(".", pkg, loops); err != nil {
 		return nil, err
 	}
-	if o.Main {
-		files[graphFile] = s.graphJSON
-	}
 	return files, files.Add("kernels.go", s.entry(pkg, o.Main))
 }
 
@@ -79,14 +72,14 @@ func (s source) loops() ([]emit.Loop, error) {
 	var loops []emit.Loop
 	seen := map[string]bool{}
 	for _, p := range s.programs {
-		found, err := tile.Loops(p.outputs)
+		found, err := tile.Loops(p.Outputs)
 		if err != nil {
 			return nil, err
 		}
 		for _, l := range found {
 			if fingerprint := l.Body.Fingerprint(); !seen[fingerprint] {
 				seen[fingerprint] = true
-				loops = append(loops, named(l, p.name, len(loops)+1))
+				loops = append(loops, named(l, p.Name, len(loops)+1))
 			}
 		}
 	}
@@ -131,9 +124,8 @@ func (s source) entry(pkg string, main bool) *jen.File {
 		jen.List(jen.Id("loop"), jen.Id("found")).Op(":=").Id("loops").Index(jen.Id("fingerprint")),
 		jen.Return(jen.Id("loop"), jen.Id("found")))
 	if main {
-		f.Anon("embed")
-		f.Line().Comment("//go:embed " + graphFile).Line().Var().Id("graph").Index().Byte()
-		f.Line().Func().Id("main").Params().Block(jen.Qual(cliPackage, "MainFor").Call(jen.Id("graph"), jen.Id("Kernels")))
+		f.Line().Func().Id("main").Params().Block(jen.Qual(cliPackage, "MainFor").Call(jen.Index().Byte().Call(jen.Id("graph")), jen.Id("Kernels")))
+		f.Line().Const().Id("graph").Op("=").Lit(string(s.graphJSON))
 	}
 	return f
 }

@@ -134,7 +134,7 @@ func (m Moments) Map(f func(*expr.Expr) *expr.Expr) Moments {
 	high, low := f(m.Mean.Add(step)), f(m.Mean.Sub(step))
 	// The weights are 1/6, 2/3, 1/6. The odd part gives the slope, and the even part the mean and the remainder.
 	bend := high.Add(low).Sub(middle.Times(2)).Times(1.0 / 6)
-	return m.Linearised(middle.Add(bend), high.Sub(low).Times(0.5).Div(step), bend.Square().Times(2))
+	return m.Linearised(middle.Add(bend), high.Sub(low).Times(0.5).Mul(step.Reciprocal()), bend.Square().Times(2))
 }
 
 // Mul is the product of two values of one size, element by element. Its mean and covariances are exact for

@@ -19,8 +19,8 @@ type Expr struct {
 	dims    Dims
 	name    string
 	scope   string
-	// quadratic holds the arguments of the [Quadratic] that made e, if its sum over rows has a cheaper form.
-	quadratic []*Expr
+	// quadratic is set if e is a [Quadratic] whose sum over rows has a cheaper form.
+	quadratic *layer
 }
 
 // Dims are the sizes of Batch matrix products, each of an I x K matrix with a K x J one.

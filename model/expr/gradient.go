@@ -132,10 +132,11 @@ func derivative(e *Expr, arg int, g *Expr) *Expr {
 	case OpMul:
 		return g.Mul(other)
 	case OpDiv:
-		if arg == 0 {
-			return g.Div(other)
+		// A reciprocal is shared by all the derivatives that divide by it.
+		if g = g.Mul(e.args[1].Reciprocal()); arg == 0 {
+			return g
 		}
-		return g.Div(e.args[1]).Mul(e).Neg()
+		return g.Mul(e).Neg()
 	case OpMax:
 		return chosen(x.Less(e.args[1]), arg == 1, g)
 	case OpSelect:
@@ -143,7 +144,7 @@ func derivative(e *Expr, arg int, g *Expr) *Expr {
 	case OpNeg:
 		return g.Neg()
 	case OpSqrt:
-		return g.Times(0.5).Div(e)
+		return g.Times(0.5).Mul(e.Reciprocal())
 	case OpExp:
 		return g.Mul(e)
 	case OpLog:

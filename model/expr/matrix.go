@@ -106,8 +106,8 @@ func Quadratic(s, j *Expr) *Expr {
 	// By symmetry the derivative for J is 2 S J, which saves a second product.
 	standIn := j.Mul(sj.Frozen()).SumDown(n).Times(2).Add(fixed.Mul(s.folded().MatMul(fixed, k)).SumDown(n))
 	diagonal := WithDerivativeOf(fixed.Mul(sj).SumDown(n), standIn)
-	if u, _, _ := j.layer(k); u != nil && diagonal.op == opProxy {
-		diagonal.quadratic = []*Expr{s, j}
+	if diagonal.op == opProxy {
+		diagonal.quadratic = findLayer(s, j)
 	}
 	return diagonal
 }

@@ -38,16 +38,20 @@ func TestWeightedSumOfALayersVariance(t *testing.T) {
 	const rows = 3
 	r := rand.New(rand.NewPCG(3, 0))
 	for _, size := range [][3]int{{1, 2, 1}, {1, 2, 30}, {3, 9, 1}, {3, 9, 4}, {3, 4, 40}, {2, 1, 9}} {
-		for variant := range 4 {
+		for variant := range 8 {
 			k, h, n := size[0], size[1], size[2]
 			var b expr.Builder
 			s, u := b.Input("s", expr.Triangle(k), variant%2 == 0), b.Input("u", k*h, true)
 			weights, shortcut := b.Input("weights", h*n, false), b.Input("shortcut", k*n, false)
-			inputs, values := []*expr.Expr{s, u, weights, shortcut}, map[*expr.Expr][]float64{}
+			first, slope := b.Input("first", k*h, false), b.Input("slope", h, true)
+			inputs, values := []*expr.Expr{s, u, weights, shortcut, first, slope}, map[*expr.Expr][]float64{}
 			for _, in := range inputs {
 				values[in] = normal(r, rows*in.Size())
 			}
-			jacobian := u.Tanh().MatMul(weights, h).Add(shortcut.Times(float64(variant / 2)))
+			if variant >= 4 {
+				u = first.Mul(slope.Tanh().Tile(k))
+			}
+			jacobian := u.MatMul(weights, h).Add(shortcut.Times(float64(variant / 2 % 2)))
 			expectSameSums(t, fmt.Sprint(size, variant), rows, values, inputs, expr.Quadratic(s, jacobian))
 		}
 	}

@@ -43,11 +43,16 @@ func (m matrix) rowsAdjacent() bool {
 	return m.all(func(i, j int) bool { return *m.at(i, j) == m.at(i, 0).plus(j) })
 }
 
-// copied gathers a global matrix row by row, unless it is fit as it is.
-func (l *lowering) copied(m matrix, fit bool, p phase) matrix {
-	if fit {
-		return m
+// regular returns a global matrix as it is if it is regular, and otherwise a copy in the order of its places.
+func (l *lowering) regular(m matrix, p phase) matrix {
+	if !m.regular() {
+		m.places = l.gather(m.places, p)
 	}
+	return m
+}
+
+// copied gathers a global matrix row by row.
+func (l *lowering) copied(m matrix, p phase) matrix {
 	from := make([]place, len(m.places))
 	for i := range from {
 		from[i] = *m.at(i/m.cols, i%m.cols)
@@ -123,7 +128,7 @@ func (l *lowering) zeros(p phase) place {
 
 // mixedProduct lowers z = x y for global x and per-row y.
 func (l *lowering) mixedProduct(x, y, z matrix) {
-	x = l.copied(x, x.regular(), before)
+	x = l.regular(x, before)
 	start := l.temporary(during, len(z.places)*Lanes)
 	for j := range z.cols {
 		for i := range z.rows {
@@ -160,7 +165,9 @@ func globalWork(x, y matrix) int {
 
 // globalProduct lowers z = x y for global matrices, with the columns of y as lanes.
 func (l *lowering) globalProduct(x, y, z matrix, p phase) {
-	x, y = l.copied(x, x.regular(), p), l.copied(y, y.rowsAdjacent(), p)
+	if x = l.regular(x, p); !y.rowsAdjacent() {
+		y = l.copied(y, p)
+	}
 	padded := z.layOut(func(size int) place { return l.temporary(p, size) })
 	for j := 0; j < padded; j += Lanes {
 		l.multiply(p, x, func(k int) place { return *y.at(k, j) }, func(i int) place { return *z.at(i, j) }, min(Lanes, padded-j), false, false)

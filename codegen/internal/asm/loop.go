@@ -12,10 +12,10 @@ func (f *File) Loop(name string, body loop.Body) {
 	values := translate(body)
 	// Copies that run side by side hide each other's latency, as long as the registers suffice.
 	copies := 4
-	a := allocate(f, values, copies)
+	a := allocate(f, schedule(values, copies), copies)
 	if len(values) > 60 || a.spills*8 > len(values)*copies {
 		copies = 2
-		a = allocate(f, values, copies)
+		a = allocate(f, schedule(values, copies), copies)
 	}
 	frame := 0
 	if len(a.slots) > 0 {

@@ -109,6 +109,17 @@ func (files Files) Stale(root string) []string {
 	return stale
 }
 
+// CheckReplaceable returns an error if Write would replace a file that does not start with the header.
+func (files Files) CheckReplaceable(root string) error {
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		path = filepath.Join(root, path)
+		if old, err := os.ReadFile(path); err == nil && !bytes.HasPrefix(old, []byte("// "+Header)) {
+			return fmt.Errorf("%s was not generated, and would be lost: choose another folder", path)
+		}
+	}
+	return nil
+}
+
 // Write puts the files under a folder.
 func (files Files) Write(root string) error {
 	for path, text := range files {

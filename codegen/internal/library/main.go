@@ -8,6 +8,11 @@ import (
 	"slices"
 
 	"example.com/ensemble/codegen/internal/emit"
+	"example.com/ensemble/codegen/internal/survey"
+	"example.com/ensemble/model"
+	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/simd/loop"
+	"example.com/ensemble/vb/tile"
 )
 
 func main() {
@@ -20,10 +25,41 @@ func main() {
 	}
 }
 
+// loopsOf lists the loops that the graphs run for every tile. Those that run once a sweep are not worth their size.
+func loopsOf(graphs []*model.Graph) ([]loop.Body, error) {
+	var bodies []loop.Body
+	for _, g := range graphs {
+		programs, err := survey.Programs(g, nil, vb.Blocks)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range programs {
+			loops, err := tile.ScopedLoops(p.Outputs)
+			if err != nil {
+				return nil, err
+			}
+			for _, l := range loops {
+				if l.PerRow {
+					bodies = append(bodies, l.Body)
+				}
+			}
+		}
+	}
+	return bodies, nil
+}
+
 func generate() (emit.Files, error) {
+	graphs, err := stockGraphs()
+	if err != nil {
+		return nil, err
+	}
+	bodies, err := loopsOf(graphs)
+	if err != nil {
+		return nil, err
+	}
 	known := map[string]emit.Loop{}
-	for _, body := range chains() {
-		known[body.Fingerprint()] = emit.Loop{Name: "chain" + body.Fingerprint(), Comment: "runs " + body.String() + ".", Body: body}
+	for _, body := range append(bodies, chains()...) {
+		known[body.Fingerprint()] = emit.Loop{Name: "loop" + body.Fingerprint(), Comment: "runs " + body.String() + ".", Body: body}
 	}
 	var loops []emit.Loop
 	for _, fingerprint := range slices.Sorted(maps.Keys(known)) {

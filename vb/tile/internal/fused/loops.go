@@ -2,86 +2,136 @@
 
 package fused
 
-import "example.com/ensemble/vb/simd"
+import (
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/simd"
+	"math"
+)
 
 // loops holds each loop's kernels, by the fingerprint of its body.
 var loops = map[string]simd.Loop{
-	"01976fbb805fae13": {chain01976fbb805fae13Go},
-	"03e8ed564a8d33a4": {chain03e8ed564a8d33a4Go},
-	"03ff99665390afc7": {chain03ff99665390afc7Go},
-	"04d1e137286a9119": {chain04d1e137286a9119Go},
-	"09bb4641c02b13e6": {chain09bb4641c02b13e6Go},
-	"143e9e15bdb9f2bf": {chain143e9e15bdb9f2bfGo},
-	"169fbf6b2db66e3b": {chain169fbf6b2db66e3bGo},
-	"19a6b1e42881e46f": {chain19a6b1e42881e46fGo},
-	"1be7978c7222bd3b": {chain1be7978c7222bd3bGo},
-	"1e404d7cad5480bd": {chain1e404d7cad5480bdGo},
-	"20c539acac68d33a": {chain20c539acac68d33aGo},
-	"282e3f0af4eca473": {chain282e3f0af4eca473Go},
-	"289d8631160b0783": {chain289d8631160b0783Go},
-	"28fbc11e388e6e42": {chain28fbc11e388e6e42Go},
-	"290379ab9bc0ff03": {chain290379ab9bc0ff03Go},
-	"2cf1ad28e5bbeff1": {chain2cf1ad28e5bbeff1Go},
-	"2dc3c67b97715720": {chain2dc3c67b97715720Go},
-	"38472c5f7b39f672": {chain38472c5f7b39f672Go},
-	"466714da1bf1dca4": {chain466714da1bf1dca4Go},
-	"4cc5c625333da4dd": {chain4cc5c625333da4ddGo},
-	"4e3f0cd3a4158cb7": {chain4e3f0cd3a4158cb7Go},
-	"5113deb4abe33a3b": {chain5113deb4abe33a3bGo},
-	"57c0575f4a8002fa": {chain57c0575f4a8002faGo},
-	"57f6b01535ddcb67": {chain57f6b01535ddcb67Go},
-	"5a5bd5d33b525e24": {chain5a5bd5d33b525e24Go},
-	"5d4ceb69f76b0067": {chain5d4ceb69f76b0067Go},
-	"65b7f071712c58fc": {chain65b7f071712c58fcGo},
-	"708bb10c69100f43": {chain708bb10c69100f43Go},
-	"70d79926032b695b": {chain70d79926032b695bGo},
-	"70fc2582cde48ec6": {chain70fc2582cde48ec6Go},
-	"77a9c2935e2e0f61": {chain77a9c2935e2e0f61Go},
-	"77b99518ff7b1e84": {chain77b99518ff7b1e84Go},
-	"84d505289feae503": {chain84d505289feae503Go},
-	"8f5ee42196beefe5": {chain8f5ee42196beefe5Go},
-	"8f9bad87700fbb6f": {chain8f9bad87700fbb6fGo},
-	"9380705c897c9760": {chain9380705c897c9760Go},
-	"9b540cee57bc91b3": {chain9b540cee57bc91b3Go},
-	"9f1c9fadaf9a0e50": {chain9f1c9fadaf9a0e50Go},
-	"a4eb4c32aa5b2ffd": {chaina4eb4c32aa5b2ffdGo},
-	"a57b0d67d4e99c75": {chaina57b0d67d4e99c75Go},
-	"ae3c170f1ca1766f": {chainae3c170f1ca1766fGo},
-	"b5dde910faa8dce9": {chainb5dde910faa8dce9Go},
-	"bb67ef32058c5e5f": {chainbb67ef32058c5e5fGo},
-	"bf078d419f89e8b8": {chainbf078d419f89e8b8Go},
-	"c272f7c1eb7ceadd": {chainc272f7c1eb7ceaddGo},
-	"c364d4caef85cbdb": {chainc364d4caef85cbdbGo},
-	"c3afc8bd0467b1e7": {chainc3afc8bd0467b1e7Go},
-	"c4f3d66a3343c1c4": {chainc4f3d66a3343c1c4Go},
-	"c6fe64b7df739ac1": {chainc6fe64b7df739ac1Go},
-	"c73cbfc5b21ab9cf": {chainc73cbfc5b21ab9cfGo},
-	"c7e79093645c9345": {chainc7e79093645c9345Go},
-	"caf2fa23ec9cfde1": {chaincaf2fa23ec9cfde1Go},
-	"cedf8f60bd35e876": {chaincedf8f60bd35e876Go},
-	"d1e2e60d32673a20": {chaind1e2e60d32673a20Go},
-	"d489268ffe8edd98": {chaind489268ffe8edd98Go},
-	"d75408b5e2dec952": {chaind75408b5e2dec952Go},
-	"d9c7fa5230f42fc2": {chaind9c7fa5230f42fc2Go},
-	"e15e73b8076c1bce": {chaine15e73b8076c1bceGo},
-	"e196a62a83562c6c": {chaine196a62a83562c6cGo},
-	"e489168a831f8c2f": {chaine489168a831f8c2fGo},
-	"e818fc75ef76cbbc": {chaine818fc75ef76cbbcGo},
-	"e8ef7f4498695c93": {chaine8ef7f4498695c93Go},
-	"eac4887ceab743dd": {chaineac4887ceab743ddGo},
-	"ebd9c11aafa69137": {chainebd9c11aafa69137Go},
-	"ecc5fa7bef8fafbe": {chainecc5fa7bef8fafbeGo},
-	"edca4a395b6b66d3": {chainedca4a395b6b66d3Go},
-	"f33a235f45d530ac": {chainf33a235f45d530acGo},
-	"f5ab33e94c9e1411": {chainf5ab33e94c9e1411Go},
-	"f714a8f9bc0c80e6": {chainf714a8f9bc0c80e6Go},
-	"f7c4c8b435b79528": {chainf7c4c8b435b79528Go},
-	"f9ba555682977859": {chainf9ba555682977859Go},
-	"fe3159b084238524": {chainfe3159b084238524Go},
+	"01976fbb805fae13": {loop01976fbb805fae13Go},
+	"03e8ed564a8d33a4": {loop03e8ed564a8d33a4Go},
+	"03ff99665390afc7": {loop03ff99665390afc7Go},
+	"04d1e137286a9119": {loop04d1e137286a9119Go},
+	"070b3a36e657bbb3": {loop070b3a36e657bbb3Go},
+	"087973b3468c0663": {loop087973b3468c0663Go},
+	"09bb4641c02b13e6": {loop09bb4641c02b13e6Go},
+	"0c4882c17c06cfdd": {loop0c4882c17c06cfddGo},
+	"143e9e15bdb9f2bf": {loop143e9e15bdb9f2bfGo},
+	"169fbf6b2db66e3b": {loop169fbf6b2db66e3bGo},
+	"19a6b1e42881e46f": {loop19a6b1e42881e46fGo},
+	"1a382c16e9a71b75": {loop1a382c16e9a71b75Go},
+	"1b65a77a11c51265": {loop1b65a77a11c51265Go},
+	"1be7978c7222bd3b": {loop1be7978c7222bd3bGo},
+	"1e35ea2af7760db6": {loop1e35ea2af7760db6Go},
+	"1e404d7cad5480bd": {loop1e404d7cad5480bdGo},
+	"20c539acac68d33a": {loop20c539acac68d33aGo},
+	"22cf0ccea8b41439": {loop22cf0ccea8b41439Go},
+	"282e3f0af4eca473": {loop282e3f0af4eca473Go},
+	"286fffcc1f3e3fce": {loop286fffcc1f3e3fceGo},
+	"289d8631160b0783": {loop289d8631160b0783Go},
+	"28fbc11e388e6e42": {loop28fbc11e388e6e42Go},
+	"2901b89f2ddb98cc": {loop2901b89f2ddb98ccGo},
+	"290379ab9bc0ff03": {loop290379ab9bc0ff03Go},
+	"2cf1ad28e5bbeff1": {loop2cf1ad28e5bbeff1Go},
+	"2dc3c67b97715720": {loop2dc3c67b97715720Go},
+	"33b35c0d8cf753f6": {loop33b35c0d8cf753f6Go},
+	"38472c5f7b39f672": {loop38472c5f7b39f672Go},
+	"420d31be52e2961b": {loop420d31be52e2961bGo},
+	"44b8317b3f71df5d": {loop44b8317b3f71df5dGo},
+	"466714da1bf1dca4": {loop466714da1bf1dca4Go},
+	"48bb093ad7ba2f82": {loop48bb093ad7ba2f82Go},
+	"4cc5c625333da4dd": {loop4cc5c625333da4ddGo},
+	"4e3f0cd3a4158cb7": {loop4e3f0cd3a4158cb7Go},
+	"500a843d3adc140c": {loop500a843d3adc140cGo},
+	"5113deb4abe33a3b": {loop5113deb4abe33a3bGo},
+	"517d2a65da4d9b9c": {loop517d2a65da4d9b9cGo},
+	"526b67df33351f15": {loop526b67df33351f15Go},
+	"57c0575f4a8002fa": {loop57c0575f4a8002faGo},
+	"57f6b01535ddcb67": {loop57f6b01535ddcb67Go},
+	"5a5bd5d33b525e24": {loop5a5bd5d33b525e24Go},
+	"5d4ceb69f76b0067": {loop5d4ceb69f76b0067Go},
+	"62a583e9793eea2c": {loop62a583e9793eea2cGo},
+	"6571462b38d873ed": {loop6571462b38d873edGo},
+	"65b7f071712c58fc": {loop65b7f071712c58fcGo},
+	"6c3348311fe93013": {loop6c3348311fe93013Go},
+	"6fd3c8085a40a36d": {loop6fd3c8085a40a36dGo},
+	"708bb10c69100f43": {loop708bb10c69100f43Go},
+	"70d79926032b695b": {loop70d79926032b695bGo},
+	"70fc2582cde48ec6": {loop70fc2582cde48ec6Go},
+	"77a9c2935e2e0f61": {loop77a9c2935e2e0f61Go},
+	"77b99518ff7b1e84": {loop77b99518ff7b1e84Go},
+	"7b4b4045a6b8cc73": {loop7b4b4045a6b8cc73Go},
+	"82503bb57635e646": {loop82503bb57635e646Go},
+	"84d505289feae503": {loop84d505289feae503Go},
+	"8ce2b096d901d545": {loop8ce2b096d901d545Go},
+	"8e8b74cf8ef54af4": {loop8e8b74cf8ef54af4Go},
+	"8f5ee42196beefe5": {loop8f5ee42196beefe5Go},
+	"8f9bad87700fbb6f": {loop8f9bad87700fbb6fGo},
+	"9380705c897c9760": {loop9380705c897c9760Go},
+	"942bb7a11969b705": {loop942bb7a11969b705Go},
+	"9b540cee57bc91b3": {loop9b540cee57bc91b3Go},
+	"9f1c9fadaf9a0e50": {loop9f1c9fadaf9a0e50Go},
+	"a49f516109bff576": {loopa49f516109bff576Go},
+	"a4eb4c32aa5b2ffd": {loopa4eb4c32aa5b2ffdGo},
+	"a57b0d67d4e99c75": {loopa57b0d67d4e99c75Go},
+	"a95428c0d1388a29": {loopa95428c0d1388a29Go},
+	"ae3c170f1ca1766f": {loopae3c170f1ca1766fGo},
+	"affe11f80e003bd4": {loopaffe11f80e003bd4Go},
+	"b0c9453cb7fd7826": {loopb0c9453cb7fd7826Go},
+	"b5dde910faa8dce9": {loopb5dde910faa8dce9Go},
+	"bb67ef32058c5e5f": {loopbb67ef32058c5e5fGo},
+	"bf078d419f89e8b8": {loopbf078d419f89e8b8Go},
+	"c003066babc377a6": {loopc003066babc377a6Go},
+	"c08c0bbb4ffd6d8c": {loopc08c0bbb4ffd6d8cGo},
+	"c133d444a120fbb4": {loopc133d444a120fbb4Go},
+	"c272f7c1eb7ceadd": {loopc272f7c1eb7ceaddGo},
+	"c364d4caef85cbdb": {loopc364d4caef85cbdbGo},
+	"c3afc8bd0467b1e7": {loopc3afc8bd0467b1e7Go},
+	"c4f3d66a3343c1c4": {loopc4f3d66a3343c1c4Go},
+	"c6fe64b7df739ac1": {loopc6fe64b7df739ac1Go},
+	"c73cbfc5b21ab9cf": {loopc73cbfc5b21ab9cfGo},
+	"c7e79093645c9345": {loopc7e79093645c9345Go},
+	"c87f08fece849cb5": {loopc87f08fece849cb5Go},
+	"ca64e2249a421c78": {loopca64e2249a421c78Go},
+	"caf2fa23ec9cfde1": {loopcaf2fa23ec9cfde1Go},
+	"cce10034f8ed37cb": {loopcce10034f8ed37cbGo},
+	"cedf8f60bd35e876": {loopcedf8f60bd35e876Go},
+	"d0bdf8796bf9a395": {loopd0bdf8796bf9a395Go},
+	"d1e2e60d32673a20": {loopd1e2e60d32673a20Go},
+	"d489268ffe8edd98": {loopd489268ffe8edd98Go},
+	"d5b8d9c9a2c4fb5d": {loopd5b8d9c9a2c4fb5dGo},
+	"d75408b5e2dec952": {loopd75408b5e2dec952Go},
+	"d9c7fa5230f42fc2": {loopd9c7fa5230f42fc2Go},
+	"dba615b41baa82e8": {loopdba615b41baa82e8Go},
+	"dc1c364943ddf90f": {loopdc1c364943ddf90fGo},
+	"e15e73b8076c1bce": {loope15e73b8076c1bceGo},
+	"e196a62a83562c6c": {loope196a62a83562c6cGo},
+	"e340d4a17e5e8a9e": {loope340d4a17e5e8a9eGo},
+	"e35ac7befa6221ad": {loope35ac7befa6221adGo},
+	"e463f83714676687": {loope463f83714676687Go},
+	"e489168a831f8c2f": {loope489168a831f8c2fGo},
+	"e818fc75ef76cbbc": {loope818fc75ef76cbbcGo},
+	"e8ef7f4498695c93": {loope8ef7f4498695c93Go},
+	"eac4887ceab743dd": {loopeac4887ceab743ddGo},
+	"eafa65029057636f": {loopeafa65029057636fGo},
+	"ebd9c11aafa69137": {loopebd9c11aafa69137Go},
+	"ecc52b83720d118d": {loopecc52b83720d118dGo},
+	"ecc5fa7bef8fafbe": {loopecc5fa7bef8fafbeGo},
+	"edca4a395b6b66d3": {loopedca4a395b6b66d3Go},
+	"f33a235f45d530ac": {loopf33a235f45d530acGo},
+	"f5ab33e94c9e1411": {loopf5ab33e94c9e1411Go},
+	"f714a8f9bc0c80e6": {loopf714a8f9bc0c80e6Go},
+	"f71d8f452bcabe57": {loopf71d8f452bcabe57Go},
+	"f7c4c8b435b79528": {loopf7c4c8b435b79528Go},
+	"f9ba555682977859": {loopf9ba555682977859Go},
+	"fdab2dd587d01a21": {loopfdab2dd587d01a21Go},
+	"fe3159b084238524": {loopfe3159b084238524Go},
 }
 
-// chain01976fbb805fae13Go runs v v Mul[0 1] s Mul[2 3] v Add[4 5] store[6].
-func chain01976fbb805fae13Go(vectors, scalars []float64, table []uint32) {
+// loop01976fbb805fae13Go runs v v Mul[0 1] s Mul[2 3] v Add[4 5] store[6].
+func loop01976fbb805fae13Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -97,8 +147,8 @@ func chain01976fbb805fae13Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain03e8ed564a8d33a4Go runs s v s Sub[1 2] Sub[0 3] store[4].
-func chain03e8ed564a8d33a4Go(vectors, scalars []float64, table []uint32) {
+// loop03e8ed564a8d33a4Go runs s v s Sub[1 2] Sub[0 3] store[4].
+func loop03e8ed564a8d33a4Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -112,8 +162,8 @@ func chain03e8ed564a8d33a4Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain03ff99665390afc7Go runs v s Sub[0 1] s Mul[2 3] store[4].
-func chain03ff99665390afc7Go(vectors, scalars []float64, table []uint32) {
+// loop03ff99665390afc7Go runs v s Sub[0 1] s Mul[2 3] store[4].
+func loop03ff99665390afc7Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -127,8 +177,8 @@ func chain03ff99665390afc7Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain04d1e137286a9119Go runs v s Mul[0 1] s Mul[2 3] store[4].
-func chain04d1e137286a9119Go(vectors, scalars []float64, table []uint32) {
+// loop04d1e137286a9119Go runs v s Mul[0 1] s Mul[2 3] store[4].
+func loop04d1e137286a9119Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -142,8 +192,79 @@ func chain04d1e137286a9119Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain09bb4641c02b13e6Go runs v v Add[0 1] s Add[2 3] store[4].
-func chain09bb4641c02b13e6Go(vectors, scalars []float64, table []uint32) {
+// loop070b3a36e657bbb3Go runs v v Add[0 1] s Add[2 3] store[4] Sqrt[4] store[6] v Div[8 6] store[9] Mul[9 9] s Mul[11 12] Exp[13] store[14] s Mul[14 16] store[17] s Add[11 19] store[20] Mul[6 17] store[22] s Div[24 6] store[25].
+func loop070b3a36e657bbb3Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 16; table = table[16:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		out5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		out15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		out18 := simd.At(vectors, table[10])
+		s19 := scalars[table[11]]
+		out21 := simd.At(vectors, table[12])
+		out23 := simd.At(vectors, table[13])
+		s24 := scalars[table[14]]
+		out26 := simd.At(vectors, table[15])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + s3
+			out5[i] = t4
+			t6 := math.Sqrt(t4)
+			out7[i] = t6
+			t9 := v8[i] / t6
+			out10[i] = t9
+			t11 := t9 * t9
+			t13 := t11 * s12
+			t14 := expr.Exp(t13)
+			out15[i] = t14
+			t17 := t14 * s16
+			out18[i] = t17
+			t20 := t11 + s19
+			out21[i] = t20
+			t22 := t6 * t17
+			out23[i] = t22
+			t25 := s24 / t6
+			out26[i] = t25
+		}
+	}
+}
+
+// loop087973b3468c0663Go runs v s Sub[0 1] store[2] Mul[2 2] v s Add[5 6] Add[4 7] store[8] s s Mul[8 11] s Add[12 13] Sub[10 14] store[15].
+func loop087973b3468c0663Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out9 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		s11 := scalars[table[7]]
+		s13 := scalars[table[8]]
+		out16 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] - s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t7 := v5[i] + s6
+			t8 := t4 + t7
+			out9[i] = t8
+			t12 := t8 * s11
+			t14 := t12 + s13
+			t15 := s10 - t14
+			out16[i] = t15
+		}
+	}
+}
+
+// loop09bb4641c02b13e6Go runs v v Add[0 1] s Add[2 3] store[4].
+func loop09bb4641c02b13e6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -157,8 +278,85 @@ func chain09bb4641c02b13e6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain143e9e15bdb9f2bfGo runs v v Sub[0 1] s Add[2 3] store[4].
-func chain143e9e15bdb9f2bfGo(vectors, scalars []float64, table []uint32) {
+// loop0c4882c17c06cfddGo runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Softplus[9] Sub[8 7] Softplus[11] Add[10 12] Softplus[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] v Mul[38 40] v Add[41 42] store[43] s Mul[40 45] store[46] Sub[11 12] Exp[48] store[49] Sub[9 10] Exp[51] store[52] Sub[8 14] Exp[54] store[55].
+func loop0c4882c17c06cfddGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s15 := scalars[table[5]]
+		s18 := scalars[table[6]]
+		out20 := simd.At(vectors, table[7])
+		out22 := simd.At(vectors, table[8])
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		s27 := scalars[table[11]]
+		out29 := simd.At(vectors, table[12])
+		out31 := simd.At(vectors, table[13])
+		out33 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		out39 := simd.At(vectors, table[16])
+		v40 := simd.At(vectors, table[17])
+		v42 := simd.At(vectors, table[18])
+		out44 := simd.At(vectors, table[19])
+		s45 := scalars[table[20]]
+		out47 := simd.At(vectors, table[21])
+		out50 := simd.At(vectors, table[22])
+		out53 := simd.At(vectors, table[23])
+		out56 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * s3
+			t6 := t4 + s5
+			t7 := math.Sqrt(t6)
+			t9 := t7 + v8[i]
+			t10 := expr.Softplus(t9)
+			t11 := v8[i] - t7
+			t12 := expr.Softplus(t11)
+			t13 := t10 + t12
+			t14 := expr.Softplus(v8[i])
+			t16 := t14 * s15
+			t17 := t13 - t16
+			t19 := t17 * s18
+			out20[i] = t19
+			t21 := t14 + t19
+			out22[i] = t21
+			t23 := t10 - t12
+			t25 := t23 * s24
+			out26[i] = t25
+			t28 := s27 / t7
+			out29[i] = t28
+			t30 := t25 * t28
+			out31[i] = t30
+			t32 := t30 * t30
+			out33[i] = t32
+			t34 := t19 * t19
+			t36 := t34 * s35
+			t37 := t32 * v0[i]
+			t38 := t36 + t37
+			out39[i] = t38
+			t41 := t38 * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := v40[i] * s45
+			out47[i] = t46
+			t48 := t11 - t12
+			t49 := expr.Exp(t48)
+			out50[i] = t49
+			t51 := t9 - t10
+			t52 := expr.Exp(t51)
+			out53[i] = t52
+			t54 := v8[i] - t14
+			t55 := expr.Exp(t54)
+			out56[i] = t55
+		}
+	}
+}
+
+// loop143e9e15bdb9f2bfGo runs v v Sub[0 1] s Add[2 3] store[4].
+func loop143e9e15bdb9f2bfGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -172,8 +370,8 @@ func chain143e9e15bdb9f2bfGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain169fbf6b2db66e3bGo runs v s Sub[0 1] v Sub[2 3] store[4].
-func chain169fbf6b2db66e3bGo(vectors, scalars []float64, table []uint32) {
+// loop169fbf6b2db66e3bGo runs v s Sub[0 1] v Sub[2 3] store[4].
+func loop169fbf6b2db66e3bGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -187,8 +385,8 @@ func chain169fbf6b2db66e3bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain19a6b1e42881e46fGo runs s v Sub[0 1] s Sub[2 3] store[4].
-func chain19a6b1e42881e46fGo(vectors, scalars []float64, table []uint32) {
+// loop19a6b1e42881e46fGo runs s v Sub[0 1] s Sub[2 3] store[4].
+func loop19a6b1e42881e46fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -202,8 +400,78 @@ func chain19a6b1e42881e46fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain1be7978c7222bd3bGo runs s v s Mul[1 2] Sub[0 3] v Add[4 5] store[6].
-func chain1be7978c7222bd3bGo(vectors, scalars []float64, table []uint32) {
+// loop1a382c16e9a71b75Go runs v v Mul[0 1] v Add[2 3] store[4] Neg[2] v Mul[6 7] v Add[8 9] store[10] s Mul[6 12] v Add[13 14] store[15] v Add[13 17] store[18] v Mul[13 20] Add[21 21] v Add[22 23] store[24] v Add[22 26] store[27].
+func loop1a382c16e9a71b75Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 17; table = table[17:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		out19 := simd.At(vectors, table[11])
+		v20 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		out25 := simd.At(vectors, table[14])
+		v26 := simd.At(vectors, table[15])
+		out28 := simd.At(vectors, table[16])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t6 := -t2
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+			t13 := t6 * s12
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := t13 + v17[i]
+			out19[i] = t18
+			t21 := t13 * v20[i]
+			t22 := t21 + t21
+			t24 := t22 + v23[i]
+			out25[i] = t24
+			t27 := t22 + v26[i]
+			out28[i] = t27
+		}
+	}
+}
+
+// loop1b65a77a11c51265Go runs v v Sub[0 1] Mul[2 2] v Mul[3 4] v Add[5 6] store[7] s Mul[4 9] Mul[2 10] Add[11 11] store[12] Neg[12] store[14].
+func loop1b65a77a11c51265Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		out13 := simd.At(vectors, table[6])
+		out15 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t5 := t3 * v4[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := v4[i] * s9
+			t11 := t2 * t10
+			t12 := t11 + t11
+			out13[i] = t12
+			t14 := -t12
+			out15[i] = t14
+		}
+	}
+}
+
+// loop1be7978c7222bd3bGo runs s v s Mul[1 2] Sub[0 3] v Add[4 5] store[6].
+func loop1be7978c7222bd3bGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -219,8 +487,26 @@ func chain1be7978c7222bd3bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain1e404d7cad5480bdGo runs v s Mul[0 1] v Add[2 3] store[4].
-func chain1e404d7cad5480bdGo(vectors, scalars []float64, table []uint32) {
+// loop1e35ea2af7760db6Go runs v Mul[0 0] v v Mul[2 3] v Add[4 5] Add[1 6] store[7].
+func loop1e35ea2af7760db6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t4 := v2[i] * v3[i]
+			t6 := t4 + v5[i]
+			t7 := t1 + t6
+			out8[i] = t7
+		}
+	}
+}
+
+// loop1e404d7cad5480bdGo runs v s Mul[0 1] v Add[2 3] store[4].
+func loop1e404d7cad5480bdGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -234,8 +520,8 @@ func chain1e404d7cad5480bdGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain20c539acac68d33aGo runs v v Mul[0 1] s Sub[2 3] store[4].
-func chain20c539acac68d33aGo(vectors, scalars []float64, table []uint32) {
+// loop20c539acac68d33aGo runs v v Mul[0 1] s Sub[2 3] store[4].
+func loop20c539acac68d33aGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -249,8 +535,48 @@ func chain20c539acac68d33aGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain282e3f0af4eca473Go runs v s Add[0 1] s Sub[2 3] store[4].
-func chain282e3f0af4eca473Go(vectors, scalars []float64, table []uint32) {
+// loop22cf0ccea8b41439Go runs v Mul[0 0] v v Mul[2 3] v Add[4 5] Add[1 6] v Mul[7 8] v Add[9 10] store[11] s Mul[8 13] v Add[14 15] store[16] Mul[14 3] store[18] Mul[14 2] store[20] Mul[14 0] v Add[22 23] Add[22 24] store[25].
+func loop22cf0ccea8b41439Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 14; table = table[14:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		out12 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		out17 := simd.At(vectors, table[9])
+		out19 := simd.At(vectors, table[10])
+		out21 := simd.At(vectors, table[11])
+		v23 := simd.At(vectors, table[12])
+		out26 := simd.At(vectors, table[13])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t4 := v2[i] * v3[i]
+			t6 := t4 + v5[i]
+			t7 := t1 + t6
+			t9 := t7 * v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := v8[i] * s13
+			t16 := t14 + v15[i]
+			out17[i] = t16
+			t18 := t14 * v3[i]
+			out19[i] = t18
+			t20 := t14 * v2[i]
+			out21[i] = t20
+			t22 := t14 * v0[i]
+			t24 := t22 + v23[i]
+			t25 := t22 + t24
+			out26[i] = t25
+		}
+	}
+}
+
+// loop282e3f0af4eca473Go runs v s Add[0 1] s Sub[2 3] store[4].
+func loop282e3f0af4eca473Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -264,8 +590,22 @@ func chain282e3f0af4eca473Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain289d8631160b0783Go runs v v Sub[0 1] s Sub[2 3] store[4].
-func chain289d8631160b0783Go(vectors, scalars []float64, table []uint32) {
+// loop286fffcc1f3e3fceGo runs v Mul[0 0] v Add[1 2] store[3].
+func loop286fffcc1f3e3fceGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 3; table = table[3:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+		}
+	}
+}
+
+// loop289d8631160b0783Go runs v v Sub[0 1] s Sub[2 3] store[4].
+func loop289d8631160b0783Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -279,8 +619,8 @@ func chain289d8631160b0783Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain28fbc11e388e6e42Go runs v v Mul[0 1] s Sub[2 3] v Add[4 5] store[6].
-func chain28fbc11e388e6e42Go(vectors, scalars []float64, table []uint32) {
+// loop28fbc11e388e6e42Go runs v v Mul[0 1] s Sub[2 3] v Add[4 5] store[6].
+func loop28fbc11e388e6e42Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -296,8 +636,61 @@ func chain28fbc11e388e6e42Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain290379ab9bc0ff03Go runs v v v Mul[1 2] Sub[0 3] v Add[4 5] store[6].
-func chain290379ab9bc0ff03Go(vectors, scalars []float64, table []uint32) {
+// loop2901b89f2ddb98ccGo runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] v Add[10 11] Add[7 12] s Mul[13 14] s Add[15 16] Mul[2 17] v Add[18 19] store[20] v Mul[2 22] v Add[23 24] store[25] s Mul[23 27] store[28] Mul[13 23] v Add[30 31] store[32] Mul[6 28] Add[34 34] store[35] Neg[35] store[37].
+func loop2901b89f2ddb98ccGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s14 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v19 := simd.At(vectors, table[9])
+		out21 := simd.At(vectors, table[10])
+		v22 := simd.At(vectors, table[11])
+		v24 := simd.At(vectors, table[12])
+		out26 := simd.At(vectors, table[13])
+		s27 := scalars[table[14]]
+		out29 := simd.At(vectors, table[15])
+		v31 := simd.At(vectors, table[16])
+		out33 := simd.At(vectors, table[17])
+		out36 := simd.At(vectors, table[18])
+		out38 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t12 := t10 + v11[i]
+			t13 := t7 + t12
+			t15 := t13 * s14
+			t17 := t15 + s16
+			t18 := t2 * t17
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t23 := t2 * v22[i]
+			t25 := t23 + v24[i]
+			out26[i] = t25
+			t28 := t23 * s27
+			out29[i] = t28
+			t30 := t13 * t23
+			t32 := t30 + v31[i]
+			out33[i] = t32
+			t34 := t6 * t28
+			t35 := t34 + t34
+			out36[i] = t35
+			t37 := -t35
+			out38[i] = t37
+		}
+	}
+}
+
+// loop290379ab9bc0ff03Go runs v v v Mul[1 2] Sub[0 3] v Add[4 5] store[6].
+func loop290379ab9bc0ff03Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -313,8 +706,8 @@ func chain290379ab9bc0ff03Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain2cf1ad28e5bbeff1Go runs v s Add[0 1] v Add[2 3] store[4].
-func chain2cf1ad28e5bbeff1Go(vectors, scalars []float64, table []uint32) {
+// loop2cf1ad28e5bbeff1Go runs v s Add[0 1] v Add[2 3] store[4].
+func loop2cf1ad28e5bbeff1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -328,8 +721,8 @@ func chain2cf1ad28e5bbeff1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain2dc3c67b97715720Go runs v s Add[0 1] v Sub[2 3] store[4].
-func chain2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
+// loop2dc3c67b97715720Go runs v s Add[0 1] v Sub[2 3] store[4].
+func loop2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -343,8 +736,27 @@ func chain2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain38472c5f7b39f672Go runs v v Add[0 1] s Mul[2 3] store[4].
-func chain38472c5f7b39f672Go(vectors, scalars []float64, table []uint32) {
+// loop33b35c0d8cf753f6Go runs v v Mul[0 1] store[2] v s Mul[4 5] Mul[6 1] store[7].
+func loop33b35c0d8cf753f6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t6 := v4[i] * s5
+			t7 := t6 * v1[i]
+			out8[i] = t7
+		}
+	}
+}
+
+// loop38472c5f7b39f672Go runs v v Add[0 1] s Mul[2 3] store[4].
+func loop38472c5f7b39f672Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -358,8 +770,155 @@ func chain38472c5f7b39f672Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain466714da1bf1dca4Go runs v s Add[0 1] s Mul[2 3] store[4].
-func chain466714da1bf1dca4Go(vectors, scalars []float64, table []uint32) {
+// loop420d31be52e2961bGo runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Asinh[9] Sub[8 7] Asinh[11] Add[10 12] Asinh[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] v Mul[38 40] v Add[41 42] store[43] s Mul[40 45] store[46] Mul[11 11] s Add[48 49] Sqrt[50] store[51] Mul[9 9] s Add[53 54] Sqrt[55] store[56] Mul[8 8] s Add[58 59] Sqrt[60] store[61].
+func loop420d31be52e2961bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 28; table = table[28:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s15 := scalars[table[5]]
+		s18 := scalars[table[6]]
+		out20 := simd.At(vectors, table[7])
+		out22 := simd.At(vectors, table[8])
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		s27 := scalars[table[11]]
+		out29 := simd.At(vectors, table[12])
+		out31 := simd.At(vectors, table[13])
+		out33 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		out39 := simd.At(vectors, table[16])
+		v40 := simd.At(vectors, table[17])
+		v42 := simd.At(vectors, table[18])
+		out44 := simd.At(vectors, table[19])
+		s45 := scalars[table[20]]
+		out47 := simd.At(vectors, table[21])
+		s49 := scalars[table[22]]
+		out52 := simd.At(vectors, table[23])
+		s54 := scalars[table[24]]
+		out57 := simd.At(vectors, table[25])
+		s59 := scalars[table[26]]
+		out62 := simd.At(vectors, table[27])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * s3
+			t6 := t4 + s5
+			t7 := math.Sqrt(t6)
+			t9 := t7 + v8[i]
+			t10 := math.Asinh(t9)
+			t11 := v8[i] - t7
+			t12 := math.Asinh(t11)
+			t13 := t10 + t12
+			t14 := math.Asinh(v8[i])
+			t16 := t14 * s15
+			t17 := t13 - t16
+			t19 := t17 * s18
+			out20[i] = t19
+			t21 := t14 + t19
+			out22[i] = t21
+			t23 := t10 - t12
+			t25 := t23 * s24
+			out26[i] = t25
+			t28 := s27 / t7
+			out29[i] = t28
+			t30 := t25 * t28
+			out31[i] = t30
+			t32 := t30 * t30
+			out33[i] = t32
+			t34 := t19 * t19
+			t36 := t34 * s35
+			t37 := t32 * v0[i]
+			t38 := t36 + t37
+			out39[i] = t38
+			t41 := t38 * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := v40[i] * s45
+			out47[i] = t46
+			t48 := t11 * t11
+			t50 := t48 + s49
+			t51 := math.Sqrt(t50)
+			out52[i] = t51
+			t53 := t9 * t9
+			t55 := t53 + s54
+			t56 := math.Sqrt(t55)
+			out57[i] = t56
+			t58 := v8[i] * v8[i]
+			t60 := t58 + s59
+			t61 := math.Sqrt(t60)
+			out62[i] = t61
+		}
+	}
+}
+
+// loop44b8317b3f71df5dGo runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Tanh[9] Sub[8 7] Tanh[11] Add[10 12] Tanh[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] Mul[12 12] store[40] Mul[10 10] store[42] Mul[14 14] store[44].
+func loop44b8317b3f71df5dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s15 := scalars[table[5]]
+		s18 := scalars[table[6]]
+		out20 := simd.At(vectors, table[7])
+		out22 := simd.At(vectors, table[8])
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		s27 := scalars[table[11]]
+		out29 := simd.At(vectors, table[12])
+		out31 := simd.At(vectors, table[13])
+		out33 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		out39 := simd.At(vectors, table[16])
+		out41 := simd.At(vectors, table[17])
+		out43 := simd.At(vectors, table[18])
+		out45 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * s3
+			t6 := t4 + s5
+			t7 := math.Sqrt(t6)
+			t9 := t7 + v8[i]
+			t10 := math.Tanh(t9)
+			t11 := v8[i] - t7
+			t12 := math.Tanh(t11)
+			t13 := t10 + t12
+			t14 := math.Tanh(v8[i])
+			t16 := t14 * s15
+			t17 := t13 - t16
+			t19 := t17 * s18
+			out20[i] = t19
+			t21 := t14 + t19
+			out22[i] = t21
+			t23 := t10 - t12
+			t25 := t23 * s24
+			out26[i] = t25
+			t28 := s27 / t7
+			out29[i] = t28
+			t30 := t25 * t28
+			out31[i] = t30
+			t32 := t30 * t30
+			out33[i] = t32
+			t34 := t19 * t19
+			t36 := t34 * s35
+			t37 := t32 * v0[i]
+			t38 := t36 + t37
+			out39[i] = t38
+			t40 := t12 * t12
+			out41[i] = t40
+			t42 := t10 * t10
+			out43[i] = t42
+			t44 := t14 * t14
+			out45[i] = t44
+		}
+	}
+}
+
+// loop466714da1bf1dca4Go runs v s Add[0 1] s Mul[2 3] store[4].
+func loop466714da1bf1dca4Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -373,8 +932,24 @@ func chain466714da1bf1dca4Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain4cc5c625333da4ddGo runs v v s Mul[1 2] Sub[0 3] store[4].
-func chain4cc5c625333da4ddGo(vectors, scalars []float64, table []uint32) {
+// loop48bb093ad7ba2f82Go runs s v Div[0 1] store[2] Neg[2] store[4].
+func loop48bb093ad7ba2f82Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := s0 / v1[i]
+			out3[i] = t2
+			t4 := -t2
+			out5[i] = t4
+		}
+	}
+}
+
+// loop4cc5c625333da4ddGo runs v v s Mul[1 2] Sub[0 3] store[4].
+func loop4cc5c625333da4ddGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -388,8 +963,8 @@ func chain4cc5c625333da4ddGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain4e3f0cd3a4158cb7Go runs v v s Sub[1 2] Sub[0 3] store[4].
-func chain4e3f0cd3a4158cb7Go(vectors, scalars []float64, table []uint32) {
+// loop4e3f0cd3a4158cb7Go runs v v s Sub[1 2] Sub[0 3] store[4].
+func loop4e3f0cd3a4158cb7Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -403,8 +978,31 @@ func chain4e3f0cd3a4158cb7Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain5113deb4abe33a3bGo runs v v Mul[0 1] v Sub[2 3] v Add[4 5] store[6].
-func chain5113deb4abe33a3bGo(vectors, scalars []float64, table []uint32) {
+// loop500a843d3adc140cGo runs v v Mul[0 1] store[2] s Mul[2 4] store[5] v s Mul[7 8] Mul[9 1] store[10].
+func loop500a843d3adc140cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		s8 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := t2 * s4
+			out6[i] = t5
+			t9 := v7[i] * s8
+			t10 := t9 * v1[i]
+			out11[i] = t10
+		}
+	}
+}
+
+// loop5113deb4abe33a3bGo runs v v Mul[0 1] v Sub[2 3] v Add[4 5] store[6].
+func loop5113deb4abe33a3bGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -420,8 +1018,50 @@ func chain5113deb4abe33a3bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain57c0575f4a8002faGo runs s s v Sub[1 2] Sub[0 3] store[4].
-func chain57c0575f4a8002faGo(vectors, scalars []float64, table []uint32) {
+// loop517d2a65da4d9b9cGo runs v s Mul[0 1] s Add[2 3] v Add[4 5] v Mul[6 7] v Add[8 9] store[10].
+func loop517d2a65da4d9b9cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + s3
+			t6 := t4 + v5[i]
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+		}
+	}
+}
+
+// loop526b67df33351f15Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v Add[7 8] store[9].
+func loop526b67df33351f15Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+		}
+	}
+}
+
+// loop57c0575f4a8002faGo runs s s v Sub[1 2] Sub[0 3] store[4].
+func loop57c0575f4a8002faGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		s1 := scalars[table[1]]
@@ -435,8 +1075,8 @@ func chain57c0575f4a8002faGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain57f6b01535ddcb67Go runs v s Sub[0 1] s Sub[2 3] store[4].
-func chain57f6b01535ddcb67Go(vectors, scalars []float64, table []uint32) {
+// loop57f6b01535ddcb67Go runs v s Sub[0 1] s Sub[2 3] store[4].
+func loop57f6b01535ddcb67Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -450,8 +1090,8 @@ func chain57f6b01535ddcb67Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain5a5bd5d33b525e24Go runs s v Sub[0 1] s Add[2 3] store[4].
-func chain5a5bd5d33b525e24Go(vectors, scalars []float64, table []uint32) {
+// loop5a5bd5d33b525e24Go runs s v Sub[0 1] s Add[2 3] store[4].
+func loop5a5bd5d33b525e24Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -465,8 +1105,8 @@ func chain5a5bd5d33b525e24Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain5d4ceb69f76b0067Go runs v v Sub[0 1] v Sub[2 3] store[4].
-func chain5d4ceb69f76b0067Go(vectors, scalars []float64, table []uint32) {
+// loop5d4ceb69f76b0067Go runs v v Sub[0 1] v Sub[2 3] store[4].
+func loop5d4ceb69f76b0067Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -480,8 +1120,83 @@ func chain5d4ceb69f76b0067Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain65b7f071712c58fcGo runs v v Mul[0 1] s Add[2 3] store[4].
-func chain65b7f071712c58fcGo(vectors, scalars []float64, table []uint32) {
+// loop62a583e9793eea2cGo runs s v Sub[0 1] store[2] Mul[2 1] store[4] Sub[2 1] store[6] v Mul[6 8] v Sub[9 10] store[11] v Mul[13 1] v Add[14 15] store[16] v Mul[4 18] Mul[11 10] Add[19 20] s Max[21 22] store[23] Mul[1 1] store[25] v Mul[23 27] v Mul[25 29] Add[28 30] store[31] s Less[21 33] store[34].
+func loop62a583e9793eea2cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		out17 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		out24 := simd.At(vectors, table[13])
+		out26 := simd.At(vectors, table[14])
+		v27 := simd.At(vectors, table[15])
+		v29 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		s33 := scalars[table[18]]
+		out35 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := s0 - v1[i]
+			out3[i] = t2
+			t4 := t2 * v1[i]
+			out5[i] = t4
+			t6 := t2 - v1[i]
+			out7[i] = t6
+			t9 := t6 * v8[i]
+			t11 := t9 - v10[i]
+			out12[i] = t11
+			t14 := v13[i] * v1[i]
+			t16 := t14 + v15[i]
+			out17[i] = t16
+			t19 := t4 * v18[i]
+			t20 := t11 * v10[i]
+			t21 := t19 + t20
+			t23 := max(t21, s22)
+			out24[i] = t23
+			t25 := v1[i] * v1[i]
+			out26[i] = t25
+			t28 := t23 * v27[i]
+			t30 := t25 * v29[i]
+			t31 := t28 + t30
+			out32[i] = t31
+			t34 := expr.Less(t21, s33)
+			out35[i] = t34
+		}
+	}
+}
+
+// loop6571462b38d873edGo runs v Neg[0] store[1] v Mul[1 3] v Add[4 5] store[6] s Mul[3 8] store[9].
+func loop6571462b38d873edGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		out2 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t1 := -v0[i]
+			out2[i] = t1
+			t4 := t1 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t9 := v3[i] * s8
+			out10[i] = t9
+		}
+	}
+}
+
+// loop65b7f071712c58fcGo runs v v Mul[0 1] s Add[2 3] store[4].
+func loop65b7f071712c58fcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -495,8 +1210,52 @@ func chain65b7f071712c58fcGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain708bb10c69100f43Go runs v v Mul[0 1] v Mul[2 3] v Add[4 5] store[6].
-func chain708bb10c69100f43Go(vectors, scalars []float64, table []uint32) {
+// loop6c3348311fe93013Go runs v Mul[0 0] v Add[1 2] store[3] v Mul[3 5] v Add[6 7] store[8] s Mul[5 10] store[11].
+func loop6c3348311fe93013Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := t3 * v5[i]
+			t8 := t6 + v7[i]
+			out9[i] = t8
+			t11 := v5[i] * s10
+			out12[i] = t11
+		}
+	}
+}
+
+// loop6fd3c8085a40a36dGo runs v v Add[0 1] store[2] v Mul[2 4] v Add[5 6] Add[5 7] store[8].
+func loop6fd3c8085a40a36dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := t2 * v4[i]
+			t7 := t5 + v6[i]
+			t8 := t5 + t7
+			out9[i] = t8
+		}
+	}
+}
+
+// loop708bb10c69100f43Go runs v v Mul[0 1] v Mul[2 3] v Add[4 5] store[6].
+func loop708bb10c69100f43Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -512,8 +1271,8 @@ func chain708bb10c69100f43Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain70d79926032b695bGo runs v v v Add[1 2] Sub[0 3] store[4].
-func chain70d79926032b695bGo(vectors, scalars []float64, table []uint32) {
+// loop70d79926032b695bGo runs v v v Add[1 2] Sub[0 3] store[4].
+func loop70d79926032b695bGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -527,8 +1286,8 @@ func chain70d79926032b695bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain70fc2582cde48ec6Go runs v v Mul[0 1] v Mul[2 3] store[4].
-func chain70fc2582cde48ec6Go(vectors, scalars []float64, table []uint32) {
+// loop70fc2582cde48ec6Go runs v v Mul[0 1] v Mul[2 3] store[4].
+func loop70fc2582cde48ec6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -542,8 +1301,8 @@ func chain70fc2582cde48ec6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain77a9c2935e2e0f61Go runs s v v Mul[1 2] Sub[0 3] store[4].
-func chain77a9c2935e2e0f61Go(vectors, scalars []float64, table []uint32) {
+// loop77a9c2935e2e0f61Go runs s v v Mul[1 2] Sub[0 3] store[4].
+func loop77a9c2935e2e0f61Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -557,8 +1316,8 @@ func chain77a9c2935e2e0f61Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain77b99518ff7b1e84Go runs s v v Mul[1 2] Sub[0 3] v Add[4 5] store[6].
-func chain77b99518ff7b1e84Go(vectors, scalars []float64, table []uint32) {
+// loop77b99518ff7b1e84Go runs s v v Mul[1 2] Sub[0 3] v Add[4 5] store[6].
+func loop77b99518ff7b1e84Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -574,8 +1333,51 @@ func chain77b99518ff7b1e84Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain84d505289feae503Go runs v s Add[0 1] v Mul[2 3] store[4].
-func chain84d505289feae503Go(vectors, scalars []float64, table []uint32) {
+// loop7b4b4045a6b8cc73Go runs v Log[0] v Add[1 2] Neg[3] v Add[4 5] store[6] v Div[8 0] store[9].
+func loop7b4b4045a6b8cc73Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v5 := simd.At(vectors, table[2])
+		out7 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		out10 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 + v2[i]
+			t4 := -t3
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t9 := v8[i] / v0[i]
+			out10[i] = t9
+		}
+	}
+}
+
+// loop82503bb57635e646Go runs v Mul[0 0] v Add[1 2] store[3] s Mul[3 5] s Add[6 7] v Add[8 9] store[10].
+func loop82503bb57635e646Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := t3 * s5
+			t8 := t6 + s7
+			t10 := t8 + v9[i]
+			out11[i] = t10
+		}
+	}
+}
+
+// loop84d505289feae503Go runs v s Add[0 1] v Mul[2 3] store[4].
+func loop84d505289feae503Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -589,8 +1391,112 @@ func chain84d505289feae503Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain8f5ee42196beefe5Go runs v s Mul[0 1] v Add[2 3] v Add[4 5] store[6].
-func chain8f5ee42196beefe5Go(vectors, scalars []float64, table []uint32) {
+// loop8ce2b096d901d545Go runs v v Mul[0 1] v s v v Mul[5 6] Select[3 4 7] v Mul[8 9] v Mul[11 1] v Mul[8 13] Add[12 14] v Mul[8 16] Sub[15 17] s Mul[18 19] v Mul[20 21] s Mul[22 23] Add[10 24] v Mul[25 26] v Mul[17 28] Add[29 27] Add[27 30] v Mul[32 6] v Add[33 34] Mul[35 0] v Add[36 37] Add[36 38] v Mul[40 1] Add[39 41] Mul[17 26] Sub[42 43] v Mul[8 45] v Mul[46 47] Add[44 48] Mul[46 0] Add[43 50] Sub[49 51] Mul[52 16] Add[31 53] v Mul[54 55] Add[2 56] store[57] v Mul[59 6] v Mul[61 6] Mul[16 1] Mul[56 26] Sub[63 64] s Mul[65 66] Mul[67 55] Add[62 68] Add[60 69] store[70] v Add[69 72] store[73].
+func loop8ce2b096d901d545Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 29; table = table[29:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		v5 := simd.At(vectors, table[4])
+		v6 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		s19 := scalars[table[10]]
+		v21 := simd.At(vectors, table[11])
+		s23 := scalars[table[12]]
+		v26 := simd.At(vectors, table[13])
+		v28 := simd.At(vectors, table[14])
+		v32 := simd.At(vectors, table[15])
+		v34 := simd.At(vectors, table[16])
+		v37 := simd.At(vectors, table[17])
+		v40 := simd.At(vectors, table[18])
+		v45 := simd.At(vectors, table[19])
+		v47 := simd.At(vectors, table[20])
+		v55 := simd.At(vectors, table[21])
+		out58 := simd.At(vectors, table[22])
+		v59 := simd.At(vectors, table[23])
+		v61 := simd.At(vectors, table[24])
+		s66 := scalars[table[25]]
+		out71 := simd.At(vectors, table[26])
+		v72 := simd.At(vectors, table[27])
+		out74 := simd.At(vectors, table[28])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t7 := v5[i] * v6[i]
+			t8 := expr.Select(v3[i], s4, t7)
+			t10 := t8 * v9[i]
+			t12 := v11[i] * v1[i]
+			t14 := t8 * v13[i]
+			t15 := t12 + t14
+			t17 := t8 * v16[i]
+			t18 := t15 - t17
+			t20 := t18 * s19
+			t22 := t20 * v21[i]
+			t24 := t22 * s23
+			t25 := t10 + t24
+			t27 := t25 * v26[i]
+			t29 := t17 * v28[i]
+			t30 := t29 + t27
+			t31 := t27 + t30
+			t33 := v32[i] * v6[i]
+			t35 := t33 + v34[i]
+			t36 := t35 * v0[i]
+			t38 := t36 + v37[i]
+			t39 := t36 + t38
+			t41 := v40[i] * v1[i]
+			t42 := t39 + t41
+			t43 := t17 * v26[i]
+			t44 := t42 - t43
+			t46 := t8 * v45[i]
+			t48 := t46 * v47[i]
+			t49 := t44 + t48
+			t50 := t46 * v0[i]
+			t51 := t43 + t50
+			t52 := t49 - t51
+			t53 := t52 * v16[i]
+			t54 := t31 + t53
+			t56 := t54 * v55[i]
+			t57 := t2 + t56
+			out58[i] = t57
+			t60 := v59[i] * v6[i]
+			t62 := v61[i] * v6[i]
+			t63 := v16[i] * v1[i]
+			t64 := t56 * v26[i]
+			t65 := t63 - t64
+			t67 := t65 * s66
+			t68 := t67 * v55[i]
+			t69 := t62 + t68
+			t70 := t60 + t69
+			out71[i] = t70
+			t73 := t69 + v72[i]
+			out74[i] = t73
+		}
+	}
+}
+
+// loop8e8b74cf8ef54af4Go runs v v Sub[0 1] Exp[2] store[3] v Add[3 5] store[6].
+func loop8e8b74cf8ef54af4Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := expr.Exp(t2)
+			out4[i] = t3
+			t6 := t3 + v5[i]
+			out7[i] = t6
+		}
+	}
+}
+
+// loop8f5ee42196beefe5Go runs v s Mul[0 1] v Add[2 3] v Add[4 5] store[6].
+func loop8f5ee42196beefe5Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -606,8 +1512,8 @@ func chain8f5ee42196beefe5Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain8f9bad87700fbb6fGo runs s v v Sub[1 2] Sub[0 3] store[4].
-func chain8f9bad87700fbb6fGo(vectors, scalars []float64, table []uint32) {
+// loop8f9bad87700fbb6fGo runs s v v Sub[1 2] Sub[0 3] store[4].
+func loop8f9bad87700fbb6fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -621,8 +1527,8 @@ func chain8f9bad87700fbb6fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain9380705c897c9760Go runs v v Add[0 1] v Mul[2 3] store[4].
-func chain9380705c897c9760Go(vectors, scalars []float64, table []uint32) {
+// loop9380705c897c9760Go runs v v Add[0 1] v Mul[2 3] store[4].
+func loop9380705c897c9760Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -636,8 +1542,36 @@ func chain9380705c897c9760Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain9b540cee57bc91b3Go runs v v Mul[0 1] s Add[2 3] v Add[4 5] store[6].
-func chain9b540cee57bc91b3Go(vectors, scalars []float64, table []uint32) {
+// loop942bb7a11969b705Go runs v v Add[0 1] store[2] v Mul[4 1] store[5] v Mul[7 1] store[8] v Mul[10 1] v Add[11 12] Add[11 13] store[14].
+func loop942bb7a11969b705Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v1[i]
+			out6[i] = t5
+			t8 := v7[i] * v1[i]
+			out9[i] = t8
+			t11 := v10[i] * v1[i]
+			t13 := t11 + v12[i]
+			t14 := t11 + t13
+			out15[i] = t14
+		}
+	}
+}
+
+// loop9b540cee57bc91b3Go runs v v Mul[0 1] s Add[2 3] v Add[4 5] store[6].
+func loop9b540cee57bc91b3Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -653,8 +1587,8 @@ func chain9b540cee57bc91b3Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chain9f1c9fadaf9a0e50Go runs s v v Add[1 2] Sub[0 3] store[4].
-func chain9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
+// loop9f1c9fadaf9a0e50Go runs s v v Add[1 2] Sub[0 3] store[4].
+func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -668,8 +1602,29 @@ func chain9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaina4eb4c32aa5b2ffdGo runs v s Mul[0 1] v Mul[2 3] v Add[4 5] store[6].
-func chaina4eb4c32aa5b2ffdGo(vectors, scalars []float64, table []uint32) {
+// loopa49f516109bff576Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] store[9].
+func loopa49f516109bff576Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			out10[i] = t9
+		}
+	}
+}
+
+// loopa4eb4c32aa5b2ffdGo runs v s Mul[0 1] v Mul[2 3] v Add[4 5] store[6].
+func loopa4eb4c32aa5b2ffdGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -685,8 +1640,8 @@ func chaina4eb4c32aa5b2ffdGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaina57b0d67d4e99c75Go runs s v Sub[0 1] s Mul[2 3] store[4].
-func chaina57b0d67d4e99c75Go(vectors, scalars []float64, table []uint32) {
+// loopa57b0d67d4e99c75Go runs s v Sub[0 1] s Mul[2 3] store[4].
+func loopa57b0d67d4e99c75Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -700,8 +1655,24 @@ func chaina57b0d67d4e99c75Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainae3c170f1ca1766fGo runs v v s Mul[1 2] Sub[0 3] v Add[4 5] store[6].
-func chainae3c170f1ca1766fGo(vectors, scalars []float64, table []uint32) {
+// loopa95428c0d1388a29Go runs v v Mul[0 1] v Add[2 3] Add[2 4] store[5].
+func loopa95428c0d1388a29Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			t5 := t2 + t4
+			out6[i] = t5
+		}
+	}
+}
+
+// loopae3c170f1ca1766fGo runs v v s Mul[1 2] Sub[0 3] v Add[4 5] store[6].
+func loopae3c170f1ca1766fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -717,8 +1688,97 @@ func chainae3c170f1ca1766fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainb5dde910faa8dce9Go runs v s Mul[0 1] v Sub[2 3] store[4].
-func chainb5dde910faa8dce9Go(vectors, scalars []float64, table []uint32) {
+// loopaffe11f80e003bd4Go runs v v Add[0 1] store[2] v Mul[2 4] v v Add[6 7] Add[8 5] Add[5 9] store[10].
+func loopaffe11f80e003bd4Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := t2 * v4[i]
+			t8 := v6[i] + v7[i]
+			t9 := t8 + t5
+			t10 := t5 + t9
+			out11[i] = t10
+		}
+	}
+}
+
+// loopb0c9453cb7fd7826Go runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Softplus[9] Sub[8 7] Softplus[11] Add[10 12] Softplus[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] Sub[11 12] Exp[40] store[41] Sub[9 10] Exp[43] store[44] Sub[8 14] Exp[46] store[47].
+func loopb0c9453cb7fd7826Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s15 := scalars[table[5]]
+		s18 := scalars[table[6]]
+		out20 := simd.At(vectors, table[7])
+		out22 := simd.At(vectors, table[8])
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		s27 := scalars[table[11]]
+		out29 := simd.At(vectors, table[12])
+		out31 := simd.At(vectors, table[13])
+		out33 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		out39 := simd.At(vectors, table[16])
+		out42 := simd.At(vectors, table[17])
+		out45 := simd.At(vectors, table[18])
+		out48 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * s3
+			t6 := t4 + s5
+			t7 := math.Sqrt(t6)
+			t9 := t7 + v8[i]
+			t10 := expr.Softplus(t9)
+			t11 := v8[i] - t7
+			t12 := expr.Softplus(t11)
+			t13 := t10 + t12
+			t14 := expr.Softplus(v8[i])
+			t16 := t14 * s15
+			t17 := t13 - t16
+			t19 := t17 * s18
+			out20[i] = t19
+			t21 := t14 + t19
+			out22[i] = t21
+			t23 := t10 - t12
+			t25 := t23 * s24
+			out26[i] = t25
+			t28 := s27 / t7
+			out29[i] = t28
+			t30 := t25 * t28
+			out31[i] = t30
+			t32 := t30 * t30
+			out33[i] = t32
+			t34 := t19 * t19
+			t36 := t34 * s35
+			t37 := t32 * v0[i]
+			t38 := t36 + t37
+			out39[i] = t38
+			t40 := t11 - t12
+			t41 := expr.Exp(t40)
+			out42[i] = t41
+			t43 := t9 - t10
+			t44 := expr.Exp(t43)
+			out45[i] = t44
+			t46 := v8[i] - t14
+			t47 := expr.Exp(t46)
+			out48[i] = t47
+		}
+	}
+}
+
+// loopb5dde910faa8dce9Go runs v s Mul[0 1] v Sub[2 3] store[4].
+func loopb5dde910faa8dce9Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -732,8 +1792,8 @@ func chainb5dde910faa8dce9Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainbb67ef32058c5e5fGo runs v s Mul[0 1] s Sub[2 3] v Add[4 5] store[6].
-func chainbb67ef32058c5e5fGo(vectors, scalars []float64, table []uint32) {
+// loopbb67ef32058c5e5fGo runs v s Mul[0 1] s Sub[2 3] v Add[4 5] store[6].
+func loopbb67ef32058c5e5fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -749,8 +1809,8 @@ func chainbb67ef32058c5e5fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainbf078d419f89e8b8Go runs s v Sub[0 1] v Add[2 3] store[4].
-func chainbf078d419f89e8b8Go(vectors, scalars []float64, table []uint32) {
+// loopbf078d419f89e8b8Go runs s v Sub[0 1] v Add[2 3] store[4].
+func loopbf078d419f89e8b8Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -764,8 +1824,208 @@ func chainbf078d419f89e8b8Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc272f7c1eb7ceaddGo runs s v s Mul[1 2] Sub[0 3] store[4].
-func chainc272f7c1eb7ceaddGo(vectors, scalars []float64, table []uint32) {
+// loopc003066babc377a6Go runs v v Mul[0 1] v Mul[3 1] v Add[4 5] v Mul[6 7] v Add[8 9] Add[8 10] v Mul[11 12] s Mul[13 14] s Mul[1 16] v Mul[17 18] Add[19 19] v Add[20 21] s Mul[22 23] Add[15 24] v Mul[25 26] Neg[27] v Mul[11 29] Mul[30 12] Mul[31 12] Sub[28 32] s Mul[13 34] Add[35 24] v Mul[36 37] Add[33 38] s Mul[39 40] Mul[41 12] s Mul[42 43] Add[2 44] store[45] v Add[44 47] store[48] Add[27 38] s Mul[22 51] Add[52 21] v Mul[53 54] Add[50 55] store[56].
+func loopc003066babc377a6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 24; table = table[24:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s14 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v18 := simd.At(vectors, table[9])
+		v21 := simd.At(vectors, table[10])
+		s23 := scalars[table[11]]
+		v26 := simd.At(vectors, table[12])
+		v29 := simd.At(vectors, table[13])
+		s34 := scalars[table[14]]
+		v37 := simd.At(vectors, table[15])
+		s40 := scalars[table[16]]
+		s43 := scalars[table[17]]
+		out46 := simd.At(vectors, table[18])
+		v47 := simd.At(vectors, table[19])
+		out49 := simd.At(vectors, table[20])
+		s51 := scalars[table[21]]
+		v54 := simd.At(vectors, table[22])
+		out57 := simd.At(vectors, table[23])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := v3[i] * v1[i]
+			t6 := t4 + v5[i]
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			t11 := t8 + t10
+			t13 := t11 * v12[i]
+			t15 := t13 * s14
+			t17 := v1[i] * s16
+			t19 := t17 * v18[i]
+			t20 := t19 + t19
+			t22 := t20 + v21[i]
+			t24 := t22 * s23
+			t25 := t15 + t24
+			t27 := t25 * v26[i]
+			t28 := -t27
+			t30 := t11 * v29[i]
+			t31 := t30 * v12[i]
+			t32 := t31 * v12[i]
+			t33 := t28 - t32
+			t35 := t13 * s34
+			t36 := t35 + t24
+			t38 := t36 * v37[i]
+			t39 := t33 + t38
+			t41 := t39 * s40
+			t42 := t41 * v12[i]
+			t44 := t42 * s43
+			t45 := t2 + t44
+			out46[i] = t45
+			t48 := t44 + v47[i]
+			out49[i] = t48
+			t50 := t27 + t38
+			t52 := t22 * s51
+			t53 := t52 + v21[i]
+			t55 := t53 * v54[i]
+			t56 := t50 + t55
+			out57[i] = t56
+		}
+	}
+}
+
+// loopc08c0bbb4ffd6d8cGo runs v v Mul[0 1] v Mul[3 1] v Add[4 5] v Mul[6 7] v Add[8 9] Add[8 10] v Mul[11 12] s Mul[13 14] s Mul[1 16] v Mul[17 18] Add[19 19] v Add[20 21] s Mul[22 23] Add[15 24] v Mul[25 26] Sub[25 27] Neg[28] v Mul[11 30] Mul[31 12] Mul[32 12] Sub[29 33] s Mul[13 35] Add[36 24] v Mul[37 38] Sub[37 39] Add[34 40] s Mul[41 42] Mul[43 12] s Mul[44 45] Add[2 46] store[47] v Add[46 49] store[50] Add[28 40] s Mul[22 53] Add[54 21] v Mul[55 56] Sub[55 57] Add[52 58] store[59].
+func loopc08c0bbb4ffd6d8cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 24; table = table[24:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s14 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v18 := simd.At(vectors, table[9])
+		v21 := simd.At(vectors, table[10])
+		s23 := scalars[table[11]]
+		v26 := simd.At(vectors, table[12])
+		v30 := simd.At(vectors, table[13])
+		s35 := scalars[table[14]]
+		v38 := simd.At(vectors, table[15])
+		s42 := scalars[table[16]]
+		s45 := scalars[table[17]]
+		out48 := simd.At(vectors, table[18])
+		v49 := simd.At(vectors, table[19])
+		out51 := simd.At(vectors, table[20])
+		s53 := scalars[table[21]]
+		v56 := simd.At(vectors, table[22])
+		out60 := simd.At(vectors, table[23])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := v3[i] * v1[i]
+			t6 := t4 + v5[i]
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			t11 := t8 + t10
+			t13 := t11 * v12[i]
+			t15 := t13 * s14
+			t17 := v1[i] * s16
+			t19 := t17 * v18[i]
+			t20 := t19 + t19
+			t22 := t20 + v21[i]
+			t24 := t22 * s23
+			t25 := t15 + t24
+			t27 := t25 * v26[i]
+			t28 := t25 - t27
+			t29 := -t28
+			t31 := t11 * v30[i]
+			t32 := t31 * v12[i]
+			t33 := t32 * v12[i]
+			t34 := t29 - t33
+			t36 := t13 * s35
+			t37 := t36 + t24
+			t39 := t37 * v38[i]
+			t40 := t37 - t39
+			t41 := t34 + t40
+			t43 := t41 * s42
+			t44 := t43 * v12[i]
+			t46 := t44 * s45
+			t47 := t2 + t46
+			out48[i] = t47
+			t50 := t46 + v49[i]
+			out51[i] = t50
+			t52 := t28 + t40
+			t54 := t22 * s53
+			t55 := t54 + v21[i]
+			t57 := t55 * v56[i]
+			t58 := t55 - t57
+			t59 := t52 + t58
+			out60[i] = t59
+		}
+	}
+}
+
+// loopc133d444a120fbb4Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] v Add[10 11] v Add[12 13] Add[7 14] s Mul[15 16] s Add[17 18] Mul[2 19] v Add[20 21] store[22] v Mul[2 24] v Add[25 26] store[27] s Mul[25 29] store[30] Mul[15 25] v Add[32 33] store[34] s Mul[30 36] store[37] Mul[6 30] Add[39 39] store[40] Neg[40] store[42].
+func loopc133d444a120fbb4Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 23; table = table[23:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		s16 := scalars[table[8]]
+		s18 := scalars[table[9]]
+		v21 := simd.At(vectors, table[10])
+		out23 := simd.At(vectors, table[11])
+		v24 := simd.At(vectors, table[12])
+		v26 := simd.At(vectors, table[13])
+		out28 := simd.At(vectors, table[14])
+		s29 := scalars[table[15]]
+		out31 := simd.At(vectors, table[16])
+		v33 := simd.At(vectors, table[17])
+		out35 := simd.At(vectors, table[18])
+		s36 := scalars[table[19]]
+		out38 := simd.At(vectors, table[20])
+		out41 := simd.At(vectors, table[21])
+		out43 := simd.At(vectors, table[22])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t12 := t10 + v11[i]
+			t14 := t12 + v13[i]
+			t15 := t7 + t14
+			t17 := t15 * s16
+			t19 := t17 + s18
+			t20 := t2 * t19
+			t22 := t20 + v21[i]
+			out23[i] = t22
+			t25 := t2 * v24[i]
+			t27 := t25 + v26[i]
+			out28[i] = t27
+			t30 := t25 * s29
+			out31[i] = t30
+			t32 := t15 * t25
+			t34 := t32 + v33[i]
+			out35[i] = t34
+			t37 := t30 * s36
+			out38[i] = t37
+			t39 := t6 * t30
+			t40 := t39 + t39
+			out41[i] = t40
+			t42 := -t40
+			out43[i] = t42
+		}
+	}
+}
+
+// loopc272f7c1eb7ceaddGo runs s v s Mul[1 2] Sub[0 3] store[4].
+func loopc272f7c1eb7ceaddGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -779,8 +2039,8 @@ func chainc272f7c1eb7ceaddGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc364d4caef85cbdbGo runs v s Sub[0 1] v Add[2 3] store[4].
-func chainc364d4caef85cbdbGo(vectors, scalars []float64, table []uint32) {
+// loopc364d4caef85cbdbGo runs v s Sub[0 1] v Add[2 3] store[4].
+func loopc364d4caef85cbdbGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -794,8 +2054,8 @@ func chainc364d4caef85cbdbGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc3afc8bd0467b1e7Go runs v s Add[0 1] s Add[2 3] store[4].
-func chainc3afc8bd0467b1e7Go(vectors, scalars []float64, table []uint32) {
+// loopc3afc8bd0467b1e7Go runs v s Add[0 1] s Add[2 3] store[4].
+func loopc3afc8bd0467b1e7Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -809,8 +2069,8 @@ func chainc3afc8bd0467b1e7Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc4f3d66a3343c1c4Go runs v v Add[0 1] v Add[2 3] store[4].
-func chainc4f3d66a3343c1c4Go(vectors, scalars []float64, table []uint32) {
+// loopc4f3d66a3343c1c4Go runs v v Add[0 1] v Add[2 3] store[4].
+func loopc4f3d66a3343c1c4Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -824,8 +2084,8 @@ func chainc4f3d66a3343c1c4Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc6fe64b7df739ac1Go runs v v Sub[0 1] v Mul[2 3] store[4].
-func chainc6fe64b7df739ac1Go(vectors, scalars []float64, table []uint32) {
+// loopc6fe64b7df739ac1Go runs v v Sub[0 1] v Mul[2 3] store[4].
+func loopc6fe64b7df739ac1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -839,8 +2099,8 @@ func chainc6fe64b7df739ac1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc73cbfc5b21ab9cfGo runs v v v Mul[1 2] Sub[0 3] store[4].
-func chainc73cbfc5b21ab9cfGo(vectors, scalars []float64, table []uint32) {
+// loopc73cbfc5b21ab9cfGo runs v v v Mul[1 2] Sub[0 3] store[4].
+func loopc73cbfc5b21ab9cfGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -854,8 +2114,8 @@ func chainc73cbfc5b21ab9cfGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainc7e79093645c9345Go runs v v Sub[0 1] s Mul[2 3] store[4].
-func chainc7e79093645c9345Go(vectors, scalars []float64, table []uint32) {
+// loopc7e79093645c9345Go runs v v Sub[0 1] s Mul[2 3] store[4].
+func loopc7e79093645c9345Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -869,8 +2129,95 @@ func chainc7e79093645c9345Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaincaf2fa23ec9cfde1Go runs v v Sub[0 1] v Add[2 3] store[4].
-func chaincaf2fa23ec9cfde1Go(vectors, scalars []float64, table []uint32) {
+// loopc87f08fece849cb5Go runs v v Mul[0 1] v Mul[3 1] v Add[4 5] v Mul[6 7] v Add[8 9] Add[8 10] v Mul[11 12] s Mul[13 14] s Mul[1 16] v Mul[17 18] Add[19 19] v Add[20 21] s Mul[22 23] Add[15 24] v Div[25 26] Neg[27] v Mul[11 29] Mul[30 12] Mul[31 12] Sub[28 32] s Mul[13 34] Add[35 24] v Div[36 37] Add[33 38] s Mul[39 40] Mul[41 12] s Mul[42 43] Add[2 44] store[45] v Add[44 47] store[48] Add[27 38] s Mul[22 51] Add[52 21] v Div[53 54] Add[50 55] store[56].
+func loopc87f08fece849cb5Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 24; table = table[24:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s14 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v18 := simd.At(vectors, table[9])
+		v21 := simd.At(vectors, table[10])
+		s23 := scalars[table[11]]
+		v26 := simd.At(vectors, table[12])
+		v29 := simd.At(vectors, table[13])
+		s34 := scalars[table[14]]
+		v37 := simd.At(vectors, table[15])
+		s40 := scalars[table[16]]
+		s43 := scalars[table[17]]
+		out46 := simd.At(vectors, table[18])
+		v47 := simd.At(vectors, table[19])
+		out49 := simd.At(vectors, table[20])
+		s51 := scalars[table[21]]
+		v54 := simd.At(vectors, table[22])
+		out57 := simd.At(vectors, table[23])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := v3[i] * v1[i]
+			t6 := t4 + v5[i]
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			t11 := t8 + t10
+			t13 := t11 * v12[i]
+			t15 := t13 * s14
+			t17 := v1[i] * s16
+			t19 := t17 * v18[i]
+			t20 := t19 + t19
+			t22 := t20 + v21[i]
+			t24 := t22 * s23
+			t25 := t15 + t24
+			t27 := t25 / v26[i]
+			t28 := -t27
+			t30 := t11 * v29[i]
+			t31 := t30 * v12[i]
+			t32 := t31 * v12[i]
+			t33 := t28 - t32
+			t35 := t13 * s34
+			t36 := t35 + t24
+			t38 := t36 / v37[i]
+			t39 := t33 + t38
+			t41 := t39 * s40
+			t42 := t41 * v12[i]
+			t44 := t42 * s43
+			t45 := t2 + t44
+			out46[i] = t45
+			t48 := t44 + v47[i]
+			out49[i] = t48
+			t50 := t27 + t38
+			t52 := t22 * s51
+			t53 := t52 + v21[i]
+			t55 := t53 / v54[i]
+			t56 := t50 + t55
+			out57[i] = t56
+		}
+	}
+}
+
+// loopca64e2249a421c78Go runs v s v Div[1 2] v Mul[3 4] Mul[5 4] Sub[0 6] store[7].
+func loopca64e2249a421c78Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v2 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t3 := s1 / v2[i]
+			t5 := t3 * v4[i]
+			t6 := t5 * v4[i]
+			t7 := v0[i] - t6
+			out8[i] = t7
+		}
+	}
+}
+
+// loopcaf2fa23ec9cfde1Go runs v v Sub[0 1] v Add[2 3] store[4].
+func loopcaf2fa23ec9cfde1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -884,8 +2231,35 @@ func chaincaf2fa23ec9cfde1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaincedf8f60bd35e876Go runs v v Mul[0 1] v Add[2 3] v Add[4 5] store[6].
-func chaincedf8f60bd35e876Go(vectors, scalars []float64, table []uint32) {
+// loopcce10034f8ed37cbGo runs v s Mul[0 1] v Sub[2 3] store[4] s Mul[3 6] s Mul[4 8] Add[7 9] store[10] s Mul[4 12] Add[7 13] store[14].
+func loopcce10034f8ed37cbGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s8 := scalars[table[5]]
+		out11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		out15 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 - v3[i]
+			out5[i] = t4
+			t7 := v3[i] * s6
+			t9 := t4 * s8
+			t10 := t7 + t9
+			out11[i] = t10
+			t13 := t4 * s12
+			t14 := t7 + t13
+			out15[i] = t14
+		}
+	}
+}
+
+// loopcedf8f60bd35e876Go runs v v Mul[0 1] v Add[2 3] v Add[4 5] store[6].
+func loopcedf8f60bd35e876Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -901,8 +2275,40 @@ func chaincedf8f60bd35e876Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaind1e2e60d32673a20Go runs v s Sub[0 1] v Mul[2 3] store[4].
-func chaind1e2e60d32673a20Go(vectors, scalars []float64, table []uint32) {
+// loopd0bdf8796bf9a395Go runs v Mul[0 0] v Add[1 2] store[3] s Mul[3 5] s Add[6 7] v Add[8 9] store[10] v Mul[3 12] v Add[13 14] store[15] s Mul[12 17] store[18].
+func loopd0bdf8796bf9a395Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		s17 := scalars[table[10]]
+		out19 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := t3 * s5
+			t8 := t6 + s7
+			t10 := t8 + v9[i]
+			out11[i] = t10
+			t13 := t3 * v12[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := v12[i] * s17
+			out19[i] = t18
+		}
+	}
+}
+
+// loopd1e2e60d32673a20Go runs v s Sub[0 1] v Mul[2 3] store[4].
+func loopd1e2e60d32673a20Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -916,8 +2322,8 @@ func chaind1e2e60d32673a20Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaind489268ffe8edd98Go runs s v Sub[0 1] v Mul[2 3] store[4].
-func chaind489268ffe8edd98Go(vectors, scalars []float64, table []uint32) {
+// loopd489268ffe8edd98Go runs s v Sub[0 1] v Mul[2 3] store[4].
+func loopd489268ffe8edd98Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -931,8 +2337,32 @@ func chaind489268ffe8edd98Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaind75408b5e2dec952Go runs v s Mul[0 1] s Add[2 3] v Add[4 5] store[6].
-func chaind75408b5e2dec952Go(vectors, scalars []float64, table []uint32) {
+// loopd5b8d9c9a2c4fb5dGo runs v Mul[0 0] v Mul[1 2] v Add[3 4] store[5] s Mul[2 7] Mul[8 0] v Add[9 10] Add[9 11] store[12].
+func loopd5b8d9c9a2c4fb5dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		s7 := scalars[table[4]]
+		v10 := simd.At(vectors, table[5])
+		out13 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 * v2[i]
+			t5 := t3 + v4[i]
+			out6[i] = t5
+			t8 := v2[i] * s7
+			t9 := t8 * v0[i]
+			t11 := t9 + v10[i]
+			t12 := t9 + t11
+			out13[i] = t12
+		}
+	}
+}
+
+// loopd75408b5e2dec952Go runs v s Mul[0 1] s Add[2 3] v Add[4 5] store[6].
+func loopd75408b5e2dec952Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -948,8 +2378,8 @@ func chaind75408b5e2dec952Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaind9c7fa5230f42fc2Go runs s v s Add[1 2] Sub[0 3] store[4].
-func chaind9c7fa5230f42fc2Go(vectors, scalars []float64, table []uint32) {
+// loopd9c7fa5230f42fc2Go runs s v s Add[1 2] Sub[0 3] store[4].
+func loopd9c7fa5230f42fc2Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -963,8 +2393,50 @@ func chaind9c7fa5230f42fc2Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaine15e73b8076c1bceGo runs v v v Sub[1 2] Sub[0 3] store[4].
-func chaine15e73b8076c1bceGo(vectors, scalars []float64, table []uint32) {
+// loopdba615b41baa82e8Go runs v Mul[0 0] v Add[1 2] v Mul[3 4] v Add[5 6] store[7] s Mul[4 9] store[10] Mul[10 0] v Add[12 13] Add[12 14] store[15].
+func loopdba615b41baa82e8Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		out11 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		out16 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			t5 := t3 * v4[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := v4[i] * s9
+			out11[i] = t10
+			t12 := t10 * v0[i]
+			t14 := t12 + v13[i]
+			t15 := t12 + t14
+			out16[i] = t15
+		}
+	}
+}
+
+// loopdc1c364943ddf90fGo runs v Log[0] v Add[1 2] store[3].
+func loopdc1c364943ddf90fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 3; table = table[3:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 + v2[i]
+			out4[i] = t3
+		}
+	}
+}
+
+// loope15e73b8076c1bceGo runs v v v Sub[1 2] Sub[0 3] store[4].
+func loope15e73b8076c1bceGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -978,8 +2450,8 @@ func chaine15e73b8076c1bceGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaine196a62a83562c6cGo runs v v Mul[0 1] s Mul[2 3] store[4].
-func chaine196a62a83562c6cGo(vectors, scalars []float64, table []uint32) {
+// loope196a62a83562c6cGo runs v v Mul[0 1] s Mul[2 3] store[4].
+func loope196a62a83562c6cGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -993,8 +2465,166 @@ func chaine196a62a83562c6cGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaine489168a831f8c2fGo runs v s v Sub[1 2] Sub[0 3] store[4].
-func chaine489168a831f8c2fGo(vectors, scalars []float64, table []uint32) {
+// loope340d4a17e5e8a9eGo runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Tanh[9] Sub[8 7] Tanh[11] Add[10 12] Tanh[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] v Mul[38 40] v Add[41 42] store[43] s Mul[40 45] store[46] Mul[12 12] store[48] Mul[10 10] store[50] Mul[14 14] store[52].
+func loope340d4a17e5e8a9eGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s15 := scalars[table[5]]
+		s18 := scalars[table[6]]
+		out20 := simd.At(vectors, table[7])
+		out22 := simd.At(vectors, table[8])
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		s27 := scalars[table[11]]
+		out29 := simd.At(vectors, table[12])
+		out31 := simd.At(vectors, table[13])
+		out33 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		out39 := simd.At(vectors, table[16])
+		v40 := simd.At(vectors, table[17])
+		v42 := simd.At(vectors, table[18])
+		out44 := simd.At(vectors, table[19])
+		s45 := scalars[table[20]]
+		out47 := simd.At(vectors, table[21])
+		out49 := simd.At(vectors, table[22])
+		out51 := simd.At(vectors, table[23])
+		out53 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * s3
+			t6 := t4 + s5
+			t7 := math.Sqrt(t6)
+			t9 := t7 + v8[i]
+			t10 := math.Tanh(t9)
+			t11 := v8[i] - t7
+			t12 := math.Tanh(t11)
+			t13 := t10 + t12
+			t14 := math.Tanh(v8[i])
+			t16 := t14 * s15
+			t17 := t13 - t16
+			t19 := t17 * s18
+			out20[i] = t19
+			t21 := t14 + t19
+			out22[i] = t21
+			t23 := t10 - t12
+			t25 := t23 * s24
+			out26[i] = t25
+			t28 := s27 / t7
+			out29[i] = t28
+			t30 := t25 * t28
+			out31[i] = t30
+			t32 := t30 * t30
+			out33[i] = t32
+			t34 := t19 * t19
+			t36 := t34 * s35
+			t37 := t32 * v0[i]
+			t38 := t36 + t37
+			out39[i] = t38
+			t41 := t38 * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := v40[i] * s45
+			out47[i] = t46
+			t48 := t12 * t12
+			out49[i] = t48
+			t50 := t10 * t10
+			out51[i] = t50
+			t52 := t14 * t14
+			out53[i] = t52
+		}
+	}
+}
+
+// loope35ac7befa6221adGo runs s v Less[0 1] s s v Less[4 5] s s Select[6 7 8] Select[2 3 9] store[10].
+func loope35ac7befa6221adGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s4 := scalars[table[3]]
+		v5 := simd.At(vectors, table[4])
+		s7 := scalars[table[5]]
+		s8 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := expr.Less(s0, v1[i])
+			t6 := expr.Less(s4, v5[i])
+			t9 := expr.Select(t6, s7, s8)
+			t10 := expr.Select(t2, s3, t9)
+			out11[i] = t10
+		}
+	}
+}
+
+// loope463f83714676687Go runs s v Sub[0 1] store[2] Mul[2 1] store[4] Sub[2 1] store[6] v Mul[6 8] v Sub[9 10] store[11] v Mul[13 1] v Add[14 15] store[16] v Mul[4 18] Mul[11 10] Add[19 20] s Max[21 22] store[23] Mul[1 1] store[25] v Mul[23 27] v Mul[25 29] Add[28 30] store[31] v Mul[31 33] v Add[34 35] store[36] s Mul[33 38] store[39] s Less[21 41] store[42].
+func loope463f83714676687Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		out17 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		out24 := simd.At(vectors, table[13])
+		out26 := simd.At(vectors, table[14])
+		v27 := simd.At(vectors, table[15])
+		v29 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		v33 := simd.At(vectors, table[18])
+		v35 := simd.At(vectors, table[19])
+		out37 := simd.At(vectors, table[20])
+		s38 := scalars[table[21]]
+		out40 := simd.At(vectors, table[22])
+		s41 := scalars[table[23]]
+		out43 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := s0 - v1[i]
+			out3[i] = t2
+			t4 := t2 * v1[i]
+			out5[i] = t4
+			t6 := t2 - v1[i]
+			out7[i] = t6
+			t9 := t6 * v8[i]
+			t11 := t9 - v10[i]
+			out12[i] = t11
+			t14 := v13[i] * v1[i]
+			t16 := t14 + v15[i]
+			out17[i] = t16
+			t19 := t4 * v18[i]
+			t20 := t11 * v10[i]
+			t21 := t19 + t20
+			t23 := max(t21, s22)
+			out24[i] = t23
+			t25 := v1[i] * v1[i]
+			out26[i] = t25
+			t28 := t23 * v27[i]
+			t30 := t25 * v29[i]
+			t31 := t28 + t30
+			out32[i] = t31
+			t34 := t31 * v33[i]
+			t36 := t34 + v35[i]
+			out37[i] = t36
+			t39 := v33[i] * s38
+			out40[i] = t39
+			t42 := expr.Less(t21, s41)
+			out43[i] = t42
+		}
+	}
+}
+
+// loope489168a831f8c2fGo runs v s v Sub[1 2] Sub[0 3] store[4].
+func loope489168a831f8c2fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -1008,8 +2638,8 @@ func chaine489168a831f8c2fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaine818fc75ef76cbbcGo runs s v Sub[0 1] v Sub[2 3] store[4].
-func chaine818fc75ef76cbbcGo(vectors, scalars []float64, table []uint32) {
+// loope818fc75ef76cbbcGo runs s v Sub[0 1] v Sub[2 3] store[4].
+func loope818fc75ef76cbbcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		s0 := scalars[table[0]]
 		v1 := simd.At(vectors, table[1])
@@ -1023,8 +2653,8 @@ func chaine818fc75ef76cbbcGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaine8ef7f4498695c93Go runs v s Mul[0 1] s Sub[2 3] store[4].
-func chaine8ef7f4498695c93Go(vectors, scalars []float64, table []uint32) {
+// loope8ef7f4498695c93Go runs v s Mul[0 1] s Sub[2 3] store[4].
+func loope8ef7f4498695c93Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -1038,8 +2668,8 @@ func chaine8ef7f4498695c93Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chaineac4887ceab743ddGo runs v v Add[0 1] s Sub[2 3] store[4].
-func chaineac4887ceab743ddGo(vectors, scalars []float64, table []uint32) {
+// loopeac4887ceab743ddGo runs v v Add[0 1] s Sub[2 3] store[4].
+func loopeac4887ceab743ddGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -1053,8 +2683,23 @@ func chaineac4887ceab743ddGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainebd9c11aafa69137Go runs v s Mul[0 1] v Sub[2 3] v Add[4 5] store[6].
-func chainebd9c11aafa69137Go(vectors, scalars []float64, table []uint32) {
+// loopeafa65029057636fGo runs v v Max[0 1] v Max[2 3] store[4].
+func loopeafa65029057636fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := max(v0[i], v1[i])
+			t4 := max(t2, v3[i])
+			out5[i] = t4
+		}
+	}
+}
+
+// loopebd9c11aafa69137Go runs v s Mul[0 1] v Sub[2 3] v Add[4 5] store[6].
+func loopebd9c11aafa69137Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -1070,8 +2715,23 @@ func chainebd9c11aafa69137Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainecc5fa7bef8fafbeGo runs v s Mul[0 1] s Mul[2 3] v Add[4 5] store[6].
-func chainecc5fa7bef8fafbeGo(vectors, scalars []float64, table []uint32) {
+// loopecc52b83720d118dGo runs s v Less[0 1] v Add[2 3] store[4].
+func loopecc52b83720d118dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := expr.Less(s0, v1[i])
+			t4 := t2 + v3[i]
+			out5[i] = t4
+		}
+	}
+}
+
+// loopecc5fa7bef8fafbeGo runs v s Mul[0 1] s Mul[2 3] v Add[4 5] store[6].
+func loopecc5fa7bef8fafbeGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -1087,8 +2747,8 @@ func chainecc5fa7bef8fafbeGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainedca4a395b6b66d3Go runs v v Mul[0 1] v Add[2 3] store[4].
-func chainedca4a395b6b66d3Go(vectors, scalars []float64, table []uint32) {
+// loopedca4a395b6b66d3Go runs v v Mul[0 1] v Add[2 3] store[4].
+func loopedca4a395b6b66d3Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -1102,8 +2762,8 @@ func chainedca4a395b6b66d3Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainf33a235f45d530acGo runs v s Mul[0 1] s Add[2 3] store[4].
-func chainf33a235f45d530acGo(vectors, scalars []float64, table []uint32) {
+// loopf33a235f45d530acGo runs v s Mul[0 1] s Add[2 3] store[4].
+func loopf33a235f45d530acGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -1117,8 +2777,8 @@ func chainf33a235f45d530acGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainf5ab33e94c9e1411Go runs v v Add[0 1] v Sub[2 3] store[4].
-func chainf5ab33e94c9e1411Go(vectors, scalars []float64, table []uint32) {
+// loopf5ab33e94c9e1411Go runs v v Add[0 1] v Sub[2 3] store[4].
+func loopf5ab33e94c9e1411Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -1132,8 +2792,8 @@ func chainf5ab33e94c9e1411Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainf714a8f9bc0c80e6Go runs v v s Add[1 2] Sub[0 3] store[4].
-func chainf714a8f9bc0c80e6Go(vectors, scalars []float64, table []uint32) {
+// loopf714a8f9bc0c80e6Go runs v v s Add[1 2] Sub[0 3] store[4].
+func loopf714a8f9bc0c80e6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -1147,8 +2807,81 @@ func chainf714a8f9bc0c80e6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainf7c4c8b435b79528Go runs v s Mul[0 1] v Mul[2 3] store[4].
-func chainf7c4c8b435b79528Go(vectors, scalars []float64, table []uint32) {
+// loopf71d8f452bcabe57Go runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Asinh[9] Sub[8 7] Asinh[11] Add[10 12] Asinh[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] Mul[11 11] s Add[40 41] Sqrt[42] store[43] Mul[9 9] s Add[45 46] Sqrt[47] store[48] Mul[8 8] s Add[50 51] Sqrt[52] store[53].
+func loopf71d8f452bcabe57Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 23; table = table[23:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s15 := scalars[table[5]]
+		s18 := scalars[table[6]]
+		out20 := simd.At(vectors, table[7])
+		out22 := simd.At(vectors, table[8])
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		s27 := scalars[table[11]]
+		out29 := simd.At(vectors, table[12])
+		out31 := simd.At(vectors, table[13])
+		out33 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		out39 := simd.At(vectors, table[16])
+		s41 := scalars[table[17]]
+		out44 := simd.At(vectors, table[18])
+		s46 := scalars[table[19]]
+		out49 := simd.At(vectors, table[20])
+		s51 := scalars[table[21]]
+		out54 := simd.At(vectors, table[22])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * s3
+			t6 := t4 + s5
+			t7 := math.Sqrt(t6)
+			t9 := t7 + v8[i]
+			t10 := math.Asinh(t9)
+			t11 := v8[i] - t7
+			t12 := math.Asinh(t11)
+			t13 := t10 + t12
+			t14 := math.Asinh(v8[i])
+			t16 := t14 * s15
+			t17 := t13 - t16
+			t19 := t17 * s18
+			out20[i] = t19
+			t21 := t14 + t19
+			out22[i] = t21
+			t23 := t10 - t12
+			t25 := t23 * s24
+			out26[i] = t25
+			t28 := s27 / t7
+			out29[i] = t28
+			t30 := t25 * t28
+			out31[i] = t30
+			t32 := t30 * t30
+			out33[i] = t32
+			t34 := t19 * t19
+			t36 := t34 * s35
+			t37 := t32 * v0[i]
+			t38 := t36 + t37
+			out39[i] = t38
+			t40 := t11 * t11
+			t42 := t40 + s41
+			t43 := math.Sqrt(t42)
+			out44[i] = t43
+			t45 := t9 * t9
+			t47 := t45 + s46
+			t48 := math.Sqrt(t47)
+			out49[i] = t48
+			t50 := v8[i] * v8[i]
+			t52 := t50 + s51
+			t53 := math.Sqrt(t52)
+			out54[i] = t53
+		}
+	}
+}
+
+// loopf7c4c8b435b79528Go runs v s Mul[0 1] v Mul[2 3] store[4].
+func loopf7c4c8b435b79528Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
@@ -1162,8 +2895,8 @@ func chainf7c4c8b435b79528Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainf9ba555682977859Go runs v v Mul[0 1] v Sub[2 3] store[4].
-func chainf9ba555682977859Go(vectors, scalars []float64, table []uint32) {
+// loopf9ba555682977859Go runs v v Mul[0 1] v Sub[2 3] store[4].
+func loopf9ba555682977859Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		v1 := simd.At(vectors, table[1])
@@ -1177,8 +2910,27 @@ func chainf9ba555682977859Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// chainfe3159b084238524Go runs v s Sub[0 1] s Add[2 3] store[4].
-func chainfe3159b084238524Go(vectors, scalars []float64, table []uint32) {
+// loopfdab2dd587d01a21Go runs v s Mul[0 1] v Sub[2 3] s Mul[4 5] v Mul[6 7] store[8].
+func loopfdab2dd587d01a21Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 - v3[i]
+			t6 := t4 * s5
+			t8 := t6 * v7[i]
+			out9[i] = t8
+		}
+	}
+}
+
+// loopfe3159b084238524Go runs v s Sub[0 1] s Add[2 3] store[4].
+func loopfe3159b084238524Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
 		v0 := simd.At(vectors, table[0])
 		s1 := scalars[table[1]]
