@@ -13,7 +13,7 @@ import (
 )
 
 // newModule makes an empty module that can import this one without the network.
-func newModule(t *testing.T) (dir string) {
+func newModule(t testing.TB) (dir string) {
 	t.Helper()
 	root, err := filepath.Abs("..")
 	if err != nil {
@@ -27,7 +27,7 @@ func newModule(t *testing.T) (dir string) {
 	return dir
 }
 
-func write(t *testing.T, dir string, files emit.Files) {
+func write(t testing.TB, dir string, files emit.Files) {
 	t.Helper()
 	if err := files.Write(dir); err != nil {
 		t.Fatal(err)
@@ -35,7 +35,7 @@ func write(t *testing.T, dir string, files emit.Files) {
 }
 
 // goTool runs the go command in a module, and returns what it prints.
-func goTool(t *testing.T, dir string, args ...string) string {
+func goTool(t testing.TB, dir string, args ...string) string {
 	t.Helper()
 	command := exec.CommandContext(t.Context(), "go", args...)
 	command.Dir, command.Env = dir, append(os.Environ(), "GOPROXY=off", "GOFLAGS=", "GOWORK="+filepath.Join(dir, "go.work"))
