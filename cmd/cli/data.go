@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+)
+
+// dataFlags say how to read a table.
+type dataFlags struct {
+	Columns   repeated `group:"Reading data:" placeholder:"LIST" help:"Numeric columns to use: names, positions from 1 or ranges, as in 2-9. A leading - or ! leaves them out."`
+	Missing   repeated `group:"Reading data:" placeholder:"VALUE" help:"A further spelling of a missing value, such as -200. May be repeated."`
+	Sequence  string   `group:"Reading data:" placeholder:"COLUMN" help:"The column whose changes of value start a new sequence."`
+	Transpose bool     `group:"Reading data:" help:"The file has one variable a row."`
+	Sheet     string   `group:"Reading data:" placeholder:"NAME" help:"The sheet of a workbook, or the array of an .npz file."`
+	Separator string   `group:"Reading data:" placeholder:"CHAR" help:"One character, tab or space. Found from the text by default."`
+	Decimal   string   `group:"Reading data:" placeholder:"MARK" help:"The decimal mark, . or , (found from the text by default)."`
+	Header    string   `group:"Reading data:" placeholder:"yes|no" help:"Whether the first row holds names. Found from the rows by default."`
+	Skip      int      `group:"Reading data:" placeholder:"N" help:"Lines to pass over first."`
+}
+
+// options are the flags as the readers take them. Remarks go to standard error.
+func (f dataFlags) options(c *console) table.Options {
+	o := table.Options{
+		Columns: f.Columns, Missing: f.Missing, Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator,
+		Decimal: f.Decimal, Header: f.Header, Skip: f.Skip, Notify: func(remark string) { c.notef("%s", remark) },
+	}
+	if f.Sequence != "" {
+		o.Labels = []string{f.Sequence}
+	}
+	return o
+}
+
+// load reads a table, from standard input if the path is "-".
+func (f dataFlags) load(c *console, path string) (*table.Table, error) {
+	return interruptible(c, func() (*table.Table, error) { return table.Load(path, f.options(c)) })
+}
+
+// loadFor reads new rows for a fitted graph. Its sequence column, if the table has it, is carried as labels.
+func (f dataFlags) loadFor(c *console, path string, g *model.Graph) (*table.Table, error) {
+	data, err := f.load(c, path)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(data.Columns, func(column table.Column) bool { return column.Name == g.Sequence }); i >= 0 {
+		labels := make([]string, data.Rows())
+		for row := range labels {
+			labels[row] = model.Label(data.Columns[i], row)
+		}
+		data.Columns[i] = table.Column{Name: g.Sequence, Text: labels}
+	}
+	return data, nil
+}
+
+// interruptible gives up on work that takes no context when the console's ends.
+func interruptible[T any](c *console, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-c.ctx.Done():
+		return none, c.ctx.Err()
+	}
+}
+
+// repeated gathers the values of a flag that may be given several times. Each stays whole, commas and all.
+type repeated []string
+
+// Decode implements [kong.MapperValue].
+func (r *repeated) Decode(ctx *kong.DecodeContext) error {
+	var value string
+	err := ctx.Scan.PopValueInto("string", &value)
+	*r = append(*r, value)
+	return err
+}

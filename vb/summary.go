@@ -1,0 +1,107 @@
+package vb
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"example.com/ensemble/model"
+)
+
+// Summary is the posterior of one global node, element by element in row-major order.
+type Summary struct {
+	Name  string `json:"-"`
+	Shape []int  `json:"shape"`
+	// Labels name the entries of the first dimension.
+	Labels []string `json:"labels,omitempty"`
+	Spread
+	// Scale is the posterior of exp(node), for a node that serves as a log standard deviation.
+	Scale *Spread `json:"as_sd,omitempty"`
+}
+
+// Spread holds the means, sds and central intervals of some values.
+type Spread struct {
+	Mean  []float64 `json:"mean"`
+	SD    []float64 `json:"sd"`
+	Lower []float64 `json:"lower"`
+	Upper []float64 `json:"upper"`
+}
+
+// Summarise describes each named node that has one value for the whole data set, with intervals that hold the given
+// probability.
+func (f *Fit) Summarise(probability float64) ([]Summary, error) {
+	if !(probability > 0 && probability < 1) {
+		return nil, fmt.Errorf("an interval's probability lies between 0 and 1, and %v does not", probability)
+	}
+	var names []string
+	for _, v := range f.Graph.Vars() {
+		if v.Named && !v.Shape().PerRow {
+			names = append(names, v.Name)
+		}
+	}
+	if names == nil {
+		return nil, nil
+	}
+	marginals, err := f.Marginals(names...)
+	if err != nil {
+		return nil, err
+	}
+	scales, tail := logSDs(f.Graph), (1-probability)/2
+	summaries := make([]Summary, len(names))
+	for i, m := range marginals {
+		v := f.Graph.Var(names[i])
+		s := Summary{Name: v.Name, Shape: append([]int{}, v.Shape().Dims...), Labels: v.Labels}
+		if s.Spread = (Spread{m.Mean, m.SD, Quantile(v, m, tail), Quantile(v, m, 1-tail)}); scales[v] {
+			s.Scale = s.exp()
+		}
+		summaries[i] = s
+	}
+	return summaries, nil
+}
+
+// exp is the lognormal spread of exp(x).
+func (s Spread) exp() *Spread {
+	var out Spread
+	for i, mean := range s.Mean {
+		d := distuv.LogNormal{Mu: mean, Sigma: s.SD[i]}
+		out.Mean, out.SD = append(out.Mean, d.Mean()), append(out.SD, d.Mean()*math.Sqrt(math.Expm1(d.Sigma*d.Sigma)))
+		out.Lower, out.Upper = append(out.Lower, math.Exp(s.Lower[i])), append(out.Upper, math.Exp(s.Upper[i]))
+	}
+	return &out
+}
+
+// Quantile gives a quantile of each element of a node's posterior. That is lognormal for an exponential, and is
+// otherwise taken as Gaussian.
+func Quantile(v *model.Var, m Marginal, p float64) []float64 {
+	z, values := distuv.UnitNormal.Quantile(p), slices.Clone(m.Mean)
+	for i, sd := range m.SD {
+		if isKind(v, "exp") && sd > 0 {
+			logVariance := math.Log1p(sd / values[i] * sd / values[i])
+			values[i] *= math.Exp(z*math.Sqrt(logVariance) - logVariance/2)
+		} else {
+			values[i] += z * sd
+		}
+	}
+	return values
+}
+
+func isKind(v *model.Var, kinds ...string) bool {
+	return v.Node != nil && slices.Contains(kinds, v.Node.Kind())
+}
+
+// logSDs finds the variables that are the second input of a continuous distribution, whole or rearranged.
+func logSDs(g *model.Graph) map[*model.Var]bool {
+	found := map[*model.Var]bool{}
+	for _, v := range g.Vars() {
+		if _, discrete := v.Node.(model.Discrete); !v.Random() || discrete || len(v.Inputs) < 2 {
+			continue
+		}
+		scale := v.Inputs[1]
+		for found[scale] = true; isKind(scale, "reshape", "gather"); found[scale] = true {
+			scale = scale.Inputs[0]
+		}
+	}
+	return found
+}
