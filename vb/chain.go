@@ -130,3 +130,11 @@ func (c *chain) solve(x field) {
 		(*c.solved.vector)[i] *= variance
 	}
 }
+
+// settle finds the covariances of a chain at the accepted posterior.
+func (e *Engine) settle(c *chain) {
+	for tile := range e.data.tiles {
+		copy(c.trial.at(tile), e.precisionField(&e.precision, c.block).at(tile))
+	}
+	c.factorise()
+}
