@@ -1,0 +1,218 @@
+package infer
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
+)
+
+// Effort is how hard the latents of new rows are sought.
+type Effort int
+
+// The efforts.
+const (
+	// Thorough tries several starts for each row, and more for a row that fits badly or whose starts end apart.
+	Thorough Effort = iota
+	// Quick tries one start, and stops sooner.
+	Quick
+	// StartOnly takes one step from the nearest training row, which gives the precisions too.
+	StartOnly
+)
+
+// Options control the use of a fit. The zero value is the default. Of the engine's options, the family of the
+// posterior is always the fit's.
+type Options struct {
+	vb.Options
+	Effort Effort
+}
+
+// schedule is what an effort comes to.
+type schedule struct {
+	starts, mostStarts int
+	steps              int     // of one row's search
+	tolerance          float64 // nats a step, for one row
+	sweeps             int     // of a model whose rows are linked
+}
+
+var schedules = map[Effort]schedule{
+	Thorough:  {starts: 2, mostStarts: candidates + 1, steps: 200, tolerance: 1e-7, sweeps: 2000},
+	Quick:     {starts: 1, mostStarts: 1, steps: 20, tolerance: 1e-2, sweeps: 50},
+	StartOnly: {starts: 1, mostStarts: 1, steps: 1, tolerance: 1e-2},
+}
+
+const (
+	// batchRows is the number of rows that are worked on at once.
+	batchRows = 1 << 14
+	// sameMinimum is the difference of cost, in nats, within which two searches have found the same minimum.
+	sameMinimum = 0.01
+	// poorFit is the mean square of a row's standardised residuals above which it is tried again.
+	poorFit = 1
+	// linkedTolerance ends the sweeps of linked rows, in nats a sweep for each value.
+	linkedTolerance = 1e-7
+)
+
+// Attach returns an engine on new rows, in which the fit's global posterior is held and the rows' latents are
+// learned. Unless latents are read at a lag, each row is solved by itself.
+func Attach(ctx context.Context, fit *vb.Fit, data *table.Table, o vb.Options) (*vb.Engine, error) {
+	return AttachWith(ctx, fit, data, Options{Options: o})
+}
+
+// AttachWith is [Attach] with a choice of effort.
+func AttachWith(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (*vb.Engine, error) {
+	data, err := match(fit, data)
+	if err != nil {
+		return nil, err
+	}
+	a, err := newAttacher(fit, o)
+	if err != nil {
+		return nil, err
+	}
+	return a.attach(ctx, data, 0)
+}
+
+// attacher holds what all batches of rows share.
+type attacher struct {
+	fit     *vb.Fit
+	options vb.Options
+	schedule
+	library *library // made when it is first needed
+}
+
+func newAttacher(fit *vb.Fit, o Options) (*attacher, error) {
+	s, known := schedules[o.Effort]
+	if !known {
+		return nil, fmt.Errorf("there is no effort %d", o.Effort)
+	}
+	o.HoldGlobals, o.Family, o.Checkpoint = true, fit.Family, nil
+	return &attacher{fit: fit, options: o.Options, schedule: s}, nil
+}
+
+// hold returns an engine with the fit's global posterior, and nothing learned of the rows.
+func (a *attacher) hold(data *table.Table) (*vb.Engine, error) {
+	e, err := vb.New(a.fit.Graph, data, a.options)
+	if err != nil {
+		return nil, err
+	}
+	loaded := e.Load(slices.DeleteFunc(slices.Clone(a.fit.Posterior), func(b vb.Block) bool { return b.PerRow }))
+	for _, b := range e.Structure() {
+		if !b.PerRow && !slices.Contains(loaded, b.Nodes[0]) {
+			return nil, fmt.Errorf("the fit's posterior does not match node %q", b.Nodes[0])
+		}
+	}
+	return e, nil
+}
+
+// attach learns the rows of a batch that begins at the given row of the whole table.
+func (a *attacher) attach(ctx context.Context, data *table.Table, first int) (*vb.Engine, error) {
+	e, err := a.hold(data)
+	if err != nil {
+		return nil, err
+	}
+	blocks := slices.DeleteFunc(e.Structure(), func(b vb.Block) bool { return !b.PerRow })
+	if len(blocks) == 0 {
+		return e, ctx.Err()
+	}
+	linked := slices.ContainsFunc(blocks, func(b vb.Block) bool { return b.Lag > 0 })
+	s, err := a.newStarts(blocks, data, first, linked)
+	if err != nil {
+		return nil, err
+	}
+	if linked {
+		return e, a.learnLinked(ctx, e, s)
+	}
+	return e, a.learnApart(ctx, e, s)
+}
+
+func (a *attacher) learnLinked(ctx context.Context, e *vb.Engine, s *starts) error {
+	if err := s.set(e); err != nil {
+		return err
+	}
+	if s.allTrained() {
+		e.Load(a.fit.Posterior)
+	}
+	if a.sweeps == 0 {
+		return nil
+	}
+	_, err := e.Run(ctx, vb.Stage{Name: "new rows", Sweeps: a.sweeps, Tolerance: linkedTolerance})
+	return err
+}
+
+func (a *attacher) learnApart(ctx context.Context, e *vb.Engine, s *starts) error {
+	if err := s.set(e); err != nil {
+		return err
+	}
+	solver, err := e.NewRowSolver(a.tolerance)
+	if err != nil {
+		return err
+	}
+	rows := s.data.Rows()
+	costs, doubtful := slices.Repeat([]float64{math.Inf(1)}, rows), make([]bool, rows)
+	for start := range a.mostStarts {
+		if start == a.starts {
+			if err := doubtPoorFits(e, doubtful); err != nil {
+				return err
+			}
+		}
+		for from := 0; from < rows; from += batchRows {
+			var searches []vb.RowStart
+			for row := from; row < min(from+batchRows, rows); row++ {
+				if start < a.starts || doubtful[row] {
+					searches = append(searches, vb.RowStart{Row: row, Bar: costs[row] - a.tolerance})
+				}
+			}
+			s.fill(searches, start)
+			found, err := solver.Solve(ctx, searches, a.steps)
+			if err != nil {
+				return err
+			}
+			for i, cost := range found {
+				row := searches[i].Row
+				doubtful[row] = doubtful[row] || start > 0 && !(math.Abs(cost-costs[row]) < sameMinimum)
+				costs[row] = min(costs[row], cost)
+			}
+		}
+	}
+	if row := slices.Index(costs, math.Inf(1)); row >= 0 {
+		return fmt.Errorf("row %d: its cost is not finite; check it for a value that is far out of range", s.first+row+1)
+	}
+	return nil
+}
+
+// doubtPoorFits marks the rows whose residuals are larger than the model expects.
+func doubtPoorFits(e *vb.Engine, doubtful []bool) error {
+	excess, err := e.Query(func(v *vb.View) []*expr.Expr {
+		total := v.Builder().Const(0)
+		for _, node := range withRole(e.Graph(), model.Observed) {
+			x := v.Moments(node)
+			mean, variance := predictive(v, node)
+			each := x.Mean.Sub(mean).Square().Div(variance).Plus(-poorFit)
+			if x.Seen != nil {
+				each = each.Mul(x.Seen)
+			}
+			total = total.Add(each.Sum())
+		}
+		return []*expr.Expr{total.Spread()}
+	})
+	if err != nil {
+		return err
+	}
+	for row, x := range excess[0] {
+		doubtful[row] = doubtful[row] || x > 0
+	}
+	return nil
+}
+
+// predictive is the mean and variance of a new value of a random variable, given the posterior of its inputs.
+func predictive(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
+	return node.Node.(model.Distribution).Predict(node.Shape().Dims, v.Inputs(node))
+}
+
+func withRole(g *model.Graph, role model.Role) []*model.Var {
+	return slices.DeleteFunc(slices.Clone(g.Vars()), func(v *model.Var) bool { return v.Role != role })
+}
