@@ -13,7 +13,7 @@ import (
 func readArchive(file *io.SectionReader, o Options) (*Table, error) {
 	archive, err := zip.NewReader(file, file.Size())
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errCutShort, err)
+		return nil, damaged(err)
 	}
 	var total uint64
 	var arrays []*zip.File
@@ -29,7 +29,7 @@ func readArchive(file *io.SectionReader, o Options) (*Table, error) {
 		}
 	}
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == workbookPath }) {
-		return readWorkbook(archive, o)
+		return readWorkbook(file, o)
 	}
 	if len(arrays) == 0 {
 		return nil, errors.New("this zip file is neither .xlsx nor .npz; unpack it, or save the table as .xlsx or CSV")

@@ -10,6 +10,8 @@ import (
 
 var errCutShort = errors.New("the file is cut short or damaged")
 
+func damaged(cause error) error { return fmt.Errorf("%w: %w", errCutShort, cause) }
+
 // sampleType says how one number is stored, in NumPy's terms: kind is 'f', 'i', 'u' or 'b'.
 type sampleType struct {
 	kind      byte
@@ -74,7 +76,7 @@ func readColumns(r io.Reader, available int64, rows, width int, s sampleType, by
 	for i, j := 0, 0; left > 0; left -= int64(len(buffer)) {
 		buffer = buffer[:min(left, int64(len(buffer)))]
 		if _, err := io.ReadFull(r, buffer); err != nil {
-			return nil, fmt.Errorf("%w: %w", errCutShort, err)
+			return nil, damaged(err)
 		}
 		for at := 0; at < len(buffer); at += s.size {
 			columns[j].Values[i] = s.decode(buffer[at:])

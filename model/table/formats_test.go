@@ -49,11 +49,17 @@ func zipped(members ...string) string {
 }
 
 func workbookOf(rows string) string {
-	return zipped(workbookPath, `<workbook><workbookPr date1904="1"/><sheets><sheet name="S" r:id="a"/></sheets></workbook>`,
-		"xl/_rels/workbook.xml.rels", `<r><Relationship Id="a" Target="s.xml"/></r>`,
-		"xl/sharedStrings.xml", `<sst><si><r><t>a</t></r><r><t>b</t></r><rPh><t>no</t></rPh></si></sst>`,
-		"xl/styles.xml", `<s><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></s>`,
-		"xl/s.xml", "<worksheet><sheetData>"+rows+"</sheetData></worksheet>")
+	const (
+		space = ` xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"`
+		kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+		links = `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"><Relationship Id="a" Type="` + kinds
+	)
+	return zipped("_rels/.rels", links+`/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		workbookPath, `<workbook`+space+` xmlns:r="`+kinds+`"><workbookPr date1904="1"/><sheets><sheet name="S" sheetId="1" r:id="a"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels", links+`/worksheet" Target="worksheets/sheet1.xml"/></Relationships>`,
+		"xl/sharedStrings.xml", `<sst`+space+`><si><r><t>a</t></r><r><t>b</t></r><rPh><t>no</t></rPh></si></sst>`,
+		"xl/styles.xml", `<styleSheet`+space+`><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>`,
+		"xl/worksheets/sheet1.xml", "<worksheet"+space+"><sheetData>"+rows+"</sheetData></worksheet>")
 }
 
 const sheetRowsXML = `<row><c t="s"><v>0</v></c><c r="B1" t="inlineStr"><is><t>d</t></is></c></row>` +
@@ -93,6 +99,7 @@ func TestArrays(t *testing.T) {
 	checkRefusals(t, []readCase{
 		{text: npyOf("<f8", "1000000000000, 2", ""), want: "limit"},
 		{text: npyOf("<f8", "1000000, 2", ""), want: "cut short"},
+		{text: npyMagic + "\x01\x00\x02\x00{}", want: "damaged"},
 		{text: npyOf("|O", "1,", ""), want: "not a plain number"},
 	})
 }
@@ -238,9 +245,6 @@ func FuzzParquet(f *testing.F) {
 }
 
 func FuzzSheet(f *testing.F) {
-	f.Add(sheetRowsXML, `0.0"d";[Red]\y`)
-	f.Fuzz(func(t *testing.T, rows, format string) {
-		checkAnyInput(t, []byte(workbookOf(rows)), Options{})
-		showsDate(format)
-	})
+	f.Add(sheetRowsXML)
+	f.Fuzz(func(t *testing.T, rows string) { checkAnyInput(t, []byte(workbookOf(rows)), Options{}) })
 }

@@ -36,7 +36,7 @@ func Read(r io.Reader, name string, o Options) (*Table, error) {
 	return t, nil
 }
 
-func read(r io.Reader, o Options) (*Table, error) {
+func read(r io.Reader, o Options) (t *Table, err error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
@@ -67,6 +67,11 @@ func read(r io.Reader, o Options) (*Table, error) {
 		}
 		whole = sectionOf(content)
 	}
+	defer func() { // the libraries for workbooks, Parquet and NumPy panic on some damaged files
+		if cause := recover(); cause != nil {
+			t, err = nil, fmt.Errorf("%w: %v", errCutShort, cause)
+		}
+	}()
 	return readWhole(whole, o)
 }
 

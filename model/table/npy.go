@@ -9,52 +9,32 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"codeberg.org/sbinet/npyio/npy"
 )
 
 const npyMagic = "\x93NUMPY"
 
 // readNPY reads one array of at most two dimensions from size bytes. A vector is one column.
 func readNPY(r io.Reader, size int64) (columns []Column, shape []int, err error) {
-	start := make([]byte, 12)
-	if _, err := io.ReadFull(r, start[:10]); err != nil || string(start[:6]) != npyMagic {
-		return nil, nil, errCutShort
+	array, err := npy.NewReader(r)
+	if err != nil {
+		return nil, nil, damaged(err)
 	}
-	if size -= 10; start[6] > 1 { // later versions give the header's length in four bytes
-		size -= 2
-		if _, err := io.ReadFull(r, start[10:]); err != nil {
-			return nil, nil, errCutShort
-		}
-	}
-	header := make([]byte, min(binary.LittleEndian.Uint32(start[8:]), MaxCellBytes))
-	if _, err := io.ReadFull(r, header); err != nil {
-		return nil, nil, errCutShort
-	}
-	dictionary := strings.NewReplacer(" ", "", `"`, "'").Replace(string(header))
-	entry := func(start, end string) string {
-		_, rest, _ := strings.Cut(dictionary, start)
-		value, _, _ := strings.Cut(rest, end)
-		return value
-	}
+	// The samples go straight into columns: npyio would hold two more copies, and it misreads subnormal half floats.
 	var s sampleType
-	descr := entry("'descr':'", "'")
+	descr, shape := strings.Trim(array.Header.Descr.Type, "'"), array.Header.Descr.Shape
 	if len(descr) == 3 {
 		s = sampleType{kind: descr[1], size: int(descr[2] - '0'), bigEndian: descr[0] == '>'}
 	}
 	if !s.valid() {
 		return nil, nil, fmt.Errorf("the array's type %.20q is not a plain number; save it with astype(float)", descr)
 	}
-	for text := range strings.FieldsFuncSeq(entry("'shape':(", ")"), func(r rune) bool { return r == ',' || r == 'L' }) {
-		length, err := strconv.Atoi(text)
-		if err != nil {
-			return nil, nil, errCutShort
-		}
-		shape = append(shape, length)
-	}
 	if len(shape) > 2 {
 		return nil, nil, fmt.Errorf("the array has %d dimensions, but a table has two; reshape it", len(shape))
 	}
 	sides := append(shape[:len(shape):len(shape)], 1, 1)
-	columns, err = readColumns(r, size-int64(len(header)), sides[0], sides[1], s, strings.Contains(dictionary, "'fortran_order':True"))
+	columns, err = readColumns(r, size, sides[0], sides[1], s, array.Header.Descr.Fortran)
 	return columns, shape, err
 }
 
@@ -81,6 +61,7 @@ func WriteNPY(w io.Writer, shape []int, values []float64) error {
 	return writeNPY(w, shape, count, func(i int) float64 { return values[i] })
 }
 
+// writeNPY writes the header itself, since npyio takes a shape only from the nesting of a Go value.
 func writeNPY(w io.Writer, shape []int, count int, value func(int) float64) error {
 	header := "{'descr': '<f8', 'fortran_order': False, 'shape': ("
 	for _, length := range shape {

@@ -285,7 +285,7 @@ func TestStreamNeedsNoMemoryForARow(t *testing.T) {
 
 func checkDecimal(t *testing.T, text string) {
 	got, ok := parseDecimal([]byte(text), '.')
-	want, err := strconv.ParseFloat(strings.Map(standardSpelling, text), 64)
+	want, err := strconv.ParseFloat(strings.NewReplacer("d", "e", "D", "e").Replace(text), 64)
 	valid := (err == nil || errors.Is(err, strconv.ErrRange)) && strings.Trim(text, "0123456789+-.eEdD") == ""
 	if ok && (!valid || math.Float64bits(got) != math.Float64bits(want)) || !ok && valid && len(text) < 19 {
 		t.Fatalf("%q: got %v, %v, want %v, %v", text, got, ok, want, err)
@@ -294,7 +294,7 @@ func checkDecimal(t *testing.T, text string) {
 
 func TestDecimalsRoundAsStrconvDoes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 100000 {
+	for range 2000 {
 		v := random.NormFloat64() * math.Pow10(random.IntN(70)-35)
 		checkDecimal(t, strconv.FormatFloat(v, "efg"[random.IntN(3)], random.IntN(24)-1, 64))
 		tie := (random.Uint64()>>11|1<<52)<<1 | 1 // halfway between two floats

@@ -1,83 +1,63 @@
 package table
 
 import (
-	"archive/zip"
-	"encoding/xml"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
+	"io"
 	"slices"
 	"strings"
-)
 
-// Workbooks are read with encoding/xml because importing excelize adds over 3 ms to the start of every process.
+	"github.com/xuri/excelize/v2"
+	"github.com/xuri/nfp"
+)
 
 const workbookPath = "xl/workbook.xml"
 
 // workbook holds what the sheets share.
 type workbook struct {
-	archive  *zip.Reader
-	texts    []string
-	isDate   []bool // by cell style
-	from1904 bool
+	*excelize.File
+	dateStyles map[int]bool
+	from1904   bool
 }
 
-// richText is plain text or runs of styled text.
-type richText struct {
-	Plain string   `xml:"t"`
-	Runs  []string `xml:"r>t"`
+func openWorkbook(file io.Reader) (*workbook, error) {
+	book, err := excelize.OpenReader(file, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxPackedBytes, UnzipXMLSizeLimit: MaxPackedBytes})
+	if err != nil {
+		return nil, err
+	}
+	properties, err := book.GetWorkbookProps()
+	w := &workbook{File: book, dateStyles: map[int]bool{}, from1904: properties.Date1904 != nil && *properties.Date1904}
+	for id := 0; ; id++ {
+		style, beyond := book.GetStyle(id)
+		if beyond != nil {
+			return w, err
+		}
+		if showsDate(style) {
+			w.dateStyles[id] = true
+		}
+	}
 }
-
-func (t richText) String() string { return t.Plain + strings.Join(t.Runs, "") }
 
 // readWorkbook reads the chosen sheet, or else the first visible one that holds numbers.
-func readWorkbook(archive *zip.Reader, o Options) (*Table, error) {
-	var index struct {
-		Properties struct {
-			From1904 bool `xml:"date1904,attr"`
-		} `xml:"workbookPr"`
-		Sheets []struct {
-			Name  string `xml:"name,attr"`
-			State string `xml:"state,attr"`
-			ID    string `xml:"id,attr"`
-		} `xml:"sheets>sheet"`
+func readWorkbook(file io.Reader, o Options) (*Table, error) {
+	w, err := openWorkbook(file)
+	if err != nil {
+		return nil, damaged(err)
 	}
-	var links struct {
-		Items []struct {
-			ID     string `xml:"Id,attr"`
-			Target string `xml:",attr"`
-		} `xml:"Relationship"`
-	}
-	w := &workbook{archive: archive}
-	if err := errors.Join(w.decode(workbookPath, &index), w.decode("xl/_rels/workbook.xml.rels", &links), w.readShared()); err != nil {
-		return nil, fmt.Errorf("%w: %s", errCutShort, strings.ReplaceAll(err.Error(), "\n", "; "))
-	}
-	w.from1904 = index.Properties.From1904
-	parts := map[string]string{}
-	for _, link := range links.Items {
-		part, absolute := strings.CutPrefix(link.Target, "/")
-		if !absolute {
-			part = path.Join("xl", part)
-		}
-		parts[link.ID] = part
-	}
-	var names []string
-	for _, sheet := range index.Sheets {
-		names = append(names, sheet.Name)
-	}
-	for _, sheet := range index.Sheets {
-		if o.Sheet != "" && !strings.EqualFold(sheet.Name, o.Sheet) || o.Sheet == "" && strings.Contains(strings.ToLower(sheet.State), "hidden") {
+	defer w.Close()
+	names := w.GetSheetList()
+	for _, name := range names {
+		if visible, _ := w.GetSheetVisible(name); o.Sheet == "" && !visible || o.Sheet != "" && !strings.EqualFold(name, o.Sheet) {
 			continue
 		}
-		t, err := w.readSheet(parts[sheet.ID], o, o.Sheet == "" && len(names) > 1)
+		t, err := w.readSheet(name, o, o.Sheet == "" && len(names) > 1)
 		if errors.Is(err, errNoRows) && o.Sheet == "" {
 			continue
 		} else if err != nil {
-			return nil, fmt.Errorf("sheet %q: %w", sheet.Name, err)
+			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
 		if o.Sheet == "" && len(names) > 1 {
-			o.notify("sheet %q is read; --sheet chooses among %s", sheet.Name, listNames(names))
+			o.notify("sheet %q is read; --sheet chooses among %s", name, listNames(names))
 		}
 		return t, nil
 	}
@@ -87,62 +67,15 @@ func readWorkbook(archive *zip.Reader, o Options) (*Table, error) {
 	return nil, errNoRows
 }
 
-// decode reads a part of the workbook into a struct; a part that is absent is empty.
-func (w *workbook) decode(part string, into any) error {
-	r, err := w.archive.Open(part)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+func showsDate(style *excelize.Style) bool {
+	if style.CustomNumFmt == nil {
+		builtIn := [][2]int{{14, 22}, {27, 36}, {45, 47}, {50, 58}} // ECMA-376 part 1, 18.8.30
+		return slices.ContainsFunc(builtIn, func(r [2]int) bool { return r[0] <= style.NumFmt && style.NumFmt <= r[1] })
 	}
-	defer r.Close()
-	return xml.NewDecoder(r).Decode(into)
-}
-
-func (w *workbook) readShared() error {
-	var shared struct {
-		Items []richText `xml:"si"`
-	}
-	type numberFormat struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
-	}
-	var styles struct {
-		Formats []numberFormat `xml:"numFmts>numFmt"`
-		Cells   []numberFormat `xml:"cellXfs>xf"`
-	}
-	err := errors.Join(w.decode("xl/sharedStrings.xml", &shared), w.decode("xl/styles.xml", &styles))
-	for _, item := range shared.Items {
-		w.texts = append(w.texts, item.String())
-	}
-	custom := map[int]bool{}
-	for _, format := range styles.Formats {
-		custom[format.ID] = showsDate(format.Code)
-	}
-	builtIn := [][2]int{{14, 22}, {27, 36}, {45, 47}, {50, 58}} // ECMA-376 part 1, 18.8.30
-	for _, style := range styles.Cells {
-		isDate, ok := custom[style.ID]
-		if !ok {
-			isDate = slices.ContainsFunc(builtIn, func(r [2]int) bool { return r[0] <= style.ID && style.ID <= r[1] })
-		}
-		w.isDate = append(w.isDate, isDate)
-	}
-	return err
-}
-
-// showsDate looks for date and time codes in a number format, outside its "text", [colours] and escaped characters.
-func showsDate(code string) bool {
-	for i := 0; i < len(code); i++ {
-		switch code[i] {
-		case '"':
-			i += 1 + strings.IndexByte(code[i+1:], '"')
-		case '[':
-			i += 1 + strings.IndexByte(code[i+1:], ']')
-		case '\\', '_', '*':
-			i++
-		case 'y', 'm', 'd', 'h', 's', 'Y', 'M', 'D', 'H', 'S':
-			return true
-		}
-	}
-	return false
+	parser := nfp.NumberFormatParser()
+	return slices.ContainsFunc(parser.Parse(*style.CustomNumFmt), func(section nfp.Section) bool {
+		return slices.ContainsFunc(section.Items, func(token nfp.Token) bool {
+			return token.TType == nfp.TokenTypeDateTimes || token.TType == nfp.TokenTypeElapsedDateTimes
+		})
+	})
 }
