@@ -11,7 +11,7 @@ func (e *Expr) Inverse() (inverse, pivots *Expr) {
 	if n > directOrder {
 		return e.inverseByHalves(n)
 	}
-	// The sweep operator: after sweeping every pivot the matrix is minus the inverse.
+	// The sweep operator: after sweeping every pivot the matrix is minus the inverse, so the last sweep negates.
 	rows, columns := lowerTriangle(n)
 	var found []*Expr
 	a := e
@@ -27,7 +27,11 @@ func (e *Expr) Inverse() (inverse, pivots *Expr) {
 		column := a.Take(Table(n-1, func(i int) int { return Packed(skip(i), p) }))
 		scaled := column.Mul(reciprocal)
 		others := a.Take(Table(rest, func(t int) int { return Packed(skip(rows[t]), skip(columns[t])) }))
-		others = others.Sub(scaled.Take(rows[:rest]).Mul(column.Take(columns[:rest])))
+		update := scaled.Take(rows[:rest]).Mul(column.Take(columns[:rest]))
+		parts := []*Expr{others.Sub(update), scaled, reciprocal.Neg()}
+		if p == n-1 {
+			parts = []*Expr{update.Sub(others), scaled.Neg(), reciprocal}
+		}
 		place := make([]int, e.size)
 		for t := range rest {
 			place[Packed(skip(rows[t]), skip(columns[t]))] = t
@@ -36,9 +40,9 @@ func (e *Expr) Inverse() (inverse, pivots *Expr) {
 			place[Packed(skip(i), p)] = rest + i
 		}
 		place[Packed(p, p)] = rest + n - 1
-		a = take([]*Expr{others, scaled, reciprocal.Neg()}, place)
+		a = take(parts, place)
 	}
-	return a.Neg(), Concat(found...)
+	return a, Concat(found...)
 }
 
 // inverseByHalves inverts [A B'; B D] through the Schur complement S = D - B A^-1 B'.

@@ -21,10 +21,12 @@ type pairKernel func(vectors []float64, left, right, results []uint32)
 // over the pairs (vector, column) in terms. Width is a multiple of [Strip], and neither table is empty.
 func (p Path) Product(vectors, scalars []float64, terms, results []uint32, width int) {
 	// The results go in blocks whose heights differ by at most one, since low blocks leave the processor idle.
-	n := len(results) / 3
-	blocks := (n + productRows - 1) / productRows
-	height := n / blocks
-	tall := n % blocks * (height + 1) * 3
+	height, tall := len(results)/3, 0
+	if n := height; n > productRows {
+		blocks := (n + productRows - 1) / productRows
+		height = n / blocks
+		tall = (n - height*blocks) * (height + 1) * 3
+	}
 	byWidth := routines[p].product
 	for lane := 0; lane < width; lane += len(byWidth) * Strip {
 		kernels := &byWidth[min((width-lane)/Strip, len(byWidth))-1]
@@ -35,15 +37,18 @@ func (p Path) Product(vectors, scalars []float64, terms, results []uint32, width
 	}
 }
 
+// four is the numbers from an offset. With more at a time, the compiler runs out of registers.
+func four(vectors []float64, at int) []float64 { return vectors[at : at+4 : at+4] }
+
 func productGo(vectors, scalars []float64, terms, results []uint32) {
 	for ; len(results) >= 3; results = results[3:] {
 		row, a := scalars[results[0]:], (*[Strip]float64)(vectors[results[1]:])
 		s0, s1, s2, s3, s4, s5, s6, s7 := a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]
 		for k := 1; k < len(terms); k += 2 {
-			at := int(terms[k-1])
-			v, c := vectors[at:at+Strip:at+Strip], row[terms[k]]
+			v, c := four(vectors, int(terms[k-1])), row[terms[k]]
 			s0, s1, s2, s3 = s0+c*v[0], s1+c*v[1], s2+c*v[2], s3+c*v[3]
-			s4, s5, s6, s7 = s4+c*v[4], s5+c*v[5], s6+c*v[6], s7+c*v[7]
+			v = four(vectors, int(terms[k-1])+4)
+			s4, s5, s6, s7 = s4+c*v[0], s5+c*v[1], s6+c*v[2], s7+c*v[3]
 		}
 		*(*[Strip]float64)(vectors[results[2]:]) = [Strip]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 	}
@@ -67,9 +72,10 @@ func pairsGo(vectors []float64, n int, left, right, results []uint32) {
 			var s0, s1, s2, s3, s4, s5, s6, s7 float64
 			for k := 0; k < len(left); k += n {
 				a, b := int(left[k+i])+lane, int(column[k+j])+lane
-				x, y := vectors[a:a+Strip:a+Strip], vectors[b:b+Strip:b+Strip]
+				x, y := four(vectors, a), four(vectors, b)
 				s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
-				s4, s5, s6, s7 = s4+x[4]*y[4], s5+x[5]*y[5], s6+x[6]*y[6], s7+x[7]*y[7]
+				x, y = four(vectors, a+4), four(vectors, b+4)
+				s4, s5, s6, s7 = s4+x[0]*y[0], s5+x[1]*y[1], s6+x[2]*y[2], s7+x[3]*y[3]
 			}
 			*(*[Strip]float64)(vectors[int(result)+lane:]) = [Strip]float64{s0, s1, s2, s3, s4, s5, s6, s7}
 		}

@@ -18,10 +18,10 @@ func numbers[T float32 | float64](r *rand.Rand, n int) []T {
 	return values
 }
 
-func offsets(r *rand.Rand, n, limit int) []uint32 {
+func offsets(r *rand.Rand, n int) []uint32 {
 	table := make([]uint32, n)
 	for i := range table {
-		table[i] = uint32(r.IntN(limit))
+		table[i] = uint32(r.IntN(operands))
 	}
 	return table
 }
@@ -58,11 +58,11 @@ var routines = map[string]func(p simd.Path, r *rand.Rand, memory []float64){
 	},
 	"Drain": func(p simd.Path, r *rand.Rand, memory []float64) { p.Drain(memory[2*operands:][:r.IntN(20)], memory) },
 	"Product": func(p simd.Path, r *rand.Rand, memory []float64) {
-		results := offsets(r, 3*(1+r.IntN(20)), operands)
+		results := offsets(r, 3*(1+r.IntN(20)))
 		for i := 2; i < len(results); i += 3 {
 			results[i] = uint32(2*operands + i*simd.Lanes)
 		}
-		p.Product(memory, numbers[float64](r, 2*operands), offsets(r, 2+2*r.IntN(9), operands), results, simd.Strip*(1+r.IntN(4)))
+		p.Product(memory, numbers[float64](r, 2*operands), offsets(r, 2+2*r.IntN(9)), results, simd.Strip*(1+r.IntN(4)))
 	},
 	"Pairs": func(p simd.Path, r *rand.Rand, memory []float64) {
 		n := 1 + r.IntN(simd.LargestBlock)
@@ -71,12 +71,12 @@ var routines = map[string]func(p simd.Path, r *rand.Rand, memory []float64){
 		for i, at := range r.Perm(len(results)) {
 			results[i] = uint32(2*operands + at*simd.Lanes)
 		}
-		p.Pairs(memory, n, offsets(r, terms, operands), offsets(r, terms*blocks, operands), results)
+		p.Pairs(memory, n, offsets(r, terms), offsets(r, terms*blocks), results)
 	},
 	"Transpose": func(p simd.Path, r *rand.Rand, memory []float64) {
 		var table []uint32
 		for strip := range 1 + r.IntN(4) {
-			table = append(append(table, offsets(r, simd.Strip, operands)...), uint32(2*operands+strip*simd.Strip))
+			table = append(append(table, offsets(r, simd.Strip)...), uint32(2*operands+strip*simd.Strip))
 		}
 		p.Transpose(memory, table, simd.Lanes+r.IntN(9))
 	},

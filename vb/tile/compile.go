@@ -3,7 +3,6 @@ package tile
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/simd"
@@ -44,13 +43,17 @@ func Compile(inputs, outputs []*expr.Expr, o Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	indices := map[*expr.Expr]int{}
+	for index, in := range inputs {
+		indices[in] = index
+	}
 	l := newLowering(o.Path)
 	for _, n := range g.nodes {
 		if n.Op() != expr.OpInput {
 			continue
 		}
-		index := slices.Index(inputs, n.Expr)
-		if index < 0 {
+		index, given := indices[n.Expr]
+		if !given {
 			return nil, fmt.Errorf("the program needs the input %q, which it is not given", n.Name())
 		}
 		l.input(n, index)

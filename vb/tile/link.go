@@ -1,7 +1,5 @@
 package tile
 
-import "slices"
-
 // link lays out the buffers and turns the drafts into a program.
 func (l *lowering) link() (*Program, error) {
 	for p, ports := range l.outputs {
@@ -76,35 +74,24 @@ func (l *lowering) layOut() (machineSize, workerSize int) {
 		}
 	}
 	var machine, worker arena
-	for _, index := range order {
-		b, a := &l.buffers[index], &machine
+	of := func(b *buffer) *arena {
 		if b.worker {
-			a = &worker
+			return &worker
 		}
-		if lives[index].lasts {
-			lives[index].dies = now + 1
+		return &machine
+	}
+	dying, freed := make([][]*buffer, now+1), 0
+	for _, index := range order {
+		for ; freed < lives[index].born; freed++ {
+			for _, b := range dying[freed] {
+				of(b).release(b.offset, roundUp(b.size, Lanes))
+			}
 		}
-		b.offset = a.claim(roundUp(b.size, Lanes), lives[index].born, lives[index].dies)
+		b := &l.buffers[index]
+		b.offset = of(b).claim(roundUp(b.size, Lanes))
+		if life := lives[index]; !life.lasts {
+			dying[life.dies] = append(dying[life.dies], b)
+		}
 	}
 	return machine.size, worker.size
-}
-
-// arena hands out room, in order of time.
-type arena struct {
-	leases []lease // by address
-	size   int
-}
-
-type lease struct{ from, to, until int }
-
-// claim returns the lowest address at which there is room from one time to another.
-func (a *arena) claim(size, now, until int) int {
-	a.leases = slices.DeleteFunc(a.leases, func(l lease) bool { return l.until < now })
-	from, i := 0, 0
-	for ; i < len(a.leases) && a.leases[i].from-from < max(size, 1); i++ {
-		from = a.leases[i].to
-	}
-	a.leases = slices.Insert(a.leases, i, lease{from, from + size, until})
-	a.size = max(a.size, from+size)
-	return from
 }

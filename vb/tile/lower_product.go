@@ -18,6 +18,8 @@ func newMatrix(places []place, batch, rows, cols int) matrix {
 
 func (m matrix) at(i, j int) *place { return &m.places[i*m.down+j*m.across] }
 
+func (m matrix) column(j int) func(i int) place { return func(i int) place { return *m.at(i, j) } }
+
 func (m matrix) transposed() matrix { return matrix{m.places, m.cols, m.rows, m.across, m.down} }
 
 // all reports whether something holds for every element.
@@ -62,7 +64,7 @@ func (l *lowering) copied(m matrix, p phase) matrix {
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-// eachProduct gives n its places, which lower must fill in, and calls lower for each product z = x y of the batch.
+// eachProduct calls lower for each product z = x y of the batch, which must set z's places.
 func (l *lowering) eachProduct(n *node, lower func(x, y, z matrix)) {
 	d := n.Dims()
 	x, y := l.placesOf(n.args[0]), l.placesOf(n.args[1])
@@ -94,22 +96,16 @@ func (l *lowering) product(n *node) {
 	})
 }
 
-// multiply emits result(i) = addend + the sum over k of x[i,k] vector(k), on the given number of lanes. The addend
-// is the result's old value if keep is set, and otherwise zero.
-func (l *lowering) multiply(p phase, x matrix, vector, result func(int) place, width int, keep, scalarsInTile bool) {
+// multiply emits result(i) = addend(i) + the sum over k of x[i,k] vector(k), on the given number of lanes.
+func (l *lowering) multiply(p phase, x matrix, vector, addend, result func(int) place, width int) {
 	table := make([]place, 0, 2*x.cols+3*x.rows)
 	for k := range x.cols {
 		table = append(table, vector(k), place{plain, int32(x.offset(k))})
 	}
-	zero := l.zeros(p)
 	for i := range x.rows {
-		addend := zero
-		if keep {
-			addend = result(i)
-		}
-		table = append(table, *x.at(i, 0), addend, result(i))
+		table = append(table, *x.at(i, 0), addend(i), result(i))
 	}
-	path, terms := l.path, 2*x.cols
+	path, terms, scalarsInTile := l.path, 2*x.cols, l.buffers[x.places[0].buffer].worker
 	l.emit(p, func(vectors, scalars []float64, table []uint32) {
 		if scalarsInTile {
 			scalars = vectors
@@ -134,7 +130,7 @@ func (l *lowering) mixedProduct(x, y, z matrix) {
 		for i := range z.rows {
 			*z.at(i, j) = start.plus((j*z.rows + i) * Lanes)
 		}
-		l.multiply(during, x, func(k int) place { return *y.at(k, j) }, func(i int) place { return *z.at(i, j) }, Lanes, false, false)
+		l.multiply(during, x, y.column(j), func(int) place { return l.zeros(during) }, z.column(j), Lanes)
 	}
 }
 
@@ -170,7 +166,7 @@ func (l *lowering) globalProduct(x, y, z matrix, p phase) {
 	}
 	padded := z.layOut(func(size int) place { return l.temporary(p, size) })
 	for j := 0; j < padded; j += Lanes {
-		l.multiply(p, x, func(k int) place { return *y.at(k, j) }, func(i int) place { return *z.at(i, j) }, min(Lanes, padded-j), false, false)
+		l.multiply(p, x, y.column(j), func(int) place { return l.zeros(p) }, z.column(j), min(Lanes, padded-j))
 	}
 }
 
@@ -203,8 +199,8 @@ func (l *lowering) productOverRows(n *node) {
 			for j := 0; j < padded; j += Lanes {
 				width := min(Lanes, padded-j)
 				turned := l.transpose(y, k, j, width)
-				l.multiply(during, newMatrix(lanes, 0, x.rows, Lanes), func(lane int) place { return turned.plus(lane * width) },
-					func(i int) place { return place{directSums, z.at(i, j).at} }, width, true, true)
+				sums := func(i int) place { return place{directSums, z.at(i, j).at} }
+				l.multiply(during, newMatrix(lanes, 0, x.rows, Lanes), func(lane int) place { return turned.plus(lane * width) }, sums, sums, width)
 			}
 		}
 	})

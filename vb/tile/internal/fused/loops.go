@@ -36,6 +36,7 @@ var loops = map[string]simd.Loop{
 	"290379ab9bc0ff03": {loop290379ab9bc0ff03Go},
 	"2cf1ad28e5bbeff1": {loop2cf1ad28e5bbeff1Go},
 	"2dc3c67b97715720": {loop2dc3c67b97715720Go},
+	"2f58d874258fd2c3": {loop2f58d874258fd2c3Go},
 	"33b35c0d8cf753f6": {loop33b35c0d8cf753f6Go},
 	"38472c5f7b39f672": {loop38472c5f7b39f672Go},
 	"420d31be52e2961b": {loop420d31be52e2961bGo},
@@ -53,7 +54,6 @@ var loops = map[string]simd.Loop{
 	"5a5bd5d33b525e24": {loop5a5bd5d33b525e24Go},
 	"5d4ceb69f76b0067": {loop5d4ceb69f76b0067Go},
 	"62a583e9793eea2c": {loop62a583e9793eea2cGo},
-	"6571462b38d873ed": {loop6571462b38d873edGo},
 	"65b7f071712c58fc": {loop65b7f071712c58fcGo},
 	"6c3348311fe93013": {loop6c3348311fe93013Go},
 	"6fd3c8085a40a36d": {loop6fd3c8085a40a36dGo},
@@ -73,6 +73,7 @@ var loops = map[string]simd.Loop{
 	"942bb7a11969b705": {loop942bb7a11969b705Go},
 	"9b540cee57bc91b3": {loop9b540cee57bc91b3Go},
 	"9f1c9fadaf9a0e50": {loop9f1c9fadaf9a0e50Go},
+	"a348cda13648077d": {loopa348cda13648077dGo},
 	"a49f516109bff576": {loopa49f516109bff576Go},
 	"a4eb4c32aa5b2ffd": {loopa4eb4c32aa5b2ffdGo},
 	"a57b0d67d4e99c75": {loopa57b0d67d4e99c75Go},
@@ -736,6 +737,22 @@ func loop2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop2f58d874258fd2c3Go runs v v Mul[0 1] store[2] Neg[2] store[4].
+func loop2f58d874258fd2c3Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t4 := -t2
+			out5[i] = t4
+		}
+	}
+}
+
 // loop33b35c0d8cf753f6Go runs v v Mul[0 1] store[2] v s Mul[4 5] Mul[6 1] store[7].
 func loop33b35c0d8cf753f6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 6; table = table[6:] {
@@ -1173,28 +1190,6 @@ func loop62a583e9793eea2cGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// loop6571462b38d873edGo runs v Neg[0] store[1] v Mul[1 3] v Add[4 5] store[6] s Mul[3 8] store[9].
-func loop6571462b38d873edGo(vectors, scalars []float64, table []uint32) {
-	for ; len(table) >= 7; table = table[7:] {
-		v0 := simd.At(vectors, table[0])
-		out2 := simd.At(vectors, table[1])
-		v3 := simd.At(vectors, table[2])
-		v5 := simd.At(vectors, table[3])
-		out7 := simd.At(vectors, table[4])
-		s8 := scalars[table[5]]
-		out10 := simd.At(vectors, table[6])
-		for i := range simd.Lanes {
-			t1 := -v0[i]
-			out2[i] = t1
-			t4 := t1 * v3[i]
-			t6 := t4 + v5[i]
-			out7[i] = t6
-			t9 := v3[i] * s8
-			out10[i] = t9
-		}
-	}
-}
-
 // loop65b7f071712c58fcGo runs v v Mul[0 1] s Add[2 3] store[4].
 func loop65b7f071712c58fcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1598,6 +1593,25 @@ func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] + v2[i]
 			t4 := s0 - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopa348cda13648077dGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7].
+func loopa348cda13648077dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
 		}
 	}
 }

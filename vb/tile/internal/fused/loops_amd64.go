@@ -32,6 +32,7 @@ func init() {
 	loops["290379ab9bc0ff03"] = simd.Loop{loop290379ab9bc0ff03Go, loop290379ab9bc0ff03AVX2, loop290379ab9bc0ff03AVX512}
 	loops["2cf1ad28e5bbeff1"] = simd.Loop{loop2cf1ad28e5bbeff1Go, loop2cf1ad28e5bbeff1AVX2, loop2cf1ad28e5bbeff1AVX512}
 	loops["2dc3c67b97715720"] = simd.Loop{loop2dc3c67b97715720Go, loop2dc3c67b97715720AVX2, loop2dc3c67b97715720AVX512}
+	loops["2f58d874258fd2c3"] = simd.Loop{loop2f58d874258fd2c3Go, loop2f58d874258fd2c3AVX2, loop2f58d874258fd2c3AVX512}
 	loops["33b35c0d8cf753f6"] = simd.Loop{loop33b35c0d8cf753f6Go, loop33b35c0d8cf753f6AVX2, loop33b35c0d8cf753f6AVX512}
 	loops["38472c5f7b39f672"] = simd.Loop{loop38472c5f7b39f672Go, loop38472c5f7b39f672AVX2, loop38472c5f7b39f672AVX512}
 	loops["420d31be52e2961b"] = simd.Loop{loop420d31be52e2961bGo, loop420d31be52e2961bAVX2, loop420d31be52e2961bAVX512}
@@ -49,7 +50,6 @@ func init() {
 	loops["5a5bd5d33b525e24"] = simd.Loop{loop5a5bd5d33b525e24Go, loop5a5bd5d33b525e24AVX2, loop5a5bd5d33b525e24AVX512}
 	loops["5d4ceb69f76b0067"] = simd.Loop{loop5d4ceb69f76b0067Go, loop5d4ceb69f76b0067AVX2, loop5d4ceb69f76b0067AVX512}
 	loops["62a583e9793eea2c"] = simd.Loop{loop62a583e9793eea2cGo, loop62a583e9793eea2cAVX2, loop62a583e9793eea2cAVX512}
-	loops["6571462b38d873ed"] = simd.Loop{loop6571462b38d873edGo, loop6571462b38d873edAVX2, loop6571462b38d873edAVX512}
 	loops["65b7f071712c58fc"] = simd.Loop{loop65b7f071712c58fcGo, loop65b7f071712c58fcAVX2, loop65b7f071712c58fcAVX512}
 	loops["6c3348311fe93013"] = simd.Loop{loop6c3348311fe93013Go, loop6c3348311fe93013AVX2, loop6c3348311fe93013AVX512}
 	loops["6fd3c8085a40a36d"] = simd.Loop{loop6fd3c8085a40a36dGo, loop6fd3c8085a40a36dAVX2, loop6fd3c8085a40a36dAVX512}
@@ -69,6 +69,7 @@ func init() {
 	loops["942bb7a11969b705"] = simd.Loop{loop942bb7a11969b705Go, loop942bb7a11969b705AVX2, loop942bb7a11969b705AVX512}
 	loops["9b540cee57bc91b3"] = simd.Loop{loop9b540cee57bc91b3Go, loop9b540cee57bc91b3AVX2, loop9b540cee57bc91b3AVX512}
 	loops["9f1c9fadaf9a0e50"] = simd.Loop{loop9f1c9fadaf9a0e50Go, loop9f1c9fadaf9a0e50AVX2, loop9f1c9fadaf9a0e50AVX512}
+	loops["a348cda13648077d"] = simd.Loop{loopa348cda13648077dGo, loopa348cda13648077dAVX2, loopa348cda13648077dAVX512}
 	loops["a49f516109bff576"] = simd.Loop{loopa49f516109bff576Go, loopa49f516109bff576AVX2, loopa49f516109bff576AVX512}
 	loops["a4eb4c32aa5b2ffd"] = simd.Loop{loopa4eb4c32aa5b2ffdGo, loopa4eb4c32aa5b2ffdAVX2, loopa4eb4c32aa5b2ffdAVX512}
 	loops["a57b0d67d4e99c75"] = simd.Loop{loopa57b0d67d4e99c75Go, loopa57b0d67d4e99c75AVX2, loopa57b0d67d4e99c75AVX512}
@@ -151,6 +152,7 @@ func loop2901b89f2ddb98ccAVX2(vectors, scalars []float64, table []uint32)
 func loop290379ab9bc0ff03AVX2(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX2(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX2(vectors, scalars []float64, table []uint32)
+func loop2f58d874258fd2c3AVX2(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX2(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX2(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX2(vectors, scalars []float64, table []uint32)
@@ -168,7 +170,6 @@ func loop57f6b01535ddcb67AVX2(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX2(vectors, scalars []float64, table []uint32)
 func loop5d4ceb69f76b0067AVX2(vectors, scalars []float64, table []uint32)
 func loop62a583e9793eea2cAVX2(vectors, scalars []float64, table []uint32)
-func loop6571462b38d873edAVX2(vectors, scalars []float64, table []uint32)
 func loop65b7f071712c58fcAVX2(vectors, scalars []float64, table []uint32)
 func loop6c3348311fe93013AVX2(vectors, scalars []float64, table []uint32)
 func loop6fd3c8085a40a36dAVX2(vectors, scalars []float64, table []uint32)
@@ -188,6 +189,7 @@ func loop9380705c897c9760AVX2(vectors, scalars []float64, table []uint32)
 func loop942bb7a11969b705AVX2(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX2(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX2(vectors, scalars []float64, table []uint32)
+func loopa348cda13648077dAVX2(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX2(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX2(vectors, scalars []float64, table []uint32)
 func loopa57b0d67d4e99c75AVX2(vectors, scalars []float64, table []uint32)
@@ -269,6 +271,7 @@ func loop2901b89f2ddb98ccAVX512(vectors, scalars []float64, table []uint32)
 func loop290379ab9bc0ff03AVX512(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX512(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX512(vectors, scalars []float64, table []uint32)
+func loop2f58d874258fd2c3AVX512(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX512(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX512(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX512(vectors, scalars []float64, table []uint32)
@@ -286,7 +289,6 @@ func loop57f6b01535ddcb67AVX512(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX512(vectors, scalars []float64, table []uint32)
 func loop5d4ceb69f76b0067AVX512(vectors, scalars []float64, table []uint32)
 func loop62a583e9793eea2cAVX512(vectors, scalars []float64, table []uint32)
-func loop6571462b38d873edAVX512(vectors, scalars []float64, table []uint32)
 func loop65b7f071712c58fcAVX512(vectors, scalars []float64, table []uint32)
 func loop6c3348311fe93013AVX512(vectors, scalars []float64, table []uint32)
 func loop6fd3c8085a40a36dAVX512(vectors, scalars []float64, table []uint32)
@@ -306,6 +308,7 @@ func loop9380705c897c9760AVX512(vectors, scalars []float64, table []uint32)
 func loop942bb7a11969b705AVX512(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX512(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX512(vectors, scalars []float64, table []uint32)
+func loopa348cda13648077dAVX512(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX512(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX512(vectors, scalars []float64, table []uint32)
 func loopa57b0d67d4e99c75AVX512(vectors, scalars []float64, table []uint32)
