@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 )
 
@@ -15,8 +16,10 @@ type dataset struct {
 	rowGrid
 	columns map[*model.Var]field // NaN marks a hole
 	holes   map[*model.Var]bool
-	weight  field // 1 for a row, 0 for padding
-	age     field // the number of earlier rows in the same sequence
+	// newGroups holds the indexes that meet a label which is not among their levels.
+	newGroups map[*model.Var]newGroups
+	weight    field // 1 for a row, 0 for padding
+	age       field // the number of earlier rows in the same sequence
 	// The totals over all processes.
 	allRows, allValues float64
 }
@@ -26,6 +29,7 @@ func bind(g *model.Graph, t *table.Table, reducer Reducer) (*dataset, error) {
 		return nil, errors.New("the data have no rows")
 	}
 	d := &dataset{rowGrid: newRowGrid(t.Rows()), columns: map[*model.Var]field{}, holes: map[*model.Var]bool{}}
+	d.newGroups = map[*model.Var]newGroups{}
 	counts := make([]float64, 2+len(g.Vars())) // rows, values, and each variable's holes
 	counts[0] = float64(d.rows)
 	for _, v := range g.Vars() {
@@ -66,8 +70,11 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 	discrete, _ := v.Node.(model.Discrete)
 	shapes := v.InputShapes()
 	for j, name := range v.Columns {
-		if columns[j], err = numbers(t, name, v.Levels); err != nil {
-			return 0, err
+		if columns[j], err = Numbers(t, name, v.Levels); err != nil {
+			if !errors.Is(err, errNewLabel) || !onlyGathers(v) {
+				return 0, err
+			}
+			d.markNewGroups(v, columns[j], err)
 		}
 		for row, x := range columns[j] {
 			switch {
@@ -90,8 +97,29 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 	return holes, nil
 }
 
-// numbers returns a column's values or, given levels, each label's place among them.
-func numbers(t *table.Table, name string, levels []string) ([]float64, error) {
+// onlyGathers reports whether a variable serves only to pick groups.
+func onlyGathers(index *model.Var) bool {
+	return index.Role == model.Input && !slices.ContainsFunc(index.Graph().Vars(), func(v *model.Var) bool {
+		_, grouped := v.Node.(model.Grouped)
+		return !grouped && slices.Contains(v.Inputs, index)
+	})
+}
+
+// markNewGroups records the rows whose place is negative, and moves them to place 0.
+func (d *dataset) markNewGroups(index *model.Var, places []float64, first error) {
+	marks := newField(d.rowGrid, 1, true)
+	marks.fill(func(row, _ int) float64 { return expr.Less(places[row], 0) })
+	d.newGroups[index] = newGroups{marks, first.Error()}
+	for row, place := range places {
+		places[row] = max(place, 0)
+	}
+}
+
+var errNewLabel = errors.New("the model has no group")
+
+// Numbers returns a column's values or, given levels, each label's place among them. If a label is not among them,
+// its place is -1 and the places come with an error that names the first such row.
+func Numbers(t *table.Table, name string, levels []string) ([]float64, error) {
 	c, err := t.Column(name)
 	switch {
 	case err != nil:
@@ -111,10 +139,12 @@ func numbers(t *table.Table, name string, levels []string) ([]float64, error) {
 	for row := range values {
 		label, known := model.Label(c, row), false
 		if values[row], known = places[label]; !known {
-			return nil, fmt.Errorf("column %q, row %d: the model has no group %q", name, row+1, label)
+			if values[row] = -1; err == nil {
+				err = fmt.Errorf("column %q, row %d: %w %q", name, row+1, errNewLabel, label)
+			}
 		}
 	}
-	return values, nil
+	return values, err
 }
 
 // Ages returns, for each row, the number of earlier rows in its sequence. A row with no sequence label continues
