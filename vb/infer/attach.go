@@ -94,7 +94,7 @@ func newAttacher(fit *vb.Fit, o Options) (*attacher, error) {
 }
 
 // hold returns an engine with the fit's global posterior, and nothing learned of the rows.
-func (a *attacher) hold(data *table.Table) (*vb.Engine, error) {
+func (a *attacher) hold(ctx context.Context, data *table.Table) (*vb.Engine, error) {
 	e, err := vb.New(a.fit.Graph, data, a.options)
 	if err != nil {
 		return nil, err
@@ -105,18 +105,18 @@ func (a *attacher) hold(data *table.Table) (*vb.Engine, error) {
 			return nil, fmt.Errorf("the fit's posterior does not match node %q", b.Nodes[0])
 		}
 	}
-	return e, nil
+	return e, ctx.Err()
 }
 
 // attach learns the rows of a batch that begins at the given row of the whole table.
 func (a *attacher) attach(ctx context.Context, data *table.Table, first int) (*vb.Engine, error) {
-	e, err := a.hold(data)
+	e, err := a.hold(ctx, data)
 	if err != nil {
 		return nil, err
 	}
 	blocks := slices.DeleteFunc(e.Structure(), func(b vb.Block) bool { return !b.PerRow })
 	if len(blocks) == 0 {
-		return e, ctx.Err()
+		return e, nil
 	}
 	linked := slices.ContainsFunc(blocks, func(b vb.Block) bool { return b.Lag > 0 })
 	s, err := a.newStarts(blocks, data, first, linked)
@@ -189,13 +189,11 @@ func doubtPoorFits(e *vb.Engine, doubtful []bool) error {
 	excess, err := e.Query(func(v *vb.View) []*expr.Expr {
 		total := v.Builder().Const(0)
 		for _, node := range withRole(e.Graph(), model.Observed) {
-			x := v.Moments(node)
-			mean, variance := predictive(v, node)
-			each := x.Mean.Sub(mean).Square().Div(variance).Plus(-poorFit)
-			if x.Seen != nil {
-				each = each.Mul(x.Seen)
+			if classes(node) == 0 {
+				e := explain(v, node)
+				each := v.Moments(node).Mean.Sub(e.mean).Square().Div(e.variance.Add(e.noise)).Plus(-poorFit)
+				total = total.Add(each.Mul(v.Seen(node)).Sum())
 			}
-			total = total.Add(each.Sum())
 		}
 		return []*expr.Expr{total.Spread()}
 	})
@@ -206,11 +204,6 @@ func doubtPoorFits(e *vb.Engine, doubtful []bool) error {
 		doubtful[row] = doubtful[row] || x > 0
 	}
 	return nil
-}
-
-// predictive is the mean and variance of a new value of a random variable, given the posterior of its inputs.
-func predictive(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
-	return node.Node.(model.Distribution).Predict(node.Shape().Dims, v.Inputs(node))
 }
 
 func withRole(g *model.Graph, role model.Role) []*model.Var {

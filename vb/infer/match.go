@@ -11,12 +11,17 @@ import (
 	"example.com/ensemble/vb"
 )
 
-// columnsOf lists the columns that the variables of the given roles read, each once, in the training data's order.
-func columnsOf(fit *vb.Fit, roles ...model.Role) (names []string) {
+// columnsOf lists the columns that the variables of the given roles read.
+func columnsOf(fit *vb.Fit, roles ...model.Role) []string {
+	return columnsRead(fit, slices.DeleteFunc(slices.Clone(fit.Graph.Vars()), func(v *model.Var) bool { return !slices.Contains(roles, v.Role) }))
+}
+
+// columnsRead lists the columns that the variables read, each once, in the training data's order.
+func columnsRead(fit *vb.Fit, vars []*model.Var) (names []string) {
 	read := map[string]bool{}
-	for _, v := range fit.Graph.Vars() {
+	for _, v := range vars {
 		for _, name := range v.Columns {
-			read[name] = read[name] || slices.Contains(roles, v.Role)
+			read[name] = true
 		}
 	}
 	for _, c := range fit.Data.Columns {
@@ -80,7 +85,21 @@ func rename(data *table.Table, names []string, numeric bool) *table.Table {
 
 // match finds all the columns that a fit reads.
 func match(fit *vb.Fit, data *table.Table) (*table.Table, error) {
-	return Match(fit.Data, data, columnsOf(fit, model.Observed, model.Input))
+	data, err := Match(fit.Data, data, columnsOf(fit, model.Observed, model.Input))
+	if err != nil {
+		return nil, err
+	}
+	return withSequence(fit.Graph, data), nil
+}
+
+// withSequence makes data that lack the graph's sequence column one sequence.
+func withSequence(g *model.Graph, data *table.Table) *table.Table {
+	if _, err := data.Column(g.Sequence); g.Sequence == "" || err == nil {
+		return data
+	}
+	whole := *data
+	whole.Columns = append(slices.Clip(data.Columns), table.Column{Name: g.Sequence, Text: slices.Repeat([]string{"1"}, data.Rows())})
+	return &whole
 }
 
 // holes is a column with nothing in it.

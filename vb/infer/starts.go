@@ -91,16 +91,7 @@ func (s *starts) allTrained() bool {
 }
 
 func (a *attacher) newUnknown(v *model.Var, data *table.Table) unknown {
-	u := unknown{Var: v, mean: rowMeans(a.fit, v)}
-	if v.Role == model.Observed && v.Levels == nil {
-		learned, given := u.mean, cells(a.fit.Data, v.Columns)
-		u.seen, u.mean = cells(data, v.Columns), func(row, i int) float64 {
-			if x := given[i][row]; !math.IsNaN(x) {
-				return x
-			}
-			return learned(row, i)
-		}
-	}
+	u := unknown{Var: v, mean: trainedValues(a.fit, v), seen: observedValues(data, v)}
 	for i := range v.Shape().Size() {
 		var values []float64
 		for _, row := range a.library.rows {
@@ -113,6 +104,26 @@ func (a *attacher) newUnknown(v *model.Var, data *table.Table) unknown {
 		u.centre, u.sds = append(u.centre, centre), append(u.sds, startWidth*cmp.Or(spread, 1))
 	}
 	return u
+}
+
+// observedValues returns the columns of an observation in data that an engine has accepted, and nil for a latent.
+func observedValues(data *table.Table, v *model.Var) (columns [][]float64) {
+	for _, name := range v.Columns {
+		values, _ := vb.Numbers(data, name, v.Levels)
+		columns = append(columns, values)
+	}
+	return columns
+}
+
+// trainedValues reads a per-row variable in the training rows: its data, or else its posterior mean, or else NaN.
+func trainedValues(fit *vb.Fit, v *model.Var) func(row, i int) float64 {
+	learned, given := rowMeans(fit, v), observedValues(fit.Data, v)
+	return func(row, i int) float64 {
+		if given != nil && !math.IsNaN(given[i][row]) {
+			return given[i][row]
+		}
+		return learned(row, i)
+	}
 }
 
 // rowMeans reads a per-row variable's posterior means in the training rows.

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/infer"
+)
+
+func init() {
+	register[scoreCommand]("score", groupUse, "Write each row's cost (high means unusual), an alarm, and each channel's share.",
+		"ensemble score plant.fit today.csv\nensemble score plant.fit today.csv --calibration normal.csv --false-alarms 0.001")
+}
+
+type scoreCommand struct {
+	newRows
+	FalseAlarms float64  `group:"Alarms:" default:"0.01" placeholder:"RATE" help:"The share of normal rows that raise an alarm (0.01 by default)."`
+	Calibration string   `group:"Alarms:" reads:"" xor:"threshold" placeholder:"FILE" help:"Normal rows that the fit did not see, on which to set the threshold. By default training rows are held out in turn."`
+	Threshold   *float64 `group:"Alarms:" xor:"threshold" placeholder:"COST" help:"A threshold found earlier, in place of setting one."`
+	Labels      bool     `group:"Output:" help:"Put the data's text and date columns first."`
+	outputFlags
+}
+
+func (x *scoreCommand) run(c *console) error {
+	if !(x.FalseAlarms >= infer.LeastRate && x.FalseAlarms < 1) {
+		return usagef("--false-alarms must be at least %v and below 1, not %v", infer.LeastRate, x.FalseAlarms)
+	}
+	fit, data, err := x.open(c)
+	if err != nil {
+		return err
+	}
+	scores, err := infer.Score(c.ctx, fit, data, x.inferOptions())
+	if err != nil {
+		return err
+	}
+	threshold, err := x.threshold(c, fit)
+	if err != nil {
+		return err
+	}
+	t := scores.Table(threshold)
+	alarms, _ := t.Column("alarm")
+	c.notef("alarms: %.0f of %d rows, at the threshold %.6g", floats.Sum(alarms.Values), t.Rows(), threshold)
+	return estimateFlags{Labels: x.Labels, outputFlags: x.outputFlags}.write(c, estimate{mean: t, rows: data})
+}
+
+func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (float64, error) {
+	if x.Threshold != nil {
+		return *x.Threshold, c.refuse("has no use with --threshold", "false-alarms")
+	}
+	if x.Calibration == "" {
+		threshold, err := infer.Threshold(c.ctx, fit, nil, x.FalseAlarms, x.inferOptions())
+		if err != nil {
+			return 0, fmt.Errorf("setting the threshold without --calibration: %w", err)
+		}
+		return threshold, nil
+	}
+	calibration, err := x.loadFor(c, x.Calibration, fit.Graph)
+	if err != nil {
+		return 0, err
+	}
+	threshold, err := infer.Threshold(c.ctx, fit, calibration, x.FalseAlarms, x.inferOptions())
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", x.Calibration, err)
+	}
+	return threshold, nil
+}

@@ -1,0 +1,187 @@
+package infer
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/tile"
+)
+
+// MaxDrawn is the most numbers that [Sample] or [Draws] will make.
+const MaxDrawn = 1 << 30
+
+// Sample draws a new data set of the given number of rows. The global latents are one draw from the posterior, and
+// all else is drawn from the model given those. The inputs are the training data's, repeated as far as is needed.
+// The seed of the options fixes the result.
+//
+// A model with delays makes one sequence, whose first rows are those of the training data.
+func Sample(ctx context.Context, fit *vb.Fit, rows int, o vb.Options) (*table.Table, error) {
+	if rows < 1 {
+		return nil, fmt.Errorf("a sample needs at least one row, not %d", rows)
+	}
+	if err := checkSampleSize(fit.Graph, rows); err != nil {
+		return nil, err
+	}
+	inputs := &table.Table{}
+	for _, name := range columnsOf(fit, model.Input) {
+		c, _ := fit.Data.Column(name)
+		inputs.Columns = append(inputs.Columns, c)
+	}
+	if inputs.Columns == nil {
+		inputs.Columns = []table.Column{holes("", fit.Data.Rows())} // to count the rows
+	}
+	return SampleFor(ctx, fit, inputs.Take(expr.Table(rows, func(row int) int { return row % fit.Data.Rows() })), o)
+}
+
+func checkSampleSize(g *model.Graph, rows int) error {
+	each := 1
+	for _, v := range g.Vars() {
+		if v.Role != model.Derived && v.Shape().PerRow {
+			each += v.Shape().Size()
+		}
+	}
+	if rows > MaxDrawn/each {
+		return fmt.Errorf("a sample of this model can have at most %d rows, not %d", MaxDrawn/each, rows)
+	}
+	return nil
+}
+
+// SampleFor is [Sample] with one row for each of the given inputs', in their sequences.
+func SampleFor(ctx context.Context, fit *vb.Fit, inputs *table.Table, o vb.Options) (*table.Table, error) {
+	g := fit.Graph
+	inputs, err := Match(fit.Data, inputs, columnsOf(fit, model.Input))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSampleSize(g, inputs.Rows()); err != nil {
+		return nil, err
+	}
+	observed, err := observations(g)
+	if err != nil {
+		return nil, err
+	}
+	s := &sampler{tape: newTape(rand.New(rand.NewPCG(o.Seed, 0))), fit: fit, rows: map[*model.Var][]float64{}}
+	inputs = withSequence(g, inputs)
+	if err := s.prepare(inputs); err != nil {
+		return nil, err
+	}
+	for _, v := range g.Vars() {
+		if v.Random() && v.Shape().PerRow {
+			s.record(s.value(lagged{v, 0}), s.rows[v])
+		}
+	}
+	together := tile.Lanes
+	if hasDelays(g) {
+		together = 1
+	}
+	if err := s.play(inputs.Rows(), together, o, ctx.Err); err != nil {
+		return nil, err
+	}
+	return s.table(inputs, observed)
+}
+
+// sampler draws the per-row variables of a graph.
+type sampler struct {
+	*tape
+	fit     *vb.Fit
+	globals map[string][]float64
+	ages    []int
+	// rows holds the values of each per-row variable that is not derived, row after row.
+	rows map[*model.Var][]float64
+}
+
+func (s *sampler) prepare(inputs *table.Table) (err error) {
+	s.given = s.draw
+	if s.globals, err = drawGlobals(s.fit, 1, s.rng); err != nil {
+		return err
+	}
+	if s.ages, err = vb.Ages(s.fit.Graph, inputs); err != nil {
+		return err
+	}
+	for _, v := range s.fit.Graph.Vars() {
+		if v.Role == model.Derived || !v.Shape().PerRow {
+			continue
+		}
+		s.rows[v] = make([]float64, len(s.ages)*v.Shape().Size())
+		for j := 0; j < len(v.Columns) && v.Role == model.Input; j++ {
+			values, err := vb.Numbers(inputs, v.Columns[j], v.Levels)
+			if err != nil {
+				return err
+			}
+			for row, x := range values {
+				if s.rows[v][row*len(v.Columns)+j] = x; math.IsNaN(x) {
+					return fmt.Errorf("column %q, row %d: an input cannot have a hole", v.Columns[j], row+1)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *sampler) draw(v lagged) *expr.Expr {
+	size := v.Shape().Size()
+	switch {
+	case !v.Shape().PerRow:
+		return s.input(size, false, func(_ int, elements []float64) { copy(elements, s.globals[v.Name]) })
+	case v.lag > 0 || v.Role == model.Input:
+		return s.input(size, true, func(row int, elements []float64) {
+			if clear(elements); s.ages[row] >= v.lag {
+				copy(elements, s.rows[v.Var][(row-v.lag)*size:])
+			}
+		})
+	}
+	drawn := v.Node.(model.Distribution).Draw(v.Shape().Dims, s.inputsOf(v), s.tape)
+	back := reach(v.Var)
+	if back == 0 {
+		return drawn
+	}
+	// The prior of the first rows is far wider than the data, so they start as the training data did.
+	trained, last := trainedValues(s.fit, v.Var), s.fit.Data.Rows()-1
+	first := s.input(size, true, func(row int, elements []float64) {
+		for i := range elements {
+			if elements[i] = math.NaN(); s.ages[row] < back {
+				elements[i] = trained(min(s.ages[row], last), i)
+			}
+		}
+	})
+	return first.Less(s.builder.Const(math.Inf(1))).Select(first, drawn)
+}
+
+// table lays out the sequence, the inputs and the observations as in the training data.
+func (s *sampler) table(inputs *table.Table, observed []*model.Var) (*table.Table, error) {
+	drawn := map[string]table.Column{}
+	for _, v := range slices.Backward(observed) {
+		for _, c := range table.FromRows(v.Columns, s.rows[v]).Columns {
+			if row := slices.IndexFunc(c.Values, func(x float64) bool { return math.IsNaN(x - x) }); row >= 0 {
+				return nil, fmt.Errorf("column %q, row %d: the draw is not finite; the fitted model is unstable", c.Name, row+1)
+			}
+			if v.Levels != nil {
+				c.Text = make([]string, len(c.Values))
+				for row, class := range c.Values {
+					c.Text[row] = className(v, int(class))
+				}
+				c.Values = nil
+			}
+			drawn[c.Name] = c
+		}
+	}
+	out, given := &table.Table{Rate: s.fit.Data.Rate}, append(columnsOf(s.fit, model.Input), s.fit.Graph.Sequence)
+	for _, trained := range s.fit.Data.Columns {
+		c, found := drawn[trained.Name]
+		if slices.Contains(given, trained.Name) {
+			c, _ = inputs.Column(trained.Name)
+		} else if !found {
+			continue
+		}
+		c.Name = trained.Name
+		out.Columns = append(out.Columns, c)
+	}
+	return out, nil
+}
