@@ -24,6 +24,10 @@ type Fit struct {
 	Trace []float64 `json:"-"`
 	// Converged says that learning ended because the cost had settled.
 	Converged bool `json:"converged"`
+	// Response holds the corrected error bars, and names the nodes that have them. It is nil if none has.
+	Response *Response `json:"response,omitempty"`
+	// ParetoK says how well the reported Gaussian covers the exact posterior; see [ParetoK]. Only small models have it.
+	ParetoK *float64 `json:"paretoK,omitempty"`
 	// Recipe is what a stock model keeps about itself, such as its settings.
 	Recipe json.RawMessage `json:"recipe,omitempty"`
 
@@ -58,6 +62,9 @@ func (e *Engine) Fit() *Fit {
 // unless the options name one.
 func Restore(f *Fit, o Options) (*Engine, error) {
 	e, err := New(f.Graph, f.Data, f.options(o))
+	if err == nil && f.Response != nil {
+		err = f.Response.check(f.Graph, f.Data.Rows())
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -92,13 +99,42 @@ func (e *Engine) Follow(previous *Engine) {
 	l.Trace, l.limit, l.nextCheckpoint = slices.Clone(from.Trace), from.limit, from.nextCheckpoint
 }
 
-// Marginals returns the posteriors of the named nodes.
+// Marginals returns the posteriors of the named nodes, with the corrections of [Fit.Response].
 func (f *Fit) Marginals(names ...string) ([]Marginal, error) {
 	e, err := Restore(f, Options{})
 	if err != nil {
 		return nil, err
 	}
-	return e.Marginals(names...)
+	if f.Response == nil {
+		return e.Marginals(names...)
+	}
+	marginals := make([]Marginal, len(names))
+	for _, perRow := range []bool{false, true} {
+		var chosen []string
+		var places []int
+		for i, name := range names {
+			if v := f.Graph.Var(name); perRow == (v != nil && v.Shape().PerRow) {
+				chosen, places = append(chosen, name), append(places, i)
+			}
+		}
+		if chosen == nil {
+			continue
+		}
+		correction := f.Response
+		if perRow {
+			correction = nil
+		}
+		found, err := e.marginals(correction, chosen)
+		if err != nil {
+			return nil, err
+		}
+		for i, m := range found {
+			if marginals[places[i]] = m; perRow {
+				f.Response.widen(chosen[i], m.SD)
+			}
+		}
+	}
+	return marginals, nil
 }
 
 // Progress is the engine's state after its latest sweep.

@@ -9,8 +9,9 @@ import (
 	"example.com/ensemble/model/table"
 )
 
-// Learn fits a graph to data: it starts the latents, runs the graph's stages and then learns everything together,
-// once for each restart. If the context ends it returns the best fit so far with the context's error.
+// Learn fits a graph to data: it starts the latents, runs the graph's stages, learns everything together and
+// corrects the error bars, once for each restart.
+// If the context ends it returns the best fit so far with the context's error.
 func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*Fit, error) {
 	return Cheapest(o, func(o Options, rng *rand.Rand) (*Fit, error) {
 		e, err := New(g, data, o)
@@ -20,7 +21,7 @@ func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*
 		if err := e.Start(rng); err != nil {
 			return nil, err
 		}
-		return e.Complete(ctx, graphStages(g)...)
+		return e.learn(ctx)
 	})
 }
 
@@ -30,10 +31,23 @@ func Resume(ctx context.Context, f *Fit, o Options) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.Complete(ctx, graphStages(f.Graph)...)
+	return e.learn(ctx)
+}
+
+func (e *Engine) learn(ctx context.Context) (*Fit, error) {
+	f, err := e.Complete(ctx, graphStages(e.graph)...)
+	if err == nil {
+		if err = e.Assess(ctx, f); err != nil && ctx.Err() == nil {
+			return nil, err
+		}
+	}
+	return f, err
 }
 
 func graphStages(g *model.Graph) (stages []Stage) {
+	if len(g.Stages) == 0 {
+		stages = warmUp(g)
+	}
 	for i, s := range g.Stages {
 		stages = append(stages, Stage{Name: fmt.Sprintf("stage %d", i+1), Hold: s.Hold, Sweeps: s.Sweeps})
 	}

@@ -34,10 +34,7 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 	}
 	for b := range v.beliefs {
 		if b.chain != nil {
-			for tile := range e.data.tiles {
-				copy(b.chain.trial.at(tile), e.precisionField(&e.precision, b).at(tile))
-			}
-			b.chain.factorise()
+			e.settle(b.chain)
 		}
 	}
 	passes := newPasses(e.path, e.options.Reducer, e.data.rowGrid, p.sums)
@@ -57,13 +54,16 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 type Marginal struct{ Mean, SD []float64 }
 
 // Marginals returns the posteriors of the named nodes, which may be latent, derived or observed.
-func (e *Engine) Marginals(names ...string) ([]Marginal, error) {
+func (e *Engine) Marginals(names ...string) ([]Marginal, error) { return e.marginals(nil, names) }
+
+func (e *Engine) marginals(correction *Response, names []string) ([]Marginal, error) {
 	for _, name := range names {
 		if e.graph.Var(name) == nil {
 			return nil, fmt.Errorf("the model has no node %q (it has %s)", name, strings.Join(e.namedNodes(), ", "))
 		}
 	}
 	values, err := e.Query(func(v *View) (asked []*expr.Expr) {
+		v.Correct(correction)
 		for _, name := range names {
 			node := e.graph.Var(name)
 			m := v.Moments(node)

@@ -1,0 +1,130 @@
+package vb
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model/expr"
+)
+
+const (
+	// paretoDraws is the number of importance weights. It leaves k an sd of 0.1 to 0.2.
+	paretoDraws = 1000
+	// mostDiagnosed is the most unknowns for which k is found. In many dimensions any approximation fails it.
+	mostDiagnosed = 500
+	// sharpening multiplies the precisions to make q a point.
+	sharpening = 1e16
+)
+
+// diagnose sets the fit's Pareto k, from the weights p(data, unknowns) / r(unknowns) of draws from r, the Gaussian
+// that the fit reports. The factor holds the moves of all means with the solved blocks' standard normal numbers.
+func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, factor [][]float64) error {
+	unknowns := float64(c.means.global) + float64(c.means.perTile/lanes)*c.data.allRows
+	if unknowns > mostDiagnosed || len(c.chains) > 0 || c.data.allRows != float64(c.data.rows) || paretoDraws*c.work() > assessmentWork {
+		return nil
+	}
+	n := len(c.mean)
+	for _, b := range c.blocks {
+		if f.Response == nil || !slices.Contains(solved, b) {
+			factor = append(factor, c.ownFactor(b)...)
+		}
+	}
+	rng, change := rand.New(rand.NewPCG(f.Seed, paretoDraws)), slices.Clone(c.point)
+	floats.Scale(sharpening, change[n:])
+	logWeights := make([]float64, paretoDraws)
+	for i := range logWeights {
+		clear(change[:n])
+		z := normals(len(factor), rng)
+		for j, column := range factor {
+			floats.AddScaled(change[:n], z[j], column)
+		}
+		// The entropy of the point is the same for all draws, so the cost is -log p and a constant.
+		cost, err := c.visit(change, 1)
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		logWeights[i] = or(floats.Dot(z, z)/2-cost, math.Inf(-1), isFinite)
+	}
+	if k := ParetoK(logWeights); isFinite(k) {
+		f.ParetoK = &k
+	}
+	return nil
+}
+
+// ownFactor returns moves of the means, one for each unknown of a block, whose squares sum to q's covariance.
+func (c *curvature) ownFactor(b *block) (moves [][]float64) {
+	point, rows := c.point[len(c.mean):], 1
+	if b.perRow {
+		rows = c.data.rows
+	}
+	precisions := c.precisionField(&point, b).get()
+	for row := range rows {
+		precision := precisions[row*b.width()%len(precisions):]
+		root := mat.NewTriDense(b.size, mat.Upper, nil) // the inverse of the upper Cholesky factor
+		if b.form == FormDiagonal {
+			for i := range b.size {
+				root.SetTri(i, i, 1/math.Sqrt(precision[i]))
+			}
+		} else {
+			full := mat.NewSymDense(b.size, nil)
+			for i := range b.size * b.size {
+				full.SetSym(i/b.size, i%b.size, precision[expr.Packed(i/b.size, i%b.size)])
+			}
+			var cholesky mat.Cholesky
+			if cholesky.Factorize(full) {
+				_ = root.InverseTri(cholesky.RawU()) // the error only warns of a large condition number
+			}
+		}
+		for j := range b.size {
+			values, move := make([]float64, rows*b.size), c.means.vector()
+			mat.Col(values[row*b.size:][:b.size], j, root)
+			c.meanField(&move, b).set(values)
+			moves = append(moves, move)
+		}
+	}
+	return moves
+}
+
+// ParetoK estimates the shape of the upper tail of importance weights from their logarithms, by fitting a
+// generalised Pareto distribution to the largest 3 sqrt(n) with Zhang and Stephens' estimator. The weights have a
+// finite variance if k < 0.5; above 0.7 the proposal misses an important part of the target. Weights that are all
+// equal, up to rounding, give 0.
+func ParetoK(logWeights []float64) float64 {
+	sorted := slices.Sorted(slices.Values(logWeights))
+	n := min(len(sorted)/5, int(3*math.Sqrt(float64(len(sorted)))))
+	if n < 5 {
+		return math.NaN()
+	}
+	top, cut := sorted[len(sorted)-1], sorted[len(sorted)-n-1]
+	if top-cut < 0.01 {
+		return 0
+	}
+	excess := sorted[len(sorted)-n:]
+	for i, x := range excess {
+		excess[i] = math.Exp(x-top) - math.Exp(cut-top)
+	}
+	shape := func(theta float64) (k float64) {
+		for _, x := range excess {
+			k += math.Log1p(-theta*x) / float64(n)
+		}
+		return k
+	}
+	// The estimate of theta = -k / scale is its mean over a grid, weighted by the profile likelihood.
+	grid := make([]float64, 30+int(math.Sqrt(float64(n))))
+	likelihood := make([]float64, len(grid))
+	for j := range grid {
+		grid[j] = 1/excess[n-1] + (1-math.Sqrt(float64(len(grid))/(float64(j)+0.5)))/(3*max(excess[(n+2)/4-1], 1e-300))
+		k := shape(grid[j])
+		likelihood[j] = float64(n) * (math.Log(-grid[j]/k) - k - 1)
+	}
+	theta, total := 0.0, floats.LogSumExp(likelihood)
+	for j := range grid {
+		theta += grid[j] * math.Exp(likelihood[j]-total)
+	}
+	return shape(theta)
+}

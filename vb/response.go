@@ -1,0 +1,275 @@
+package vb
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+)
+
+// Response holds error bars corrected by linear response: the covariance of the means is their block of the inverse
+// Hessian of C over all of q's parameters. That restores the correlations that q leaves out.
+type Response struct {
+	// Nodes are the small global latents, and Covariance is the row-major covariance of their elements, end to end.
+	Nodes      []string  `json:"nodes"`
+	Covariance []float64 `json:"covariance"`
+	// Others are latents too large to solve for. They keep q's covariance, and gain what they share with the Nodes.
+	Others []string `json:"others,omitempty"`
+	// Shifts hold, for each of the Others, how its elements move with z, where the Nodes move by L z and L is the
+	// Cholesky factor of their covariance. Each is a row-major matrix with one row for each element of z.
+	Shifts [][]float64 `json:"shifts,omitempty"`
+}
+
+const (
+	// A node that is not in a joint block is solved for if it has at most smallNode elements.
+	smallNode = 64
+	// mostSolved is the most elements that are solved for, and mostShifts the most numbers in [Response.Shifts].
+	mostSolved, mostShifts = 320, 1 << 22
+	// responseTolerance is the relative residual of a column. The error of a variance is about its square.
+	responseTolerance = 2e-3
+	// Finishing a fit may take as many sweeps as make up assessmentWork, and at least leastAssessment.
+	assessmentWork, leastAssessment = 4e9, 400
+	// mostAssessed is the most parameters of q for which it is tried; its vectors are several times the posterior.
+	mostAssessed = 2e7
+)
+
+// Assess finishes a fit that the engine has just completed, if it has converged. Within a budget of work it solves
+// for the optimum to full precision, and sets [Fit.Response] and [Fit.ParetoK]. [Learn] and [Resume] call it.
+func (e *Engine) Assess(ctx context.Context, f *Fit) error {
+	l := e.learner
+	if !f.Converged || e.options.HoldGlobals || len(e.blocks) == 0 || l.parameters() > mostAssessed {
+		return nil
+	}
+	defer l.passes.start(e.options.Threads)()
+	budget := int(assessmentWork / l.work())
+	c, err := l.newCurvature(budget / 4)
+	if err != nil {
+		return err
+	}
+	err = c.assess(ctx, f, max(budget, leastAssessment))
+	_, restored := c.visit(nil, 0)
+	e.changed()
+	return errors.Join(err, restored)
+}
+
+func (c *curvature) assess(ctx context.Context, f *Fit, budget int) error {
+	if c.budget >= leastAssessment {
+		if err := c.polish(ctx); err != nil {
+			return err
+		}
+	}
+	cost, err := c.visit(nil, 0)
+	if err != nil {
+		return err
+	}
+	polished := c.Fit()
+	if f.Posterior = polished.Posterior; cost < f.Cost {
+		f.Cost, f.Costs, f.Trace[len(f.Trace)-1] = cost, polished.Costs, cost
+	}
+	c.budget = budget
+	solved, columns, err := c.columns(ctx)
+	if err != nil {
+		return err
+	}
+	factor := c.respond(f, solved, columns)
+	return c.diagnose(ctx, f, solved, factor)
+}
+
+// columns solves for the small global blocks, the smallest first, until the budget is spent. It returns their
+// places among the means, and the means' part of the inverse Hessian's column for each place.
+func (c *curvature) columns(ctx context.Context) (solved []*block, columns [][]float64, err error) {
+	blocks := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perRow || b.form == FormDiagonal && b.size > smallNode })
+	slices.SortStableFunc(blocks, func(a, b *block) int { return a.size - b.size })
+	for _, b := range blocks {
+		done := len(columns)
+		if done+b.size > mostSolved || float64(done+b.size)*c.parameters() > 4*mostAssessed {
+			break
+		}
+		for i := range b.size {
+			force := make([]float64, len(c.point))
+			force[b.mean.offset+i] = 1
+			column, err := c.solve(ctx, force, responseTolerance)
+			if errors.Is(err, errOverBudget) {
+				return solved, columns[:done], nil
+			} else if errors.Is(err, errNoMinimum) {
+				return nil, nil, nil
+			} else if err != nil {
+				return nil, nil, err
+			}
+			columns = append(columns, slices.Clone(column[:len(c.mean)]))
+		}
+		solved = append(solved, b)
+	}
+	return solved, columns, nil
+}
+
+// respond sets the fit's response. It returns the columns times the inverse transposed Cholesky factor of the
+// covariance: each of its rows is how all the means move with one independent standard normal number.
+func (c *curvature) respond(f *Fit, solved []*block, columns [][]float64) [][]float64 {
+	r, n := &Response{}, len(columns)
+	var places []int
+	for _, b := range solved {
+		r.Nodes = append(r.Nodes, b.names()...)
+		places = append(places, expr.Table(b.size, func(i int) int { return b.mean.offset + i })...)
+	}
+	for i := range n * n {
+		r.Covariance = append(r.Covariance, (columns[i/n][places[i%n]]+columns[i%n][places[i/n]])/2)
+	}
+	root := r.root()
+	if root == nil {
+		return nil
+	}
+	for i, column := range columns {
+		for j, earlier := range columns[:i] {
+			floats.AddScaled(column, -root.At(i, j), earlier)
+		}
+		floats.Scale(1/root.At(i, i), column)
+	}
+	for i, column := range columns {
+		for j, place := range places {
+			column[place] = root.At(j, i)
+		}
+	}
+	room := mostShifts
+	for _, b := range c.blocks {
+		// The sources of a row can often be rotated with the weights, and are reported as seen from those weights.
+		if slices.Contains(solved, b) || b.perRow && (b.size > 1 || b.chain != nil || c.data.allRows != float64(c.data.rows)) {
+			continue
+		}
+		for _, v := range b.vars {
+			var shifts []float64
+			size := v.Shape().Size()
+			if b.perRow {
+				size *= c.data.rows
+			}
+			if v.Role != model.Latent || n*size > room {
+				continue
+			}
+			for _, column := range columns {
+				shifts = append(shifts, field{&c.means, &column, b.mean.part(b.offset(v), v.Shape().Size())}.get()...)
+			}
+			r.Others, r.Shifts, room = append(r.Others, v.Name), append(r.Shifts, shifts), room-len(shifts)
+		}
+	}
+	f.Response = r
+	return columns
+}
+
+// size is the number of elements in the Nodes.
+func (r *Response) size() int { return int(math.Sqrt(float64(len(r.Covariance)))) }
+
+// root is the Cholesky factor of the covariance, or nil if there is none.
+func (r *Response) root() *mat.TriDense {
+	n := r.size()
+	var cholesky mat.Cholesky
+	if n == 0 || n*n != len(r.Covariance) || !cholesky.Factorize(mat.NewSymDense(n, r.Covariance)) {
+		return nil
+	}
+	var root mat.TriDense
+	cholesky.LTo(&root)
+	return &root
+}
+
+// check reports whether the response belongs to the graph and its number of rows.
+func (r *Response) check(g *model.Graph, rows int) error {
+	misfit, n := errors.New("the fit's corrected error bars do not match its model"), 0
+	if len(r.Shifts) != len(r.Others) || r.root() == nil {
+		return misfit
+	}
+	for i, name := range slices.Concat(r.Nodes, r.Others) {
+		v := g.Var(name)
+		if v == nil || v.Role != model.Latent || v.Shape().PerRow && i < len(r.Nodes) {
+			return misfit
+		}
+		size := v.Shape().Size()
+		if v.Shape().PerRow {
+			size *= rows
+		}
+		if i < len(r.Nodes) {
+			n += size
+		} else if len(r.Shifts[i-len(r.Nodes)]) != n*size {
+			return misfit
+		}
+	}
+	if n != r.size() {
+		return misfit
+	}
+	return nil
+}
+
+// Correct makes the view see the global latents with a fit's corrected covariance; a nil response changes nothing.
+// Call it before anything else is asked of the view. It suits values that depend on no latent of a row.
+func (v *View) Correct(r *Response) {
+	if r == nil {
+		return
+	}
+	n, b := r.size(), v.Builder()
+	unit := model.Independent(b.Fill(0, n), b.Fill(1, n)).Shared()
+	set := func(node *model.Var, m model.Moments, shifts []float64) {
+		m = m.Add(unit.MatMul(model.Known(b.Const(shifts...)), n)).Shared()
+		m.Dims = node.Shape().Dims
+		v.known[instance{node, 0}] = m
+	}
+	root, from := r.root(), 0
+	for _, name := range r.Nodes {
+		node := v.engine.graph.Var(name)
+		size := node.Shape().Size()
+		shifts := make([]float64, n*size)
+		for i := range shifts {
+			shifts[i] = root.At(from+i%size, i/size)
+		}
+		set(node, model.Known(v.Moments(node).Mean), shifts)
+		from += size
+	}
+	for i, name := range r.Others {
+		if node := v.engine.graph.Var(name); !node.Shape().PerRow {
+			set(node, v.Moments(node), r.Shifts[i])
+		}
+	}
+}
+
+// widen adds to the sds of a latent of the rows what it shares with the Nodes.
+func (r *Response) widen(name string, sds []float64) {
+	if i := slices.Index(r.Others, name); i >= 0 {
+		for at, shift := range r.Shifts[i] {
+			sds[at%len(sds)] = math.Hypot(sds[at%len(sds)], shift)
+		}
+	}
+}
+
+// Sampler returns a function that draws deviations from the fit's posterior means, by node. Those of the Nodes take
+// the place of q's; those of the Others are to be added to a draw from q, and hold all the fit's rows if the node has
+// a value for each.
+func (r *Response) Sampler(f *Fit) func(*rand.Rand) map[string][]float64 {
+	root, n := r.root(), r.size()
+	return func(rng *rand.Rand) map[string][]float64 {
+		z, small := mat.NewVecDense(n, normals(n, rng)), mat.NewVecDense(n, nil)
+		small.MulVec(root, z)
+		deviations, rest := map[string][]float64{}, small.RawVector().Data
+		for _, name := range r.Nodes {
+			size := f.Graph.Var(name).Shape().Size()
+			deviations[name], rest = rest[:size], rest[size:]
+		}
+		for i, name := range r.Others {
+			var shift mat.VecDense
+			shift.MulVec(mat.NewDense(n, len(r.Shifts[i])/n, r.Shifts[i]).T(), z)
+			deviations[name] = shift.RawVector().Data
+		}
+		return deviations
+	}
+}
+
+func normals(n int, rng *rand.Rand) []float64 {
+	z := make([]float64, n)
+	for i := range z {
+		z[i] = rng.NormFloat64()
+	}
+	return z
+}
