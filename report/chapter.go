@@ -64,10 +64,10 @@ func Chapter(ctx context.Context, o ChapterOptions) (*Report, []Result, error) {
 	c.fact("Seed", strconv.FormatUint(o.Seed, 10))
 	steps := []func(context.Context) error{
 		func(ctx context.Context) error {
-			return c.twoSources(ctx, "som", "Self-organising map", "17.1 to 17.4")
+			return c.twoSources(ctx, "som", "Self-organising map", "17.3")
 		},
 		func(ctx context.Context) error {
-			return c.twoSources(ctx, "gtm", "Generative topographic mapping", "17.5 to 17.7")
+			return c.twoSources(ctx, "gtm", "Generative topographic mapping", "17.4")
 		},
 		c.eightSources,
 	}
@@ -138,7 +138,7 @@ func (c *chapter) separate(ctx context.Context, problem, label, method string, d
 }
 
 // twoSources runs the method on the problem of the same name.
-func (c *chapter) twoSources(ctx context.Context, name, title, figures string) error {
+func (c *chapter) twoSources(ctx context.Context, name, title, section string) error {
 	problem, err := simulate.Make(name, c.Seed, c.Rows)
 	if err != nil {
 		return err
@@ -172,7 +172,7 @@ func (c *chapter) twoSources(ctx context.Context, name, title, figures string) e
 	}
 	c.fact(name, fmt.Sprintf("%.1f dB", mapped.snr))
 	c.add(name, title, chart.Stack(lines...), "A sinusoid and uniform noise, their nonlinear mixtures, and what a linear method and the map recover. "+
-		"The series show the first 100 rows. Compare the chapter's figures "+figures+".")
+		"The series show the first 100 rows. Compare the chapter's section "+section+".")
 	return nil
 }
 
@@ -223,18 +223,18 @@ func (c *chapter) eightSources(ctx context.Context) error {
 	}
 	c.addScatter("rotated", "Gaussian sources, rotated", "Nonlinear factor analysis finds the subspace, and FastICA then rotates its sources, as in figure 17.9.", s)
 
-	_, settings, err := models.Describe(gaussian)
-	if err != nil {
-		return err
-	}
-	final, sources, err := c.learn(ctx, "nifa", data, settings)
+	final, sources, err := c.learn(ctx, "nifa", data, models.Settings{Sources: len(truth.Columns)})
 	if err != nil {
 		return err
 	}
 	if s, err = c.score(c.Problem, "nifa", truth, sources, final.Cost); err != nil {
 		return err
 	}
-	c.addScatter("final", "Mixture sources", "The same network, learned on after such a rotation with a mixture of Gaussians for each source, as in figure 17.10.", s)
+	c.addScatter("final", "Mixture sources", "Learning goes on after such a rotation, with a mixture of Gaussians for each source.", s)
+	_, settings, err := models.Describe(gaussian)
+	if err != nil {
+		return err
+	}
 	return c.costBySources(ctx, data, settings, gaussian.Cost)
 }
 

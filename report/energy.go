@@ -31,22 +31,22 @@ type curves struct {
 }
 
 // energyCurves compares principal components with fits of nfa, for the given numbers of sources in rising order.
-func energyCurves(ctx context.Context, data *table.Table, counts []int, o vb.Options) (c curves, err error) {
+func energyCurves(ctx context.Context, data *table.Table, counts []int, s models.Settings, o vb.Options) (c curves, err error) {
 	if c.linear, err = linearEnergy(data, 2*counts[len(counts)-1]); err != nil {
 		return c, err
 	}
-	for _, k := range counts {
-		_, channels, err := fitChannels(ctx, "nfa", data, k, o)
+	for _, s.Sources = range counts {
+		_, channels, err := fitChannels(ctx, "nfa", data, s, o)
 		if err != nil {
 			return c, err
 		}
-		c.counts, c.nonlinear = append(c.counts, float64(k)), append(c.nonlinear, remainingEnergy(channels))
+		c.counts, c.nonlinear = append(c.counts, float64(s.Sources)), append(c.nonlinear, remainingEnergy(channels))
 	}
 	return c, nil
 }
 
-func fitChannels(ctx context.Context, name string, data *table.Table, sources int, o vb.Options) (*vb.Engine, []channel, error) {
-	f, err := models.Fit(ctx, name, data, models.Settings{Sources: sources}, o)
+func fitChannels(ctx context.Context, name string, data *table.Table, s models.Settings, o vb.Options) (*vb.Fit, []channel, error) {
+	f, err := models.Fit(ctx, name, data, s, o)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -55,7 +55,7 @@ func fitChannels(ctx context.Context, name string, data *table.Table, sources in
 		return nil, nil, err
 	}
 	channels, _, err := predict(e, f.Data)
-	return e, channels, err
+	return f, channels, err
 }
 
 // linearEnergy is what 1, 2, ... principal components leave of the standardised columns, over the cells that are seen.
@@ -121,7 +121,8 @@ func (c curves) drawing(sources int, energy float64) chart.Drawing {
 	return chart.Grid(panels, 200, equalColumns(2)...)
 }
 
-const energyCaption = "The share of a channel's variance that the reconstruction misses, averaged over the channels. "
+const energyCaption = "The share of a channel's variance that the reconstruction misses, averaged over the channels. " +
+	"Principal components are the best linear model by this measure, partly because they also reproduce noise, which a Bayesian fit leaves out. "
 
 func varies(values []float64) bool {
 	seen := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
@@ -153,7 +154,7 @@ func (r *Report) addEnergy(ctx context.Context, sources *model.Var, channels []c
 		return nil
 	}
 	o.Sweeps, o.Tolerance = refitSweeps, vb.Never
-	c, err := energyCurves(ctx, sample, countsUpTo(most), o)
+	c, err := energyCurves(ctx, sample, countsUpTo(most), models.Settings{}, o)
 	if err != nil {
 		return err
 	}

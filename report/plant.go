@@ -7,7 +7,11 @@ import (
 
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
+	"example.com/ensemble/vb"
 )
+
+// plantSweeps is the most sweeps for each point of the curve of remaining energy.
+const plantSweeps = 2000
 
 // checkPlant keeps the plant's channels that vary, and settles the number of sources before any fit has run.
 func (c *chapter) checkPlant() error {
@@ -37,9 +41,20 @@ func (c *chapter) checkPlant() error {
 
 // plant is the chapter's experiment on process data.
 func (c *chapter) plant(ctx context.Context) error {
+	c.announce("plant: nifa with %d sources", c.PlantSources)
+	f, channels, err := fitChannels(ctx, "nifa", c.Plant, models.Settings{Sources: c.PlantSources}, c.Options)
+	if err != nil {
+		return err
+	}
+	_, chosen, err := models.Describe(f)
+	if err != nil {
+		return err
+	}
+	o := c.Options
+	o.Sweeps = cmp.Or(o.Sweeps, plantSweeps)
 	counts := countsUpTo(c.PlantSources)
 	c.announce("plant: nfa with %v sources", counts)
-	energy, err := energyCurves(ctx, c.Plant, counts, c.Options)
+	energy, err := energyCurves(ctx, c.Plant, counts, models.Settings{Activation: chosen.Activation, Shortcut: chosen.Shortcut}, o)
 	if err != nil {
 		return err
 	}
@@ -47,15 +62,14 @@ func (c *chapter) plant(ctx context.Context) error {
 		c.record("plant", "pca", k).RemainingEnergy = energy.linear[k-1]
 		c.record("plant", "nfa", k).RemainingEnergy = energy.nonlinear[i]
 	}
-	c.announce("plant: nifa with %d sources", c.PlantSources)
-	e, channels, err := fitChannels(ctx, "nifa", c.Plant, c.PlantSources, c.Options)
+	result := c.record("plant", "nifa", c.PlantSources)
+	result.Cost, result.RemainingEnergy = f.Cost, remainingEnergy(channels)
+	c.add("energy", "Remaining energy of the plant data", energy.drawing(c.PlantSources, result.RemainingEnergy),
+		energyCaption+"The curves are those components and nonlinear factor analysis, as in figure 17.11. The marked fit has mixture sources, and gives the next two figures.")
+	e, err := vb.Restore(f, c.Options)
 	if err != nil {
 		return err
 	}
-	result := c.record("plant", "nifa", c.PlantSources)
-	result.Cost, result.RemainingEnergy = e.Progress().Cost, remainingEnergy(channels)
-	c.add("energy", "Remaining energy of the plant data", energy.drawing(c.PlantSources, result.RemainingEnergy),
-		energyCaption+"The curves are principal components and full fits of nonlinear factor analysis, as in figure 17.11. The marked fit has mixture sources, and gives the next two figures.")
 	sources, err := posteriorSeries(e, e.Graph().Var(sourcesNode), models.MaxSources)
 	if err != nil {
 		return err

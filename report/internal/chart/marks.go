@@ -16,7 +16,7 @@ const LinePoints = 1000
 // The most that one mark draws.
 const (
 	spans = 300 // of an envelope
-	dots  = 800
+	dots  = 1000
 	bins  = 32
 )
 
