@@ -34,8 +34,10 @@ func Generate(g *model.Graph, data *table.Table, o Options) (Files, error) {
 	if s.fingerprint, err = g.Fingerprint(); err != nil {
 		return nil, err
 	}
-	if s.graphJSON, err = json.Marshal(g); err != nil {
-		return nil, err
+	if s.graphJSON = o.Model; o.Model == nil {
+		if s.graphJSON, err = json.Marshal(g); err != nil {
+			return nil, err
+		}
 	}
 	files, err := s.files(o)
 	return Files(files), err

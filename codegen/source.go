@@ -27,6 +27,8 @@ type Options struct {
 	Package string
 	// Main makes it a program instead: the command line, with this one model built in.
 	Main bool
+	// Model is the JSON that such a program hands to the command line. The default is the graph's own.
+	Model []byte
 	// Family is the form of posterior with which the kernels will be used.
 	Family vb.Family
 }

@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/star"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/nodes"
@@ -40,6 +43,30 @@ func stockGraphs() ([]*model.Graph, error) {
 		}
 	}
 	return graphs, nil
+}
+
+// exampleGraphs builds the model files under a folder. It leaves out those that need particular data.
+func exampleGraphs(dir string) ([]*model.Graph, error) {
+	var graphs []*model.Graph
+	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".star" {
+			return err
+		}
+		file, err := star.Open(path)
+		if err != nil {
+			return err
+		}
+		for _, data := range []*table.Table{nil, noise(7)} {
+			if m, err := file.Model(data, star.Options{Print: func(string) {}}); err == nil {
+				if g, err := m.FinalGraph(data); err == nil {
+					graphs = append(graphs, g)
+					break
+				}
+			}
+		}
+		return nil
+	})
+	return graphs, err
 }
 
 func noise(channels int) *table.Table {

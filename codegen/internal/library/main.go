@@ -5,6 +5,7 @@ import (
 	"log"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"example.com/ensemble/codegen/internal/emit"
@@ -16,7 +17,7 @@ import (
 )
 
 func main() {
-	files, err := generate()
+	files, err := generate(os.Args[1])
 	if err == nil {
 		err = files.Write(os.Args[1])
 	}
@@ -48,12 +49,16 @@ func loopsOf(graphs []*model.Graph) ([]loop.Body, error) {
 	return bodies, nil
 }
 
-func generate() (emit.Files, error) {
+func generate(root string) (emit.Files, error) {
 	graphs, err := stockGraphs()
 	if err != nil {
 		return nil, err
 	}
-	bodies, err := loopsOf(graphs)
+	examples, err := exampleGraphs(filepath.Join(root, "models"))
+	if err != nil {
+		return nil, err
+	}
+	bodies, err := loopsOf(append(graphs, examples...))
 	if err != nil {
 		return nil, err
 	}

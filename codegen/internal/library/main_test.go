@@ -3,7 +3,7 @@ package main
 import "testing"
 
 func TestCommittedFilesAreCurrent(t *testing.T) {
-	files, err := generate()
+	files, err := generate("../../..")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,17 +17,25 @@ var loops = map[string]simd.Loop{
 	"070b3a36e657bbb3": {loop070b3a36e657bbb3Go},
 	"087973b3468c0663": {loop087973b3468c0663Go},
 	"09bb4641c02b13e6": {loop09bb4641c02b13e6Go},
+	"0b4730b498dc656c": {loop0b4730b498dc656cGo},
 	"0c4882c17c06cfdd": {loop0c4882c17c06cfddGo},
+	"0d9da5d2826995b0": {loop0d9da5d2826995b0Go},
 	"143e9e15bdb9f2bf": {loop143e9e15bdb9f2bfGo},
+	"147ba6b5f88c5a49": {loop147ba6b5f88c5a49Go},
+	"16490a2d5d0c9cf7": {loop16490a2d5d0c9cf7Go},
 	"169fbf6b2db66e3b": {loop169fbf6b2db66e3bGo},
+	"181cd0d77142856e": {loop181cd0d77142856eGo},
+	"18778896bda426b7": {loop18778896bda426b7Go},
 	"19a6b1e42881e46f": {loop19a6b1e42881e46fGo},
 	"1a382c16e9a71b75": {loop1a382c16e9a71b75Go},
 	"1b65a77a11c51265": {loop1b65a77a11c51265Go},
 	"1be7978c7222bd3b": {loop1be7978c7222bd3bGo},
+	"1dd143aaee4d166b": {loop1dd143aaee4d166bGo},
 	"1e35ea2af7760db6": {loop1e35ea2af7760db6Go},
 	"1e404d7cad5480bd": {loop1e404d7cad5480bdGo},
 	"20c539acac68d33a": {loop20c539acac68d33aGo},
 	"22cf0ccea8b41439": {loop22cf0ccea8b41439Go},
+	"22e2d7bfb8667251": {loop22e2d7bfb8667251Go},
 	"282e3f0af4eca473": {loop282e3f0af4eca473Go},
 	"286fffcc1f3e3fce": {loop286fffcc1f3e3fceGo},
 	"289d8631160b0783": {loop289d8631160b0783Go},
@@ -36,19 +44,26 @@ var loops = map[string]simd.Loop{
 	"290379ab9bc0ff03": {loop290379ab9bc0ff03Go},
 	"2cf1ad28e5bbeff1": {loop2cf1ad28e5bbeff1Go},
 	"2dc3c67b97715720": {loop2dc3c67b97715720Go},
+	"2f01b5b70b58fc13": {loop2f01b5b70b58fc13Go},
+	"2f567d63737cbcc3": {loop2f567d63737cbcc3Go},
 	"2f58d874258fd2c3": {loop2f58d874258fd2c3Go},
+	"3161ddbb6b0375d5": {loop3161ddbb6b0375d5Go},
 	"33b35c0d8cf753f6": {loop33b35c0d8cf753f6Go},
+	"366912501805dfd3": {loop366912501805dfd3Go},
 	"38472c5f7b39f672": {loop38472c5f7b39f672Go},
 	"420d31be52e2961b": {loop420d31be52e2961bGo},
 	"44b8317b3f71df5d": {loop44b8317b3f71df5dGo},
+	"45a6637363cc8019": {loop45a6637363cc8019Go},
 	"466714da1bf1dca4": {loop466714da1bf1dca4Go},
 	"48bb093ad7ba2f82": {loop48bb093ad7ba2f82Go},
+	"4b86df9430a1119c": {loop4b86df9430a1119cGo},
 	"4cc5c625333da4dd": {loop4cc5c625333da4ddGo},
 	"4e3f0cd3a4158cb7": {loop4e3f0cd3a4158cb7Go},
 	"500a843d3adc140c": {loop500a843d3adc140cGo},
 	"5113deb4abe33a3b": {loop5113deb4abe33a3bGo},
 	"517d2a65da4d9b9c": {loop517d2a65da4d9b9cGo},
 	"526b67df33351f15": {loop526b67df33351f15Go},
+	"565583513ff0dc85": {loop565583513ff0dc85Go},
 	"57c0575f4a8002fa": {loop57c0575f4a8002faGo},
 	"57f6b01535ddcb67": {loop57f6b01535ddcb67Go},
 	"5a5bd5d33b525e24": {loop5a5bd5d33b525e24Go},
@@ -60,34 +75,50 @@ var loops = map[string]simd.Loop{
 	"708bb10c69100f43": {loop708bb10c69100f43Go},
 	"70d79926032b695b": {loop70d79926032b695bGo},
 	"70fc2582cde48ec6": {loop70fc2582cde48ec6Go},
+	"728bcf3ffc3686a1": {loop728bcf3ffc3686a1Go},
+	"767887db6b0c9700": {loop767887db6b0c9700Go},
 	"77a9c2935e2e0f61": {loop77a9c2935e2e0f61Go},
 	"77b99518ff7b1e84": {loop77b99518ff7b1e84Go},
 	"7b4b4045a6b8cc73": {loop7b4b4045a6b8cc73Go},
+	"7c328de34b3c95cc": {loop7c328de34b3c95ccGo},
+	"80069f6be57a3349": {loop80069f6be57a3349Go},
+	"81b9496520f064e0": {loop81b9496520f064e0Go},
 	"82503bb57635e646": {loop82503bb57635e646Go},
+	"828a6ec7969a5b1a": {loop828a6ec7969a5b1aGo},
+	"8300ebe58259bffd": {loop8300ebe58259bffdGo},
 	"84d505289feae503": {loop84d505289feae503Go},
+	"87643dc9cf306132": {loop87643dc9cf306132Go},
+	"87d18e82a2f98df7": {loop87d18e82a2f98df7Go},
 	"8ce2b096d901d545": {loop8ce2b096d901d545Go},
 	"8e8b74cf8ef54af4": {loop8e8b74cf8ef54af4Go},
 	"8f5ee42196beefe5": {loop8f5ee42196beefe5Go},
 	"8f9bad87700fbb6f": {loop8f9bad87700fbb6fGo},
+	"906d7234368f7b0f": {loop906d7234368f7b0fGo},
 	"9380705c897c9760": {loop9380705c897c9760Go},
 	"942bb7a11969b705": {loop942bb7a11969b705Go},
 	"9b540cee57bc91b3": {loop9b540cee57bc91b3Go},
+	"9c6df94aed40a9f6": {loop9c6df94aed40a9f6Go},
 	"9f1c9fadaf9a0e50": {loop9f1c9fadaf9a0e50Go},
+	"a0e6903b31e8dbc0": {loopa0e6903b31e8dbc0Go},
+	"a1ffe3cfb85bc207": {loopa1ffe3cfb85bc207Go},
 	"a348cda13648077d": {loopa348cda13648077dGo},
 	"a49f516109bff576": {loopa49f516109bff576Go},
 	"a4eb4c32aa5b2ffd": {loopa4eb4c32aa5b2ffdGo},
 	"a57b0d67d4e99c75": {loopa57b0d67d4e99c75Go},
+	"a89ec9117311f192": {loopa89ec9117311f192Go},
 	"a95428c0d1388a29": {loopa95428c0d1388a29Go},
 	"ae3c170f1ca1766f": {loopae3c170f1ca1766fGo},
 	"affe11f80e003bd4": {loopaffe11f80e003bd4Go},
 	"b0c9453cb7fd7826": {loopb0c9453cb7fd7826Go},
 	"b5dde910faa8dce9": {loopb5dde910faa8dce9Go},
 	"bb67ef32058c5e5f": {loopbb67ef32058c5e5fGo},
+	"bde99747ae1e525e": {loopbde99747ae1e525eGo},
 	"bf078d419f89e8b8": {loopbf078d419f89e8b8Go},
 	"c003066babc377a6": {loopc003066babc377a6Go},
 	"c08c0bbb4ffd6d8c": {loopc08c0bbb4ffd6d8cGo},
 	"c133d444a120fbb4": {loopc133d444a120fbb4Go},
 	"c272f7c1eb7ceadd": {loopc272f7c1eb7ceaddGo},
+	"c359eceec85a53a0": {loopc359eceec85a53a0Go},
 	"c364d4caef85cbdb": {loopc364d4caef85cbdbGo},
 	"c3afc8bd0467b1e7": {loopc3afc8bd0467b1e7Go},
 	"c4f3d66a3343c1c4": {loopc4f3d66a3343c1c4Go},
@@ -98,6 +129,8 @@ var loops = map[string]simd.Loop{
 	"ca64e2249a421c78": {loopca64e2249a421c78Go},
 	"caf2fa23ec9cfde1": {loopcaf2fa23ec9cfde1Go},
 	"cce10034f8ed37cb": {loopcce10034f8ed37cbGo},
+	"cd877dc9e3a9a4eb": {loopcd877dc9e3a9a4ebGo},
+	"ce49fbca98777675": {loopce49fbca98777675Go},
 	"cedf8f60bd35e876": {loopcedf8f60bd35e876Go},
 	"d0bdf8796bf9a395": {loopd0bdf8796bf9a395Go},
 	"d1e2e60d32673a20": {loopd1e2e60d32673a20Go},
@@ -113,6 +146,8 @@ var loops = map[string]simd.Loop{
 	"e35ac7befa6221ad": {loope35ac7befa6221adGo},
 	"e463f83714676687": {loope463f83714676687Go},
 	"e489168a831f8c2f": {loope489168a831f8c2fGo},
+	"e4a220fbaaa57f69": {loope4a220fbaaa57f69Go},
+	"e54ba17b8f0f9660": {loope54ba17b8f0f9660Go},
 	"e818fc75ef76cbbc": {loope818fc75ef76cbbcGo},
 	"e8ef7f4498695c93": {loope8ef7f4498695c93Go},
 	"eac4887ceab743dd": {loopeac4887ceab743ddGo},
@@ -127,6 +162,7 @@ var loops = map[string]simd.Loop{
 	"f71d8f452bcabe57": {loopf71d8f452bcabe57Go},
 	"f7c4c8b435b79528": {loopf7c4c8b435b79528Go},
 	"f9ba555682977859": {loopf9ba555682977859Go},
+	"fc261b7d25293e94": {loopfc261b7d25293e94Go},
 	"fdab2dd587d01a21": {loopfdab2dd587d01a21Go},
 	"fe3159b084238524": {loopfe3159b084238524Go},
 }
@@ -279,6 +315,41 @@ func loop09bb4641c02b13e6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop0b4730b498dc656cGo runs v v Sub[0 1] Mul[2 2] v s Add[4 5] Add[3 6] v Mul[7 8] v Add[9 10] store[11] v Add[8 13] store[14] s Mul[8 16] store[17] Mul[2 17] Add[19 19] Neg[20] store[21].
+func loop0b4730b498dc656cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		out12 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		out15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		out18 := simd.At(vectors, table[10])
+		out22 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + s5
+			t7 := t3 + t6
+			t9 := t7 * v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := v8[i] + v13[i]
+			out15[i] = t14
+			t17 := v8[i] * s16
+			out18[i] = t17
+			t19 := t2 * t17
+			t20 := t19 + t19
+			t21 := -t20
+			out22[i] = t21
+		}
+	}
+}
+
 // loop0c4882c17c06cfddGo runs v v Add[0 1] s Mul[2 3] s Add[4 5] Sqrt[6] v Add[7 8] Softplus[9] Sub[8 7] Softplus[11] Add[10 12] Softplus[8] s Mul[14 15] Sub[13 16] s Mul[17 18] store[19] Add[14 19] store[21] Sub[10 12] s Mul[23 24] store[25] s Div[27 7] store[28] Mul[25 28] store[30] Mul[30 30] store[32] Mul[19 19] s Mul[34 35] Mul[32 0] Add[36 37] store[38] v Mul[38 40] v Add[41 42] store[43] s Mul[40 45] store[46] Sub[11 12] Exp[48] store[49] Sub[9 10] Exp[51] store[52] Sub[8 14] Exp[54] store[55].
 func loop0c4882c17c06cfddGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 25; table = table[25:] {
@@ -356,6 +427,38 @@ func loop0c4882c17c06cfddGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop0d9da5d2826995b0Go runs v v Add[0 1] store[2] v Mul[4 0] v Add[5 6] store[7] s Mul[0 9] v Add[10 11] store[12] v Mul[10 14] Add[15 15] v Add[16 17] store[18].
+func loop0d9da5d2826995b0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		out19 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v0[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := v0[i] * s9
+			t12 := t10 + v11[i]
+			out13[i] = t12
+			t15 := t10 * v14[i]
+			t16 := t15 + t15
+			t18 := t16 + v17[i]
+			out19[i] = t18
+		}
+	}
+}
+
 // loop143e9e15bdb9f2bfGo runs v v Sub[0 1] s Add[2 3] store[4].
 func loop143e9e15bdb9f2bfGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -371,6 +474,129 @@ func loop143e9e15bdb9f2bfGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop147ba6b5f88c5a49Go runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] v Mul[8 9] store[10] v v Add[12 13] v Add[14 15] v Add[16 17] v Add[18 19] Mul[20 9] store[21] v v Add[23 24] v Add[25 26] v Add[27 28] v Add[29 30] Mul[31 9] store[32] v v Add[34 35] v Add[36 37] v Add[38 39] v Add[40 41] Mul[42 9] store[43] v v Add[45 46] v Add[47 48] v Add[49 50] v Add[51 52] Mul[53 9] store[54] v v Add[56 57] v Add[58 59] v Add[60 61] v Add[62 63] Mul[64 9] store[65] v v Add[67 68] v Add[69 70] v Add[71 72] v Add[73 74] Mul[75 9] store[76] v v Add[78 79] v Add[80 81] v Add[82 83] v Add[84 85] Mul[86 9] store[87].
+func loop147ba6b5f88c5a49Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 49; table = table[49:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		out22 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		v24 := simd.At(vectors, table[14])
+		v26 := simd.At(vectors, table[15])
+		v28 := simd.At(vectors, table[16])
+		v30 := simd.At(vectors, table[17])
+		out33 := simd.At(vectors, table[18])
+		v34 := simd.At(vectors, table[19])
+		v35 := simd.At(vectors, table[20])
+		v37 := simd.At(vectors, table[21])
+		v39 := simd.At(vectors, table[22])
+		v41 := simd.At(vectors, table[23])
+		out44 := simd.At(vectors, table[24])
+		v45 := simd.At(vectors, table[25])
+		v46 := simd.At(vectors, table[26])
+		v48 := simd.At(vectors, table[27])
+		v50 := simd.At(vectors, table[28])
+		v52 := simd.At(vectors, table[29])
+		out55 := simd.At(vectors, table[30])
+		v56 := simd.At(vectors, table[31])
+		v57 := simd.At(vectors, table[32])
+		v59 := simd.At(vectors, table[33])
+		v61 := simd.At(vectors, table[34])
+		v63 := simd.At(vectors, table[35])
+		out66 := simd.At(vectors, table[36])
+		v67 := simd.At(vectors, table[37])
+		v68 := simd.At(vectors, table[38])
+		v70 := simd.At(vectors, table[39])
+		v72 := simd.At(vectors, table[40])
+		v74 := simd.At(vectors, table[41])
+		out77 := simd.At(vectors, table[42])
+		v78 := simd.At(vectors, table[43])
+		v79 := simd.At(vectors, table[44])
+		v81 := simd.At(vectors, table[45])
+		v83 := simd.At(vectors, table[46])
+		v85 := simd.At(vectors, table[47])
+		out88 := simd.At(vectors, table[48])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			t10 := t8 * v9[i]
+			out11[i] = t10
+			t14 := v12[i] + v13[i]
+			t16 := t14 + v15[i]
+			t18 := t16 + v17[i]
+			t20 := t18 + v19[i]
+			t21 := t20 * v9[i]
+			out22[i] = t21
+			t25 := v23[i] + v24[i]
+			t27 := t25 + v26[i]
+			t29 := t27 + v28[i]
+			t31 := t29 + v30[i]
+			t32 := t31 * v9[i]
+			out33[i] = t32
+			t36 := v34[i] + v35[i]
+			t38 := t36 + v37[i]
+			t40 := t38 + v39[i]
+			t42 := t40 + v41[i]
+			t43 := t42 * v9[i]
+			out44[i] = t43
+			t47 := v45[i] + v46[i]
+			t49 := t47 + v48[i]
+			t51 := t49 + v50[i]
+			t53 := t51 + v52[i]
+			t54 := t53 * v9[i]
+			out55[i] = t54
+			t58 := v56[i] + v57[i]
+			t60 := t58 + v59[i]
+			t62 := t60 + v61[i]
+			t64 := t62 + v63[i]
+			t65 := t64 * v9[i]
+			out66[i] = t65
+			t69 := v67[i] + v68[i]
+			t71 := t69 + v70[i]
+			t73 := t71 + v72[i]
+			t75 := t73 + v74[i]
+			t76 := t75 * v9[i]
+			out77[i] = t76
+			t80 := v78[i] + v79[i]
+			t82 := t80 + v81[i]
+			t84 := t82 + v83[i]
+			t86 := t84 + v85[i]
+			t87 := t86 * v9[i]
+			out88[i] = t87
+		}
+	}
+}
+
+// loop16490a2d5d0c9cf7Go runs v v Mul[0 1] v Add[2 3] store[4] Neg[2] store[6].
+func loop16490a2d5d0c9cf7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t6 := -t2
+			out7[i] = t6
+		}
+	}
+}
+
 // loop169fbf6b2db66e3bGo runs v s Sub[0 1] v Sub[2 3] store[4].
 func loop169fbf6b2db66e3bGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -382,6 +608,79 @@ func loop169fbf6b2db66e3bGo(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] - s1
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop181cd0d77142856eGo runs v v Add[0 1] v Add[2 3] v Mul[4 5] store[6] v Mul[4 8] v Add[9 10] store[11].
+func loop181cd0d77142856eGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 * v5[i]
+			out7[i] = t6
+			t9 := t4 * v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+		}
+	}
+}
+
+// loop18778896bda426b7Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] Add[7 10] s Mul[11 12] s Add[13 14] Mul[2 15] v Mul[16 17] v Add[18 19] store[20] Mul[2 17] v Add[22 23] store[24] s Mul[22 26] store[27] Mul[11 22] v Add[29 30] store[31] Mul[6 27] Add[33 33] Neg[34] store[35].
+func loop18778896bda426b7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 18; table = table[18:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		s12 := scalars[table[6]]
+		s14 := scalars[table[7]]
+		v17 := simd.At(vectors, table[8])
+		v19 := simd.At(vectors, table[9])
+		out21 := simd.At(vectors, table[10])
+		v23 := simd.At(vectors, table[11])
+		out25 := simd.At(vectors, table[12])
+		s26 := scalars[table[13]]
+		out28 := simd.At(vectors, table[14])
+		v30 := simd.At(vectors, table[15])
+		out32 := simd.At(vectors, table[16])
+		out36 := simd.At(vectors, table[17])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t11 := t7 + t10
+			t13 := t11 * s12
+			t15 := t13 + s14
+			t16 := t2 * t15
+			t18 := t16 * v17[i]
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t22 := t2 * v17[i]
+			t24 := t22 + v23[i]
+			out25[i] = t24
+			t27 := t22 * s26
+			out28[i] = t27
+			t29 := t11 * t22
+			t31 := t29 + v30[i]
+			out32[i] = t31
+			t33 := t6 * t27
+			t34 := t33 + t33
+			t35 := -t34
+			out36[i] = t35
 		}
 	}
 }
@@ -488,6 +787,23 @@ func loop1be7978c7222bd3bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop1dd143aaee4d166bGo runs v s Less[0 1] store[2] s Select[2 0 4] store[5].
+func loop1dd143aaee4d166bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out6 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			out3[i] = t2
+			t5 := expr.Select(t2, v0[i], s4)
+			out6[i] = t5
+		}
+	}
+}
+
 // loop1e35ea2af7760db6Go runs v Mul[0 0] v v Mul[2 3] v Add[4 5] Add[1 6] store[7].
 func loop1e35ea2af7760db6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
@@ -572,6 +888,41 @@ func loop22cf0ccea8b41439Go(vectors, scalars []float64, table []uint32) {
 			t24 := t22 + v23[i]
 			t25 := t22 + t24
 			out26[i] = t25
+		}
+	}
+}
+
+// loop22e2d7bfb8667251Go runs v v Add[0 1] store[2] s Mul[0 4] store[5] v Mul[7 0] v Add[8 9] store[10] v Mul[5 12] Add[13 13] store[14] v Add[5 16] store[17] Neg[14] store[19].
+func loop22e2d7bfb8667251Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		out18 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v0[i] * s4
+			out6[i] = t5
+			t8 := v7[i] * v0[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+			t13 := t5 * v12[i]
+			t14 := t13 + t13
+			out15[i] = t14
+			t17 := t5 + v16[i]
+			out18[i] = t17
+			t19 := -t14
+			out20[i] = t19
 		}
 	}
 }
@@ -737,6 +1088,47 @@ func loop2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop2f01b5b70b58fc13Go runs v s Mul[0 1] s Add[2 3] s Add[4 5] v Add[6 7] store[8].
+func loop2f01b5b70b58fc13Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + s3
+			t6 := t4 + s5
+			t8 := t6 + v7[i]
+			out9[i] = t8
+		}
+	}
+}
+
+// loop2f567d63737cbcc3Go runs v Neg[0] store[1] v Mul[3 0] store[4] v Mul[6 0] v Add[7 8] store[9].
+func loop2f567d63737cbcc3Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		out2 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t1 := -v0[i]
+			out2[i] = t1
+			t4 := v3[i] * v0[i]
+			out5[i] = t4
+			t7 := v6[i] * v0[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+		}
+	}
+}
+
 // loop2f58d874258fd2c3Go runs v v Mul[0 1] store[2] Neg[2] store[4].
 func loop2f58d874258fd2c3Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -749,6 +1141,150 @@ func loop2f58d874258fd2c3Go(vectors, scalars []float64, table []uint32) {
 			out3[i] = t2
 			t4 := -t2
 			out5[i] = t4
+		}
+	}
+}
+
+// loop3161ddbb6b0375d5Go runs v Log[0] v Add[1 2] Neg[3] v v Max[5 6] v Max[7 8] v Max[9 10] v Max[11 12] v Max[13 14] v Max[15 16] v Max[17 18] v Max[19 20] v Max[21 22] v Max[23 24] v Max[25 26] v Max[27 28] v Max[29 30] v Max[31 32] v Max[33 34] v Max[35 36] v Max[37 38] v Max[39 40] v Max[41 42] v Max[43 44] v Max[45 46] v Max[47 48] v Max[49 50] v Max[51 52] v Max[53 54] v Max[55 56] v Max[57 58] v Max[59 60] v Max[61 62] v Max[63 64] v Max[65 66] v Max[67 68] v Max[69 70] v Max[71 72] v Max[73 74] v Max[75 76] v Max[77 78] v Max[79 80] v Max[81 82] v Max[83 84] v Max[85 86] v Max[87 88] v Max[89 90] v Max[91 92] v Max[93 94] v Max[95 96] v Max[97 98] v Max[99 100] v Max[101 102] v Max[103 104] v Max[105 106] v Max[107 108] v Max[109 110] v Max[111 112] v Max[113 114] v Max[115 116] v Max[117 118] v Max[119 120] v Max[121 122] Mul[4 123] v Mul[124 125] v Add[126 127] store[128] Mul[123 125] Neg[130] Div[131 0] store[132].
+func loop3161ddbb6b0375d5Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 66; table = table[66:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v5 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		v14 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		v18 := simd.At(vectors, table[9])
+		v20 := simd.At(vectors, table[10])
+		v22 := simd.At(vectors, table[11])
+		v24 := simd.At(vectors, table[12])
+		v26 := simd.At(vectors, table[13])
+		v28 := simd.At(vectors, table[14])
+		v30 := simd.At(vectors, table[15])
+		v32 := simd.At(vectors, table[16])
+		v34 := simd.At(vectors, table[17])
+		v36 := simd.At(vectors, table[18])
+		v38 := simd.At(vectors, table[19])
+		v40 := simd.At(vectors, table[20])
+		v42 := simd.At(vectors, table[21])
+		v44 := simd.At(vectors, table[22])
+		v46 := simd.At(vectors, table[23])
+		v48 := simd.At(vectors, table[24])
+		v50 := simd.At(vectors, table[25])
+		v52 := simd.At(vectors, table[26])
+		v54 := simd.At(vectors, table[27])
+		v56 := simd.At(vectors, table[28])
+		v58 := simd.At(vectors, table[29])
+		v60 := simd.At(vectors, table[30])
+		v62 := simd.At(vectors, table[31])
+		v64 := simd.At(vectors, table[32])
+		v66 := simd.At(vectors, table[33])
+		v68 := simd.At(vectors, table[34])
+		v70 := simd.At(vectors, table[35])
+		v72 := simd.At(vectors, table[36])
+		v74 := simd.At(vectors, table[37])
+		v76 := simd.At(vectors, table[38])
+		v78 := simd.At(vectors, table[39])
+		v80 := simd.At(vectors, table[40])
+		v82 := simd.At(vectors, table[41])
+		v84 := simd.At(vectors, table[42])
+		v86 := simd.At(vectors, table[43])
+		v88 := simd.At(vectors, table[44])
+		v90 := simd.At(vectors, table[45])
+		v92 := simd.At(vectors, table[46])
+		v94 := simd.At(vectors, table[47])
+		v96 := simd.At(vectors, table[48])
+		v98 := simd.At(vectors, table[49])
+		v100 := simd.At(vectors, table[50])
+		v102 := simd.At(vectors, table[51])
+		v104 := simd.At(vectors, table[52])
+		v106 := simd.At(vectors, table[53])
+		v108 := simd.At(vectors, table[54])
+		v110 := simd.At(vectors, table[55])
+		v112 := simd.At(vectors, table[56])
+		v114 := simd.At(vectors, table[57])
+		v116 := simd.At(vectors, table[58])
+		v118 := simd.At(vectors, table[59])
+		v120 := simd.At(vectors, table[60])
+		v122 := simd.At(vectors, table[61])
+		v125 := simd.At(vectors, table[62])
+		v127 := simd.At(vectors, table[63])
+		out129 := simd.At(vectors, table[64])
+		out133 := simd.At(vectors, table[65])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 + v2[i]
+			t4 := -t3
+			t7 := max(v5[i], v6[i])
+			t9 := max(t7, v8[i])
+			t11 := max(t9, v10[i])
+			t13 := max(t11, v12[i])
+			t15 := max(t13, v14[i])
+			t17 := max(t15, v16[i])
+			t19 := max(t17, v18[i])
+			t21 := max(t19, v20[i])
+			t23 := max(t21, v22[i])
+			t25 := max(t23, v24[i])
+			t27 := max(t25, v26[i])
+			t29 := max(t27, v28[i])
+			t31 := max(t29, v30[i])
+			t33 := max(t31, v32[i])
+			t35 := max(t33, v34[i])
+			t37 := max(t35, v36[i])
+			t39 := max(t37, v38[i])
+			t41 := max(t39, v40[i])
+			t43 := max(t41, v42[i])
+			t45 := max(t43, v44[i])
+			t47 := max(t45, v46[i])
+			t49 := max(t47, v48[i])
+			t51 := max(t49, v50[i])
+			t53 := max(t51, v52[i])
+			t55 := max(t53, v54[i])
+			t57 := max(t55, v56[i])
+			t59 := max(t57, v58[i])
+			t61 := max(t59, v60[i])
+			t63 := max(t61, v62[i])
+			t65 := max(t63, v64[i])
+			t67 := max(t65, v66[i])
+			t69 := max(t67, v68[i])
+			t71 := max(t69, v70[i])
+			t73 := max(t71, v72[i])
+			t75 := max(t73, v74[i])
+			t77 := max(t75, v76[i])
+			t79 := max(t77, v78[i])
+			t81 := max(t79, v80[i])
+			t83 := max(t81, v82[i])
+			t85 := max(t83, v84[i])
+			t87 := max(t85, v86[i])
+			t89 := max(t87, v88[i])
+			t91 := max(t89, v90[i])
+			t93 := max(t91, v92[i])
+			t95 := max(t93, v94[i])
+			t97 := max(t95, v96[i])
+			t99 := max(t97, v98[i])
+			t101 := max(t99, v100[i])
+			t103 := max(t101, v102[i])
+			t105 := max(t103, v104[i])
+			t107 := max(t105, v106[i])
+			t109 := max(t107, v108[i])
+			t111 := max(t109, v110[i])
+			t113 := max(t111, v112[i])
+			t115 := max(t113, v114[i])
+			t117 := max(t115, v116[i])
+			t119 := max(t117, v118[i])
+			t121 := max(t119, v120[i])
+			t123 := max(t121, v122[i])
+			t124 := t4 * t123
+			t126 := t124 * v125[i]
+			t128 := t126 + v127[i]
+			out129[i] = t128
+			t130 := t123 * v125[i]
+			t131 := -t130
+			t132 := t131 / v0[i]
+			out133[i] = t132
 		}
 	}
 }
@@ -768,6 +1304,23 @@ func loop33b35c0d8cf753f6Go(vectors, scalars []float64, table []uint32) {
 			t6 := v4[i] * s5
 			t7 := t6 * v1[i]
 			out8[i] = t7
+		}
+	}
+}
+
+// loop366912501805dfd3Go runs v v Sub[0 1] v Mul[2 3] Mul[4 3] Neg[5] store[6].
+func loop366912501805dfd3Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out7 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t4 := t2 * v3[i]
+			t5 := t4 * v3[i]
+			t6 := -t5
+			out7[i] = t6
 		}
 	}
 }
@@ -934,6 +1487,31 @@ func loop44b8317b3f71df5dGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop45a6637363cc8019Go runs v v Max[0 1] v Max[2 3] v Max[4 5] v Max[6 7] v Max[8 9] v Max[10 11] v Max[12 13] store[14].
+func loop45a6637363cc8019Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		out15 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := max(v0[i], v1[i])
+			t4 := max(t2, v3[i])
+			t6 := max(t4, v5[i])
+			t8 := max(t6, v7[i])
+			t10 := max(t8, v9[i])
+			t12 := max(t10, v11[i])
+			t14 := max(t12, v13[i])
+			out15[i] = t14
+		}
+	}
+}
+
 // loop466714da1bf1dca4Go runs v s Add[0 1] s Mul[2 3] store[4].
 func loop466714da1bf1dca4Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -961,6 +1539,31 @@ func loop48bb093ad7ba2f82Go(vectors, scalars []float64, table []uint32) {
 			out3[i] = t2
 			t4 := -t2
 			out5[i] = t4
+		}
+	}
+}
+
+// loop4b86df9430a1119cGo runs v v Add[0 1] store[2] v Mul[4 0] v Add[5 6] store[7] s Mul[0 9] v Add[10 11] store[12].
+func loop4b86df9430a1119cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v0[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := v0[i] * s9
+			t12 := t10 + v11[i]
+			out13[i] = t12
 		}
 	}
 }
@@ -1073,6 +1676,38 @@ func loop526b67df33351f15Go(vectors, scalars []float64, table []uint32) {
 			t7 := v0[i] * v6[i]
 			t9 := t7 + v8[i]
 			out10[i] = t9
+		}
+	}
+}
+
+// loop565583513ff0dc85Go runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] store[8] Neg[8] v Mul[10 11] v Add[12 13] store[14] v Mul[10 16] v Add[17 18] store[19].
+func loop565583513ff0dc85Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		out15 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		v18 := simd.At(vectors, table[10])
+		out20 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			out9[i] = t8
+			t10 := -t8
+			t12 := t10 * v11[i]
+			t14 := t12 + v13[i]
+			out15[i] = t14
+			t17 := t10 * v16[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
 		}
 	}
 }
@@ -1296,6 +1931,70 @@ func loop70fc2582cde48ec6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop728bcf3ffc3686a1Go runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] store[8] Neg[8] v Mul[10 11] store[12] v Mul[10 14] v Add[15 16] store[17].
+func loop728bcf3ffc3686a1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 11; table = table[11:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		out18 := simd.At(vectors, table[10])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			out9[i] = t8
+			t10 := -t8
+			t12 := t10 * v11[i]
+			out13[i] = t12
+			t15 := t10 * v14[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+		}
+	}
+}
+
+// loop767887db6b0c9700Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[2 6] v Add[7 8] store[9] s Mul[2 11] v Add[12 13] store[14] v Mul[12 16] Add[17 17] v Add[18 19] store[20].
+func loop767887db6b0c9700Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		s11 := scalars[table[7]]
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		out21 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := t2 * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := t2 * s11
+			t14 := t12 + v13[i]
+			out15[i] = t14
+			t17 := t12 * v16[i]
+			t18 := t17 + t17
+			t20 := t18 + v19[i]
+			out21[i] = t20
+		}
+	}
+}
+
 // loop77a9c2935e2e0f61Go runs s v v Mul[1 2] Sub[0 3] store[4].
 func loop77a9c2935e2e0f61Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1349,6 +2048,112 @@ func loop7b4b4045a6b8cc73Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop7c328de34b3c95ccGo runs v s Mul[0 1] v Add[2 3] store[4] s Mul[0 6] Add[7 3] store[8] s Mul[0 10] Add[11 3] store[12] s Mul[0 14] Add[15 3] store[16] s Mul[0 18] Add[19 3] store[20] s Mul[0 22] Add[23 3] store[24] s Mul[0 26] Add[27 3] store[28] s Mul[0 30] Add[31 3] store[32].
+func loop7c328de34b3c95ccGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 18; table = table[18:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out9 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		out13 := simd.At(vectors, table[7])
+		s14 := scalars[table[8]]
+		out17 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		out21 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		out25 := simd.At(vectors, table[13])
+		s26 := scalars[table[14]]
+		out29 := simd.At(vectors, table[15])
+		s30 := scalars[table[16]]
+		out33 := simd.At(vectors, table[17])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * s6
+			t8 := t7 + v3[i]
+			out9[i] = t8
+			t11 := v0[i] * s10
+			t12 := t11 + v3[i]
+			out13[i] = t12
+			t15 := v0[i] * s14
+			t16 := t15 + v3[i]
+			out17[i] = t16
+			t19 := v0[i] * s18
+			t20 := t19 + v3[i]
+			out21[i] = t20
+			t23 := v0[i] * s22
+			t24 := t23 + v3[i]
+			out25[i] = t24
+			t27 := v0[i] * s26
+			t28 := t27 + v3[i]
+			out29[i] = t28
+			t31 := v0[i] * s30
+			t32 := t31 + v3[i]
+			out33[i] = t32
+		}
+	}
+}
+
+// loop80069f6be57a3349Go runs v v Add[0 1] store[2] v Mul[4 0] v Add[5 6] store[7] v v Mul[9 10] v Add[11 12] store[13] s Mul[0 15] Mul[16 9] Add[17 17] s Mul[10 19] Add[18 20] store[21].
+func loop80069f6be57a3349Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out14 := simd.At(vectors, table[9])
+		s15 := scalars[table[10]]
+		s19 := scalars[table[11]]
+		out22 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v0[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t11 := v9[i] * v10[i]
+			t13 := t11 + v12[i]
+			out14[i] = t13
+			t16 := v0[i] * s15
+			t17 := t16 * v9[i]
+			t18 := t17 + t17
+			t20 := v10[i] * s19
+			t21 := t18 + t20
+			out22[i] = t21
+		}
+	}
+}
+
+// loop81b9496520f064e0Go runs v v Sub[0 1] v Mul[2 3] store[4] v Mul[2 6] v Add[7 8] store[9].
+func loop81b9496520f064e0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t4 := t2 * v3[i]
+			out5[i] = t4
+			t7 := t2 * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+		}
+	}
+}
+
 // loop82503bb57635e646Go runs v Mul[0 0] v Add[1 2] store[3] s Mul[3 5] s Add[6 7] v Add[8 9] store[10].
 func loop82503bb57635e646Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 7; table = table[7:] {
@@ -1371,6 +2176,57 @@ func loop82503bb57635e646Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop828a6ec7969a5b1aGo runs v v Sub[0 1] store[2] v s Add[4 5] Mul[2 2] Add[6 7] store[8] s Mul[8 10] s Add[11 12] v Add[13 14] store[15].
+func loop828a6ec7969a5b1aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		out9 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		s12 := scalars[table[7]]
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			out3[i] = t2
+			t6 := v4[i] + s5
+			t7 := t2 * t2
+			t8 := t6 + t7
+			out9[i] = t8
+			t11 := t8 * s10
+			t13 := t11 + s12
+			t15 := t13 + v14[i]
+			out16[i] = t15
+		}
+	}
+}
+
+// loop8300ebe58259bffdGo runs v Log[0] v Add[1 2] Neg[3] v Mul[4 5] v Add[6 7] store[8] Neg[5] Div[10 0] store[11].
+func loop8300ebe58259bffdGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v5 := simd.At(vectors, table[2])
+		v7 := simd.At(vectors, table[3])
+		out9 := simd.At(vectors, table[4])
+		out12 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 + v2[i]
+			t4 := -t3
+			t6 := t4 * v5[i]
+			t8 := t6 + v7[i]
+			out9[i] = t8
+			t10 := -v5[i]
+			t11 := t10 / v0[i]
+			out12[i] = t11
+		}
+	}
+}
+
 // loop84d505289feae503Go runs v s Add[0 1] v Mul[2 3] store[4].
 func loop84d505289feae503Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1382,6 +2238,99 @@ func loop84d505289feae503Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] + s1
 			t4 := t2 * v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop87643dc9cf306132Go runs v Log[0] v Sub[1 2] v Add[3 4] store[5] v Log[7] Sub[8 2] v Add[9 10] store[11] v Log[13] Sub[14 2] v Add[15 16] store[17] v Log[19] Sub[20 2] v Add[21 22] store[23] v Log[25] Sub[26 2] v Add[27 28] store[29] v Log[31] Sub[32 2] v Add[33 34] store[35] v Log[37] Sub[38 2] v Add[39 40] store[41] v Log[43] Sub[44 2] v Add[45 46] store[47].
+func loop87643dc9cf306132Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		out12 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		out18 := simd.At(vectors, table[9])
+		v19 := simd.At(vectors, table[10])
+		v22 := simd.At(vectors, table[11])
+		out24 := simd.At(vectors, table[12])
+		v25 := simd.At(vectors, table[13])
+		v28 := simd.At(vectors, table[14])
+		out30 := simd.At(vectors, table[15])
+		v31 := simd.At(vectors, table[16])
+		v34 := simd.At(vectors, table[17])
+		out36 := simd.At(vectors, table[18])
+		v37 := simd.At(vectors, table[19])
+		v40 := simd.At(vectors, table[20])
+		out42 := simd.At(vectors, table[21])
+		v43 := simd.At(vectors, table[22])
+		v46 := simd.At(vectors, table[23])
+		out48 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 - v2[i]
+			t5 := t3 + v4[i]
+			out6[i] = t5
+			t8 := math.Log(v7[i])
+			t9 := t8 - v2[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := math.Log(v13[i])
+			t15 := t14 - v2[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+			t20 := math.Log(v19[i])
+			t21 := t20 - v2[i]
+			t23 := t21 + v22[i]
+			out24[i] = t23
+			t26 := math.Log(v25[i])
+			t27 := t26 - v2[i]
+			t29 := t27 + v28[i]
+			out30[i] = t29
+			t32 := math.Log(v31[i])
+			t33 := t32 - v2[i]
+			t35 := t33 + v34[i]
+			out36[i] = t35
+			t38 := math.Log(v37[i])
+			t39 := t38 - v2[i]
+			t41 := t39 + v40[i]
+			out42[i] = t41
+			t44 := math.Log(v43[i])
+			t45 := t44 - v2[i]
+			t47 := t45 + v46[i]
+			out48[i] = t47
+		}
+	}
+}
+
+// loop87d18e82a2f98df7Go runs v s Sub[0 1] store[2] Mul[2 2] s Add[4 5] store[6] s Mul[6 8] s Add[9 10] v Mul[11 12] v Add[13 14] store[15].
+func loop87d18e82a2f98df7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s10 := scalars[table[6]]
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] - s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t6 := t4 + s5
+			out7[i] = t6
+			t9 := t6 * s8
+			t11 := t9 + s10
+			t13 := t11 * v12[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
 		}
 	}
 }
@@ -1522,6 +2471,26 @@ func loop8f9bad87700fbb6fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop906d7234368f7b0fGo runs v v Mul[0 1] v Add[2 3] Add[2 4] v Add[5 6] v Add[7 8] store[9].
+func loop906d7234368f7b0fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		out10 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			t5 := t2 + t4
+			t7 := t5 + v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+		}
+	}
+}
+
 // loop9380705c897c9760Go runs v v Add[0 1] v Mul[2 3] store[4].
 func loop9380705c897c9760Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1582,6 +2551,47 @@ func loop9b540cee57bc91b3Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop9c6df94aed40a9f6Go runs v v Mul[0 1] store[2] v Mul[0 4] store[5] v Mul[0 7] store[8] v Mul[0 10] store[11] v Mul[0 13] store[14] v Mul[0 16] store[17] v Mul[0 19] store[20] v Mul[0 22] store[23].
+func loop9c6df94aed40a9f6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 17; table = table[17:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		out12 := simd.At(vectors, table[8])
+		v13 := simd.At(vectors, table[9])
+		out15 := simd.At(vectors, table[10])
+		v16 := simd.At(vectors, table[11])
+		out18 := simd.At(vectors, table[12])
+		v19 := simd.At(vectors, table[13])
+		out21 := simd.At(vectors, table[14])
+		v22 := simd.At(vectors, table[15])
+		out24 := simd.At(vectors, table[16])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			out6[i] = t5
+			t8 := v0[i] * v7[i]
+			out9[i] = t8
+			t11 := v0[i] * v10[i]
+			out12[i] = t11
+			t14 := v0[i] * v13[i]
+			out15[i] = t14
+			t17 := v0[i] * v16[i]
+			out18[i] = t17
+			t20 := v0[i] * v19[i]
+			out21[i] = t20
+			t23 := v0[i] * v22[i]
+			out24[i] = t23
+		}
+	}
+}
+
 // loop9f1c9fadaf9a0e50Go runs s v v Add[1 2] Sub[0 3] store[4].
 func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1593,6 +2603,47 @@ func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] + v2[i]
 			t4 := s0 - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopa0e6903b31e8dbc0Go runs v s Sub[0 1] store[2] Mul[2 2] store[4].
+func loopa0e6903b31e8dbc0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] - s1
+			out3[i] = t2
+			t4 := t2 * t2
+			out5[i] = t4
+		}
+	}
+}
+
+// loopa1ffe3cfb85bc207Go runs v v Add[0 1] v Add[2 3] v Add[4 5] v Mul[6 7] store[8] v Mul[6 10] v Add[11 12] store[13].
+func loopa1ffe3cfb85bc207Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		out14 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 * v7[i]
+			out9[i] = t8
+			t11 := t6 * v10[i]
+			t13 := t11 + v12[i]
+			out14[i] = t13
 		}
 	}
 }
@@ -1665,6 +2716,44 @@ func loopa57b0d67d4e99c75Go(vectors, scalars []float64, table []uint32) {
 			t2 := s0 - v1[i]
 			t4 := t2 * s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopa89ec9117311f192Go runs v Log[0] v Add[1 2] Neg[3] v v Max[5 6] v Max[7 8] v Max[9 10] v Max[11 12] v Max[13 14] v Max[15 16] Mul[4 17] v Mul[18 19] v Add[20 21] store[22] Mul[17 19] Neg[24] Div[25 0] store[26].
+func loopa89ec9117311f192Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v5 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		v14 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		v19 := simd.At(vectors, table[9])
+		v21 := simd.At(vectors, table[10])
+		out23 := simd.At(vectors, table[11])
+		out27 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 + v2[i]
+			t4 := -t3
+			t7 := max(v5[i], v6[i])
+			t9 := max(t7, v8[i])
+			t11 := max(t9, v10[i])
+			t13 := max(t11, v12[i])
+			t15 := max(t13, v14[i])
+			t17 := max(t15, v16[i])
+			t18 := t4 * t17
+			t20 := t18 * v19[i]
+			t22 := t20 + v21[i]
+			out23[i] = t22
+			t24 := t17 * v19[i]
+			t25 := -t24
+			t26 := t25 / v0[i]
+			out27[i] = t26
 		}
 	}
 }
@@ -1819,6 +2908,63 @@ func loopbb67ef32058c5e5fGo(vectors, scalars []float64, table []uint32) {
 			t4 := t2 - s3
 			t6 := t4 + v5[i]
 			out7[i] = t6
+		}
+	}
+}
+
+// loopbde99747ae1e525eGo runs v v Add[0 1] v Mul[2 3] store[4] v v Add[6 7] Mul[8 3] store[9] v v Add[11 12] Mul[13 3] store[14] v v Add[16 17] Mul[18 3] store[19] v v Add[21 22] Mul[23 3] store[24] v v Add[26 27] Mul[28 3] store[29] v v Add[31 32] Mul[33 3] store[34] v v Add[36 37] Mul[38 3] store[39].
+func loopbde99747ae1e525eGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v17 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		v21 := simd.At(vectors, table[13])
+		v22 := simd.At(vectors, table[14])
+		out25 := simd.At(vectors, table[15])
+		v26 := simd.At(vectors, table[16])
+		v27 := simd.At(vectors, table[17])
+		out30 := simd.At(vectors, table[18])
+		v31 := simd.At(vectors, table[19])
+		v32 := simd.At(vectors, table[20])
+		out35 := simd.At(vectors, table[21])
+		v36 := simd.At(vectors, table[22])
+		v37 := simd.At(vectors, table[23])
+		out40 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			out5[i] = t4
+			t8 := v6[i] + v7[i]
+			t9 := t8 * v3[i]
+			out10[i] = t9
+			t13 := v11[i] + v12[i]
+			t14 := t13 * v3[i]
+			out15[i] = t14
+			t18 := v16[i] + v17[i]
+			t19 := t18 * v3[i]
+			out20[i] = t19
+			t23 := v21[i] + v22[i]
+			t24 := t23 * v3[i]
+			out25[i] = t24
+			t28 := v26[i] + v27[i]
+			t29 := t28 * v3[i]
+			out30[i] = t29
+			t33 := v31[i] + v32[i]
+			t34 := t33 * v3[i]
+			out35[i] = t34
+			t38 := v36[i] + v37[i]
+			t39 := t38 * v3[i]
+			out40[i] = t39
 		}
 	}
 }
@@ -2053,6 +3199,32 @@ func loopc272f7c1eb7ceaddGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopc359eceec85a53a0Go runs v s Sub[0 1] store[2] Mul[2 2] s Add[4 5] store[6] s Mul[6 8] s Add[9 10] v Add[11 12] store[13].
+func loopc359eceec85a53a0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s10 := scalars[table[6]]
+		v12 := simd.At(vectors, table[7])
+		out14 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] - s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t6 := t4 + s5
+			out7[i] = t6
+			t9 := t6 * s8
+			t11 := t9 + s10
+			t13 := t11 + v12[i]
+			out14[i] = t13
+		}
+	}
+}
+
 // loopc364d4caef85cbdbGo runs v s Sub[0 1] v Add[2 3] store[4].
 func loopc364d4caef85cbdbGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -2268,6 +3440,53 @@ func loopcce10034f8ed37cbGo(vectors, scalars []float64, table []uint32) {
 			t13 := t4 * s12
 			t14 := t7 + t13
 			out15[i] = t14
+		}
+	}
+}
+
+// loopcd877dc9e3a9a4ebGo runs v Mul[0 0] store[1] s Mul[0 3] v Add[4 5] store[6] s Mul[1 8] s Add[9 10] s Add[11 12] v Add[13 14] store[15].
+func loopcd877dc9e3a9a4ebGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		out2 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s10 := scalars[table[6]]
+		s12 := scalars[table[7]]
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			out2[i] = t1
+			t4 := v0[i] * s3
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t9 := t1 * s8
+			t11 := t9 + s10
+			t13 := t11 + s12
+			t15 := t13 + v14[i]
+			out16[i] = t15
+		}
+	}
+}
+
+// loopce49fbca98777675Go runs v v Mul[0 1] store[2] v Mul[4 1] v Add[5 6] store[7].
+func loopce49fbca98777675Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v1[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
 		}
 	}
 }
@@ -2652,6 +3871,47 @@ func loope489168a831f8c2fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loope4a220fbaaa57f69Go runs v v Add[0 1] store[2] Neg[2] store[4].
+func loope4a220fbaaa57f69Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t4 := -t2
+			out5[i] = t4
+		}
+	}
+}
+
+// loope54ba17b8f0f9660Go runs v s Less[0 1] store[2] s Select[2 0 4] store[5] s Sub[7 2] store[8] s Mul[8 10] store[11].
+func loope54ba17b8f0f9660Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out6 := simd.At(vectors, table[4])
+		s7 := scalars[table[5]]
+		out9 := simd.At(vectors, table[6])
+		s10 := scalars[table[7]]
+		out12 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			out3[i] = t2
+			t5 := expr.Select(t2, v0[i], s4)
+			out6[i] = t5
+			t8 := s7 - t2
+			out9[i] = t8
+			t11 := t8 * s10
+			out12[i] = t11
+		}
+	}
+}
+
 // loope818fc75ef76cbbcGo runs s v Sub[0 1] v Sub[2 3] store[4].
 func loope818fc75ef76cbbcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -2920,6 +4180,23 @@ func loopf9ba555682977859Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopfc261b7d25293e94Go runs v v Add[0 1] v Mul[2 3] Mul[4 3] Neg[5] store[6].
+func loopfc261b7d25293e94Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out7 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t5 := t4 * v3[i]
+			t6 := -t5
+			out7[i] = t6
 		}
 	}
 }

@@ -13,17 +13,25 @@ func init() {
 	loops["070b3a36e657bbb3"] = simd.Loop{loop070b3a36e657bbb3Go, loop070b3a36e657bbb3AVX2, loop070b3a36e657bbb3AVX512}
 	loops["087973b3468c0663"] = simd.Loop{loop087973b3468c0663Go, loop087973b3468c0663AVX2, loop087973b3468c0663AVX512}
 	loops["09bb4641c02b13e6"] = simd.Loop{loop09bb4641c02b13e6Go, loop09bb4641c02b13e6AVX2, loop09bb4641c02b13e6AVX512}
+	loops["0b4730b498dc656c"] = simd.Loop{loop0b4730b498dc656cGo, loop0b4730b498dc656cAVX2, loop0b4730b498dc656cAVX512}
 	loops["0c4882c17c06cfdd"] = simd.Loop{loop0c4882c17c06cfddGo, loop0c4882c17c06cfddAVX2, loop0c4882c17c06cfddAVX512}
+	loops["0d9da5d2826995b0"] = simd.Loop{loop0d9da5d2826995b0Go, loop0d9da5d2826995b0AVX2, loop0d9da5d2826995b0AVX512}
 	loops["143e9e15bdb9f2bf"] = simd.Loop{loop143e9e15bdb9f2bfGo, loop143e9e15bdb9f2bfAVX2, loop143e9e15bdb9f2bfAVX512}
+	loops["147ba6b5f88c5a49"] = simd.Loop{loop147ba6b5f88c5a49Go, loop147ba6b5f88c5a49AVX2, loop147ba6b5f88c5a49AVX512}
+	loops["16490a2d5d0c9cf7"] = simd.Loop{loop16490a2d5d0c9cf7Go, loop16490a2d5d0c9cf7AVX2, loop16490a2d5d0c9cf7AVX512}
 	loops["169fbf6b2db66e3b"] = simd.Loop{loop169fbf6b2db66e3bGo, loop169fbf6b2db66e3bAVX2, loop169fbf6b2db66e3bAVX512}
+	loops["181cd0d77142856e"] = simd.Loop{loop181cd0d77142856eGo, loop181cd0d77142856eAVX2, loop181cd0d77142856eAVX512}
+	loops["18778896bda426b7"] = simd.Loop{loop18778896bda426b7Go, loop18778896bda426b7AVX2, loop18778896bda426b7AVX512}
 	loops["19a6b1e42881e46f"] = simd.Loop{loop19a6b1e42881e46fGo, loop19a6b1e42881e46fAVX2, loop19a6b1e42881e46fAVX512}
 	loops["1a382c16e9a71b75"] = simd.Loop{loop1a382c16e9a71b75Go, loop1a382c16e9a71b75AVX2, loop1a382c16e9a71b75AVX512}
 	loops["1b65a77a11c51265"] = simd.Loop{loop1b65a77a11c51265Go, loop1b65a77a11c51265AVX2, loop1b65a77a11c51265AVX512}
 	loops["1be7978c7222bd3b"] = simd.Loop{loop1be7978c7222bd3bGo, loop1be7978c7222bd3bAVX2, loop1be7978c7222bd3bAVX512}
+	loops["1dd143aaee4d166b"] = simd.Loop{loop1dd143aaee4d166bGo, loop1dd143aaee4d166bAVX2, loop1dd143aaee4d166bAVX512}
 	loops["1e35ea2af7760db6"] = simd.Loop{loop1e35ea2af7760db6Go, loop1e35ea2af7760db6AVX2, loop1e35ea2af7760db6AVX512}
 	loops["1e404d7cad5480bd"] = simd.Loop{loop1e404d7cad5480bdGo, loop1e404d7cad5480bdAVX2, loop1e404d7cad5480bdAVX512}
 	loops["20c539acac68d33a"] = simd.Loop{loop20c539acac68d33aGo, loop20c539acac68d33aAVX2, loop20c539acac68d33aAVX512}
 	loops["22cf0ccea8b41439"] = simd.Loop{loop22cf0ccea8b41439Go, loop22cf0ccea8b41439AVX2, loop22cf0ccea8b41439AVX512}
+	loops["22e2d7bfb8667251"] = simd.Loop{loop22e2d7bfb8667251Go, loop22e2d7bfb8667251AVX2, loop22e2d7bfb8667251AVX512}
 	loops["282e3f0af4eca473"] = simd.Loop{loop282e3f0af4eca473Go, loop282e3f0af4eca473AVX2, loop282e3f0af4eca473AVX512}
 	loops["286fffcc1f3e3fce"] = simd.Loop{loop286fffcc1f3e3fceGo, loop286fffcc1f3e3fceAVX2, loop286fffcc1f3e3fceAVX512}
 	loops["289d8631160b0783"] = simd.Loop{loop289d8631160b0783Go, loop289d8631160b0783AVX2, loop289d8631160b0783AVX512}
@@ -32,19 +40,26 @@ func init() {
 	loops["290379ab9bc0ff03"] = simd.Loop{loop290379ab9bc0ff03Go, loop290379ab9bc0ff03AVX2, loop290379ab9bc0ff03AVX512}
 	loops["2cf1ad28e5bbeff1"] = simd.Loop{loop2cf1ad28e5bbeff1Go, loop2cf1ad28e5bbeff1AVX2, loop2cf1ad28e5bbeff1AVX512}
 	loops["2dc3c67b97715720"] = simd.Loop{loop2dc3c67b97715720Go, loop2dc3c67b97715720AVX2, loop2dc3c67b97715720AVX512}
+	loops["2f01b5b70b58fc13"] = simd.Loop{loop2f01b5b70b58fc13Go, loop2f01b5b70b58fc13AVX2, loop2f01b5b70b58fc13AVX512}
+	loops["2f567d63737cbcc3"] = simd.Loop{loop2f567d63737cbcc3Go, loop2f567d63737cbcc3AVX2, loop2f567d63737cbcc3AVX512}
 	loops["2f58d874258fd2c3"] = simd.Loop{loop2f58d874258fd2c3Go, loop2f58d874258fd2c3AVX2, loop2f58d874258fd2c3AVX512}
+	loops["3161ddbb6b0375d5"] = simd.Loop{loop3161ddbb6b0375d5Go, loop3161ddbb6b0375d5AVX2, loop3161ddbb6b0375d5AVX512}
 	loops["33b35c0d8cf753f6"] = simd.Loop{loop33b35c0d8cf753f6Go, loop33b35c0d8cf753f6AVX2, loop33b35c0d8cf753f6AVX512}
+	loops["366912501805dfd3"] = simd.Loop{loop366912501805dfd3Go, loop366912501805dfd3AVX2, loop366912501805dfd3AVX512}
 	loops["38472c5f7b39f672"] = simd.Loop{loop38472c5f7b39f672Go, loop38472c5f7b39f672AVX2, loop38472c5f7b39f672AVX512}
 	loops["420d31be52e2961b"] = simd.Loop{loop420d31be52e2961bGo, loop420d31be52e2961bAVX2, loop420d31be52e2961bAVX512}
 	loops["44b8317b3f71df5d"] = simd.Loop{loop44b8317b3f71df5dGo, loop44b8317b3f71df5dAVX2, loop44b8317b3f71df5dAVX512}
+	loops["45a6637363cc8019"] = simd.Loop{loop45a6637363cc8019Go, loop45a6637363cc8019AVX2, loop45a6637363cc8019AVX512}
 	loops["466714da1bf1dca4"] = simd.Loop{loop466714da1bf1dca4Go, loop466714da1bf1dca4AVX2, loop466714da1bf1dca4AVX512}
 	loops["48bb093ad7ba2f82"] = simd.Loop{loop48bb093ad7ba2f82Go, loop48bb093ad7ba2f82AVX2, loop48bb093ad7ba2f82AVX512}
+	loops["4b86df9430a1119c"] = simd.Loop{loop4b86df9430a1119cGo, loop4b86df9430a1119cAVX2, loop4b86df9430a1119cAVX512}
 	loops["4cc5c625333da4dd"] = simd.Loop{loop4cc5c625333da4ddGo, loop4cc5c625333da4ddAVX2, loop4cc5c625333da4ddAVX512}
 	loops["4e3f0cd3a4158cb7"] = simd.Loop{loop4e3f0cd3a4158cb7Go, loop4e3f0cd3a4158cb7AVX2, loop4e3f0cd3a4158cb7AVX512}
 	loops["500a843d3adc140c"] = simd.Loop{loop500a843d3adc140cGo, loop500a843d3adc140cAVX2, loop500a843d3adc140cAVX512}
 	loops["5113deb4abe33a3b"] = simd.Loop{loop5113deb4abe33a3bGo, loop5113deb4abe33a3bAVX2, loop5113deb4abe33a3bAVX512}
 	loops["517d2a65da4d9b9c"] = simd.Loop{loop517d2a65da4d9b9cGo, loop517d2a65da4d9b9cAVX2, loop517d2a65da4d9b9cAVX512}
 	loops["526b67df33351f15"] = simd.Loop{loop526b67df33351f15Go, loop526b67df33351f15AVX2, loop526b67df33351f15AVX512}
+	loops["565583513ff0dc85"] = simd.Loop{loop565583513ff0dc85Go, loop565583513ff0dc85AVX2, loop565583513ff0dc85AVX512}
 	loops["57c0575f4a8002fa"] = simd.Loop{loop57c0575f4a8002faGo, loop57c0575f4a8002faAVX2, loop57c0575f4a8002faAVX512}
 	loops["57f6b01535ddcb67"] = simd.Loop{loop57f6b01535ddcb67Go, loop57f6b01535ddcb67AVX2, loop57f6b01535ddcb67AVX512}
 	loops["5a5bd5d33b525e24"] = simd.Loop{loop5a5bd5d33b525e24Go, loop5a5bd5d33b525e24AVX2, loop5a5bd5d33b525e24AVX512}
@@ -56,34 +71,50 @@ func init() {
 	loops["708bb10c69100f43"] = simd.Loop{loop708bb10c69100f43Go, loop708bb10c69100f43AVX2, loop708bb10c69100f43AVX512}
 	loops["70d79926032b695b"] = simd.Loop{loop70d79926032b695bGo, loop70d79926032b695bAVX2, loop70d79926032b695bAVX512}
 	loops["70fc2582cde48ec6"] = simd.Loop{loop70fc2582cde48ec6Go, loop70fc2582cde48ec6AVX2, loop70fc2582cde48ec6AVX512}
+	loops["728bcf3ffc3686a1"] = simd.Loop{loop728bcf3ffc3686a1Go, loop728bcf3ffc3686a1AVX2, loop728bcf3ffc3686a1AVX512}
+	loops["767887db6b0c9700"] = simd.Loop{loop767887db6b0c9700Go, loop767887db6b0c9700AVX2, loop767887db6b0c9700AVX512}
 	loops["77a9c2935e2e0f61"] = simd.Loop{loop77a9c2935e2e0f61Go, loop77a9c2935e2e0f61AVX2, loop77a9c2935e2e0f61AVX512}
 	loops["77b99518ff7b1e84"] = simd.Loop{loop77b99518ff7b1e84Go, loop77b99518ff7b1e84AVX2, loop77b99518ff7b1e84AVX512}
 	loops["7b4b4045a6b8cc73"] = simd.Loop{loop7b4b4045a6b8cc73Go, loop7b4b4045a6b8cc73AVX2, loop7b4b4045a6b8cc73AVX512}
+	loops["7c328de34b3c95cc"] = simd.Loop{loop7c328de34b3c95ccGo, loop7c328de34b3c95ccAVX2, loop7c328de34b3c95ccAVX512}
+	loops["80069f6be57a3349"] = simd.Loop{loop80069f6be57a3349Go, loop80069f6be57a3349AVX2, loop80069f6be57a3349AVX512}
+	loops["81b9496520f064e0"] = simd.Loop{loop81b9496520f064e0Go, loop81b9496520f064e0AVX2, loop81b9496520f064e0AVX512}
 	loops["82503bb57635e646"] = simd.Loop{loop82503bb57635e646Go, loop82503bb57635e646AVX2, loop82503bb57635e646AVX512}
+	loops["828a6ec7969a5b1a"] = simd.Loop{loop828a6ec7969a5b1aGo, loop828a6ec7969a5b1aAVX2, loop828a6ec7969a5b1aAVX512}
+	loops["8300ebe58259bffd"] = simd.Loop{loop8300ebe58259bffdGo, loop8300ebe58259bffdAVX2, loop8300ebe58259bffdAVX512}
 	loops["84d505289feae503"] = simd.Loop{loop84d505289feae503Go, loop84d505289feae503AVX2, loop84d505289feae503AVX512}
+	loops["87643dc9cf306132"] = simd.Loop{loop87643dc9cf306132Go, loop87643dc9cf306132AVX2, loop87643dc9cf306132AVX512}
+	loops["87d18e82a2f98df7"] = simd.Loop{loop87d18e82a2f98df7Go, loop87d18e82a2f98df7AVX2, loop87d18e82a2f98df7AVX512}
 	loops["8ce2b096d901d545"] = simd.Loop{loop8ce2b096d901d545Go, loop8ce2b096d901d545AVX2, loop8ce2b096d901d545AVX512}
 	loops["8e8b74cf8ef54af4"] = simd.Loop{loop8e8b74cf8ef54af4Go, loop8e8b74cf8ef54af4AVX2, loop8e8b74cf8ef54af4AVX512}
 	loops["8f5ee42196beefe5"] = simd.Loop{loop8f5ee42196beefe5Go, loop8f5ee42196beefe5AVX2, loop8f5ee42196beefe5AVX512}
 	loops["8f9bad87700fbb6f"] = simd.Loop{loop8f9bad87700fbb6fGo, loop8f9bad87700fbb6fAVX2, loop8f9bad87700fbb6fAVX512}
+	loops["906d7234368f7b0f"] = simd.Loop{loop906d7234368f7b0fGo, loop906d7234368f7b0fAVX2, loop906d7234368f7b0fAVX512}
 	loops["9380705c897c9760"] = simd.Loop{loop9380705c897c9760Go, loop9380705c897c9760AVX2, loop9380705c897c9760AVX512}
 	loops["942bb7a11969b705"] = simd.Loop{loop942bb7a11969b705Go, loop942bb7a11969b705AVX2, loop942bb7a11969b705AVX512}
 	loops["9b540cee57bc91b3"] = simd.Loop{loop9b540cee57bc91b3Go, loop9b540cee57bc91b3AVX2, loop9b540cee57bc91b3AVX512}
+	loops["9c6df94aed40a9f6"] = simd.Loop{loop9c6df94aed40a9f6Go, loop9c6df94aed40a9f6AVX2, loop9c6df94aed40a9f6AVX512}
 	loops["9f1c9fadaf9a0e50"] = simd.Loop{loop9f1c9fadaf9a0e50Go, loop9f1c9fadaf9a0e50AVX2, loop9f1c9fadaf9a0e50AVX512}
+	loops["a0e6903b31e8dbc0"] = simd.Loop{loopa0e6903b31e8dbc0Go, loopa0e6903b31e8dbc0AVX2, loopa0e6903b31e8dbc0AVX512}
+	loops["a1ffe3cfb85bc207"] = simd.Loop{loopa1ffe3cfb85bc207Go, loopa1ffe3cfb85bc207AVX2, loopa1ffe3cfb85bc207AVX512}
 	loops["a348cda13648077d"] = simd.Loop{loopa348cda13648077dGo, loopa348cda13648077dAVX2, loopa348cda13648077dAVX512}
 	loops["a49f516109bff576"] = simd.Loop{loopa49f516109bff576Go, loopa49f516109bff576AVX2, loopa49f516109bff576AVX512}
 	loops["a4eb4c32aa5b2ffd"] = simd.Loop{loopa4eb4c32aa5b2ffdGo, loopa4eb4c32aa5b2ffdAVX2, loopa4eb4c32aa5b2ffdAVX512}
 	loops["a57b0d67d4e99c75"] = simd.Loop{loopa57b0d67d4e99c75Go, loopa57b0d67d4e99c75AVX2, loopa57b0d67d4e99c75AVX512}
+	loops["a89ec9117311f192"] = simd.Loop{loopa89ec9117311f192Go, loopa89ec9117311f192AVX2, loopa89ec9117311f192AVX512}
 	loops["a95428c0d1388a29"] = simd.Loop{loopa95428c0d1388a29Go, loopa95428c0d1388a29AVX2, loopa95428c0d1388a29AVX512}
 	loops["ae3c170f1ca1766f"] = simd.Loop{loopae3c170f1ca1766fGo, loopae3c170f1ca1766fAVX2, loopae3c170f1ca1766fAVX512}
 	loops["affe11f80e003bd4"] = simd.Loop{loopaffe11f80e003bd4Go, loopaffe11f80e003bd4AVX2, loopaffe11f80e003bd4AVX512}
 	loops["b0c9453cb7fd7826"] = simd.Loop{loopb0c9453cb7fd7826Go, loopb0c9453cb7fd7826AVX2, loopb0c9453cb7fd7826AVX512}
 	loops["b5dde910faa8dce9"] = simd.Loop{loopb5dde910faa8dce9Go, loopb5dde910faa8dce9AVX2, loopb5dde910faa8dce9AVX512}
 	loops["bb67ef32058c5e5f"] = simd.Loop{loopbb67ef32058c5e5fGo, loopbb67ef32058c5e5fAVX2, loopbb67ef32058c5e5fAVX512}
+	loops["bde99747ae1e525e"] = simd.Loop{loopbde99747ae1e525eGo, loopbde99747ae1e525eAVX2, loopbde99747ae1e525eAVX512}
 	loops["bf078d419f89e8b8"] = simd.Loop{loopbf078d419f89e8b8Go, loopbf078d419f89e8b8AVX2, loopbf078d419f89e8b8AVX512}
 	loops["c003066babc377a6"] = simd.Loop{loopc003066babc377a6Go, loopc003066babc377a6AVX2, loopc003066babc377a6AVX512}
 	loops["c08c0bbb4ffd6d8c"] = simd.Loop{loopc08c0bbb4ffd6d8cGo, loopc08c0bbb4ffd6d8cAVX2, loopc08c0bbb4ffd6d8cAVX512}
 	loops["c133d444a120fbb4"] = simd.Loop{loopc133d444a120fbb4Go, loopc133d444a120fbb4AVX2, loopc133d444a120fbb4AVX512}
 	loops["c272f7c1eb7ceadd"] = simd.Loop{loopc272f7c1eb7ceaddGo, loopc272f7c1eb7ceaddAVX2, loopc272f7c1eb7ceaddAVX512}
+	loops["c359eceec85a53a0"] = simd.Loop{loopc359eceec85a53a0Go, loopc359eceec85a53a0AVX2, loopc359eceec85a53a0AVX512}
 	loops["c364d4caef85cbdb"] = simd.Loop{loopc364d4caef85cbdbGo, loopc364d4caef85cbdbAVX2, loopc364d4caef85cbdbAVX512}
 	loops["c3afc8bd0467b1e7"] = simd.Loop{loopc3afc8bd0467b1e7Go, loopc3afc8bd0467b1e7AVX2, loopc3afc8bd0467b1e7AVX512}
 	loops["c4f3d66a3343c1c4"] = simd.Loop{loopc4f3d66a3343c1c4Go, loopc4f3d66a3343c1c4AVX2, loopc4f3d66a3343c1c4AVX512}
@@ -94,6 +125,8 @@ func init() {
 	loops["ca64e2249a421c78"] = simd.Loop{loopca64e2249a421c78Go, loopca64e2249a421c78AVX2, loopca64e2249a421c78AVX512}
 	loops["caf2fa23ec9cfde1"] = simd.Loop{loopcaf2fa23ec9cfde1Go, loopcaf2fa23ec9cfde1AVX2, loopcaf2fa23ec9cfde1AVX512}
 	loops["cce10034f8ed37cb"] = simd.Loop{loopcce10034f8ed37cbGo, loopcce10034f8ed37cbAVX2, loopcce10034f8ed37cbAVX512}
+	loops["cd877dc9e3a9a4eb"] = simd.Loop{loopcd877dc9e3a9a4ebGo, loopcd877dc9e3a9a4ebAVX2, loopcd877dc9e3a9a4ebAVX512}
+	loops["ce49fbca98777675"] = simd.Loop{loopce49fbca98777675Go, loopce49fbca98777675AVX2, loopce49fbca98777675AVX512}
 	loops["cedf8f60bd35e876"] = simd.Loop{loopcedf8f60bd35e876Go, loopcedf8f60bd35e876AVX2, loopcedf8f60bd35e876AVX512}
 	loops["d0bdf8796bf9a395"] = simd.Loop{loopd0bdf8796bf9a395Go, loopd0bdf8796bf9a395AVX2, loopd0bdf8796bf9a395AVX512}
 	loops["d1e2e60d32673a20"] = simd.Loop{loopd1e2e60d32673a20Go, loopd1e2e60d32673a20AVX2, loopd1e2e60d32673a20AVX512}
@@ -109,6 +142,8 @@ func init() {
 	loops["e35ac7befa6221ad"] = simd.Loop{loope35ac7befa6221adGo, loope35ac7befa6221adAVX2, loope35ac7befa6221adAVX512}
 	loops["e463f83714676687"] = simd.Loop{loope463f83714676687Go, loope463f83714676687AVX2, loope463f83714676687AVX512}
 	loops["e489168a831f8c2f"] = simd.Loop{loope489168a831f8c2fGo, loope489168a831f8c2fAVX2, loope489168a831f8c2fAVX512}
+	loops["e4a220fbaaa57f69"] = simd.Loop{loope4a220fbaaa57f69Go, loope4a220fbaaa57f69AVX2, loope4a220fbaaa57f69AVX512}
+	loops["e54ba17b8f0f9660"] = simd.Loop{loope54ba17b8f0f9660Go, loope54ba17b8f0f9660AVX2, loope54ba17b8f0f9660AVX512}
 	loops["e818fc75ef76cbbc"] = simd.Loop{loope818fc75ef76cbbcGo, loope818fc75ef76cbbcAVX2, loope818fc75ef76cbbcAVX512}
 	loops["e8ef7f4498695c93"] = simd.Loop{loope8ef7f4498695c93Go, loope8ef7f4498695c93AVX2, loope8ef7f4498695c93AVX512}
 	loops["eac4887ceab743dd"] = simd.Loop{loopeac4887ceab743ddGo, loopeac4887ceab743ddAVX2, loopeac4887ceab743ddAVX512}
@@ -123,6 +158,7 @@ func init() {
 	loops["f71d8f452bcabe57"] = simd.Loop{loopf71d8f452bcabe57Go, loopf71d8f452bcabe57AVX2, loopf71d8f452bcabe57AVX512}
 	loops["f7c4c8b435b79528"] = simd.Loop{loopf7c4c8b435b79528Go, loopf7c4c8b435b79528AVX2, loopf7c4c8b435b79528AVX512}
 	loops["f9ba555682977859"] = simd.Loop{loopf9ba555682977859Go, loopf9ba555682977859AVX2, loopf9ba555682977859AVX512}
+	loops["fc261b7d25293e94"] = simd.Loop{loopfc261b7d25293e94Go, loopfc261b7d25293e94AVX2, loopfc261b7d25293e94AVX512}
 	loops["fdab2dd587d01a21"] = simd.Loop{loopfdab2dd587d01a21Go, loopfdab2dd587d01a21AVX2, loopfdab2dd587d01a21AVX512}
 	loops["fe3159b084238524"] = simd.Loop{loopfe3159b084238524Go, loopfe3159b084238524AVX2, loopfe3159b084238524AVX512}
 }
@@ -133,17 +169,25 @@ func loop04d1e137286a9119AVX2(vectors, scalars []float64, table []uint32)
 func loop070b3a36e657bbb3AVX2(vectors, scalars []float64, table []uint32)
 func loop087973b3468c0663AVX2(vectors, scalars []float64, table []uint32)
 func loop09bb4641c02b13e6AVX2(vectors, scalars []float64, table []uint32)
+func loop0b4730b498dc656cAVX2(vectors, scalars []float64, table []uint32)
 func loop0c4882c17c06cfddAVX2(vectors, scalars []float64, table []uint32)
+func loop0d9da5d2826995b0AVX2(vectors, scalars []float64, table []uint32)
 func loop143e9e15bdb9f2bfAVX2(vectors, scalars []float64, table []uint32)
+func loop147ba6b5f88c5a49AVX2(vectors, scalars []float64, table []uint32)
+func loop16490a2d5d0c9cf7AVX2(vectors, scalars []float64, table []uint32)
 func loop169fbf6b2db66e3bAVX2(vectors, scalars []float64, table []uint32)
+func loop181cd0d77142856eAVX2(vectors, scalars []float64, table []uint32)
+func loop18778896bda426b7AVX2(vectors, scalars []float64, table []uint32)
 func loop19a6b1e42881e46fAVX2(vectors, scalars []float64, table []uint32)
 func loop1a382c16e9a71b75AVX2(vectors, scalars []float64, table []uint32)
 func loop1b65a77a11c51265AVX2(vectors, scalars []float64, table []uint32)
 func loop1be7978c7222bd3bAVX2(vectors, scalars []float64, table []uint32)
+func loop1dd143aaee4d166bAVX2(vectors, scalars []float64, table []uint32)
 func loop1e35ea2af7760db6AVX2(vectors, scalars []float64, table []uint32)
 func loop1e404d7cad5480bdAVX2(vectors, scalars []float64, table []uint32)
 func loop20c539acac68d33aAVX2(vectors, scalars []float64, table []uint32)
 func loop22cf0ccea8b41439AVX2(vectors, scalars []float64, table []uint32)
+func loop22e2d7bfb8667251AVX2(vectors, scalars []float64, table []uint32)
 func loop282e3f0af4eca473AVX2(vectors, scalars []float64, table []uint32)
 func loop286fffcc1f3e3fceAVX2(vectors, scalars []float64, table []uint32)
 func loop289d8631160b0783AVX2(vectors, scalars []float64, table []uint32)
@@ -152,19 +196,26 @@ func loop2901b89f2ddb98ccAVX2(vectors, scalars []float64, table []uint32)
 func loop290379ab9bc0ff03AVX2(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX2(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX2(vectors, scalars []float64, table []uint32)
+func loop2f01b5b70b58fc13AVX2(vectors, scalars []float64, table []uint32)
+func loop2f567d63737cbcc3AVX2(vectors, scalars []float64, table []uint32)
 func loop2f58d874258fd2c3AVX2(vectors, scalars []float64, table []uint32)
+func loop3161ddbb6b0375d5AVX2(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX2(vectors, scalars []float64, table []uint32)
+func loop366912501805dfd3AVX2(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX2(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX2(vectors, scalars []float64, table []uint32)
 func loop44b8317b3f71df5dAVX2(vectors, scalars []float64, table []uint32)
+func loop45a6637363cc8019AVX2(vectors, scalars []float64, table []uint32)
 func loop466714da1bf1dca4AVX2(vectors, scalars []float64, table []uint32)
 func loop48bb093ad7ba2f82AVX2(vectors, scalars []float64, table []uint32)
+func loop4b86df9430a1119cAVX2(vectors, scalars []float64, table []uint32)
 func loop4cc5c625333da4ddAVX2(vectors, scalars []float64, table []uint32)
 func loop4e3f0cd3a4158cb7AVX2(vectors, scalars []float64, table []uint32)
 func loop500a843d3adc140cAVX2(vectors, scalars []float64, table []uint32)
 func loop5113deb4abe33a3bAVX2(vectors, scalars []float64, table []uint32)
 func loop517d2a65da4d9b9cAVX2(vectors, scalars []float64, table []uint32)
 func loop526b67df33351f15AVX2(vectors, scalars []float64, table []uint32)
+func loop565583513ff0dc85AVX2(vectors, scalars []float64, table []uint32)
 func loop57c0575f4a8002faAVX2(vectors, scalars []float64, table []uint32)
 func loop57f6b01535ddcb67AVX2(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX2(vectors, scalars []float64, table []uint32)
@@ -176,34 +227,50 @@ func loop6fd3c8085a40a36dAVX2(vectors, scalars []float64, table []uint32)
 func loop708bb10c69100f43AVX2(vectors, scalars []float64, table []uint32)
 func loop70d79926032b695bAVX2(vectors, scalars []float64, table []uint32)
 func loop70fc2582cde48ec6AVX2(vectors, scalars []float64, table []uint32)
+func loop728bcf3ffc3686a1AVX2(vectors, scalars []float64, table []uint32)
+func loop767887db6b0c9700AVX2(vectors, scalars []float64, table []uint32)
 func loop77a9c2935e2e0f61AVX2(vectors, scalars []float64, table []uint32)
 func loop77b99518ff7b1e84AVX2(vectors, scalars []float64, table []uint32)
 func loop7b4b4045a6b8cc73AVX2(vectors, scalars []float64, table []uint32)
+func loop7c328de34b3c95ccAVX2(vectors, scalars []float64, table []uint32)
+func loop80069f6be57a3349AVX2(vectors, scalars []float64, table []uint32)
+func loop81b9496520f064e0AVX2(vectors, scalars []float64, table []uint32)
 func loop82503bb57635e646AVX2(vectors, scalars []float64, table []uint32)
+func loop828a6ec7969a5b1aAVX2(vectors, scalars []float64, table []uint32)
+func loop8300ebe58259bffdAVX2(vectors, scalars []float64, table []uint32)
 func loop84d505289feae503AVX2(vectors, scalars []float64, table []uint32)
+func loop87643dc9cf306132AVX2(vectors, scalars []float64, table []uint32)
+func loop87d18e82a2f98df7AVX2(vectors, scalars []float64, table []uint32)
 func loop8ce2b096d901d545AVX2(vectors, scalars []float64, table []uint32)
 func loop8e8b74cf8ef54af4AVX2(vectors, scalars []float64, table []uint32)
 func loop8f5ee42196beefe5AVX2(vectors, scalars []float64, table []uint32)
 func loop8f9bad87700fbb6fAVX2(vectors, scalars []float64, table []uint32)
+func loop906d7234368f7b0fAVX2(vectors, scalars []float64, table []uint32)
 func loop9380705c897c9760AVX2(vectors, scalars []float64, table []uint32)
 func loop942bb7a11969b705AVX2(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX2(vectors, scalars []float64, table []uint32)
+func loop9c6df94aed40a9f6AVX2(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX2(vectors, scalars []float64, table []uint32)
+func loopa0e6903b31e8dbc0AVX2(vectors, scalars []float64, table []uint32)
+func loopa1ffe3cfb85bc207AVX2(vectors, scalars []float64, table []uint32)
 func loopa348cda13648077dAVX2(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX2(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX2(vectors, scalars []float64, table []uint32)
 func loopa57b0d67d4e99c75AVX2(vectors, scalars []float64, table []uint32)
+func loopa89ec9117311f192AVX2(vectors, scalars []float64, table []uint32)
 func loopa95428c0d1388a29AVX2(vectors, scalars []float64, table []uint32)
 func loopae3c170f1ca1766fAVX2(vectors, scalars []float64, table []uint32)
 func loopaffe11f80e003bd4AVX2(vectors, scalars []float64, table []uint32)
 func loopb0c9453cb7fd7826AVX2(vectors, scalars []float64, table []uint32)
 func loopb5dde910faa8dce9AVX2(vectors, scalars []float64, table []uint32)
 func loopbb67ef32058c5e5fAVX2(vectors, scalars []float64, table []uint32)
+func loopbde99747ae1e525eAVX2(vectors, scalars []float64, table []uint32)
 func loopbf078d419f89e8b8AVX2(vectors, scalars []float64, table []uint32)
 func loopc003066babc377a6AVX2(vectors, scalars []float64, table []uint32)
 func loopc08c0bbb4ffd6d8cAVX2(vectors, scalars []float64, table []uint32)
 func loopc133d444a120fbb4AVX2(vectors, scalars []float64, table []uint32)
 func loopc272f7c1eb7ceaddAVX2(vectors, scalars []float64, table []uint32)
+func loopc359eceec85a53a0AVX2(vectors, scalars []float64, table []uint32)
 func loopc364d4caef85cbdbAVX2(vectors, scalars []float64, table []uint32)
 func loopc3afc8bd0467b1e7AVX2(vectors, scalars []float64, table []uint32)
 func loopc4f3d66a3343c1c4AVX2(vectors, scalars []float64, table []uint32)
@@ -214,6 +281,8 @@ func loopc87f08fece849cb5AVX2(vectors, scalars []float64, table []uint32)
 func loopca64e2249a421c78AVX2(vectors, scalars []float64, table []uint32)
 func loopcaf2fa23ec9cfde1AVX2(vectors, scalars []float64, table []uint32)
 func loopcce10034f8ed37cbAVX2(vectors, scalars []float64, table []uint32)
+func loopcd877dc9e3a9a4ebAVX2(vectors, scalars []float64, table []uint32)
+func loopce49fbca98777675AVX2(vectors, scalars []float64, table []uint32)
 func loopcedf8f60bd35e876AVX2(vectors, scalars []float64, table []uint32)
 func loopd0bdf8796bf9a395AVX2(vectors, scalars []float64, table []uint32)
 func loopd1e2e60d32673a20AVX2(vectors, scalars []float64, table []uint32)
@@ -229,6 +298,8 @@ func loope340d4a17e5e8a9eAVX2(vectors, scalars []float64, table []uint32)
 func loope35ac7befa6221adAVX2(vectors, scalars []float64, table []uint32)
 func loope463f83714676687AVX2(vectors, scalars []float64, table []uint32)
 func loope489168a831f8c2fAVX2(vectors, scalars []float64, table []uint32)
+func loope4a220fbaaa57f69AVX2(vectors, scalars []float64, table []uint32)
+func loope54ba17b8f0f9660AVX2(vectors, scalars []float64, table []uint32)
 func loope818fc75ef76cbbcAVX2(vectors, scalars []float64, table []uint32)
 func loope8ef7f4498695c93AVX2(vectors, scalars []float64, table []uint32)
 func loopeac4887ceab743ddAVX2(vectors, scalars []float64, table []uint32)
@@ -243,6 +314,7 @@ func loopf714a8f9bc0c80e6AVX2(vectors, scalars []float64, table []uint32)
 func loopf71d8f452bcabe57AVX2(vectors, scalars []float64, table []uint32)
 func loopf7c4c8b435b79528AVX2(vectors, scalars []float64, table []uint32)
 func loopf9ba555682977859AVX2(vectors, scalars []float64, table []uint32)
+func loopfc261b7d25293e94AVX2(vectors, scalars []float64, table []uint32)
 func loopfdab2dd587d01a21AVX2(vectors, scalars []float64, table []uint32)
 func loopfe3159b084238524AVX2(vectors, scalars []float64, table []uint32)
 func loop01976fbb805fae13AVX512(vectors, scalars []float64, table []uint32)
@@ -252,17 +324,25 @@ func loop04d1e137286a9119AVX512(vectors, scalars []float64, table []uint32)
 func loop070b3a36e657bbb3AVX512(vectors, scalars []float64, table []uint32)
 func loop087973b3468c0663AVX512(vectors, scalars []float64, table []uint32)
 func loop09bb4641c02b13e6AVX512(vectors, scalars []float64, table []uint32)
+func loop0b4730b498dc656cAVX512(vectors, scalars []float64, table []uint32)
 func loop0c4882c17c06cfddAVX512(vectors, scalars []float64, table []uint32)
+func loop0d9da5d2826995b0AVX512(vectors, scalars []float64, table []uint32)
 func loop143e9e15bdb9f2bfAVX512(vectors, scalars []float64, table []uint32)
+func loop147ba6b5f88c5a49AVX512(vectors, scalars []float64, table []uint32)
+func loop16490a2d5d0c9cf7AVX512(vectors, scalars []float64, table []uint32)
 func loop169fbf6b2db66e3bAVX512(vectors, scalars []float64, table []uint32)
+func loop181cd0d77142856eAVX512(vectors, scalars []float64, table []uint32)
+func loop18778896bda426b7AVX512(vectors, scalars []float64, table []uint32)
 func loop19a6b1e42881e46fAVX512(vectors, scalars []float64, table []uint32)
 func loop1a382c16e9a71b75AVX512(vectors, scalars []float64, table []uint32)
 func loop1b65a77a11c51265AVX512(vectors, scalars []float64, table []uint32)
 func loop1be7978c7222bd3bAVX512(vectors, scalars []float64, table []uint32)
+func loop1dd143aaee4d166bAVX512(vectors, scalars []float64, table []uint32)
 func loop1e35ea2af7760db6AVX512(vectors, scalars []float64, table []uint32)
 func loop1e404d7cad5480bdAVX512(vectors, scalars []float64, table []uint32)
 func loop20c539acac68d33aAVX512(vectors, scalars []float64, table []uint32)
 func loop22cf0ccea8b41439AVX512(vectors, scalars []float64, table []uint32)
+func loop22e2d7bfb8667251AVX512(vectors, scalars []float64, table []uint32)
 func loop282e3f0af4eca473AVX512(vectors, scalars []float64, table []uint32)
 func loop286fffcc1f3e3fceAVX512(vectors, scalars []float64, table []uint32)
 func loop289d8631160b0783AVX512(vectors, scalars []float64, table []uint32)
@@ -271,19 +351,26 @@ func loop2901b89f2ddb98ccAVX512(vectors, scalars []float64, table []uint32)
 func loop290379ab9bc0ff03AVX512(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX512(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX512(vectors, scalars []float64, table []uint32)
+func loop2f01b5b70b58fc13AVX512(vectors, scalars []float64, table []uint32)
+func loop2f567d63737cbcc3AVX512(vectors, scalars []float64, table []uint32)
 func loop2f58d874258fd2c3AVX512(vectors, scalars []float64, table []uint32)
+func loop3161ddbb6b0375d5AVX512(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX512(vectors, scalars []float64, table []uint32)
+func loop366912501805dfd3AVX512(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX512(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX512(vectors, scalars []float64, table []uint32)
 func loop44b8317b3f71df5dAVX512(vectors, scalars []float64, table []uint32)
+func loop45a6637363cc8019AVX512(vectors, scalars []float64, table []uint32)
 func loop466714da1bf1dca4AVX512(vectors, scalars []float64, table []uint32)
 func loop48bb093ad7ba2f82AVX512(vectors, scalars []float64, table []uint32)
+func loop4b86df9430a1119cAVX512(vectors, scalars []float64, table []uint32)
 func loop4cc5c625333da4ddAVX512(vectors, scalars []float64, table []uint32)
 func loop4e3f0cd3a4158cb7AVX512(vectors, scalars []float64, table []uint32)
 func loop500a843d3adc140cAVX512(vectors, scalars []float64, table []uint32)
 func loop5113deb4abe33a3bAVX512(vectors, scalars []float64, table []uint32)
 func loop517d2a65da4d9b9cAVX512(vectors, scalars []float64, table []uint32)
 func loop526b67df33351f15AVX512(vectors, scalars []float64, table []uint32)
+func loop565583513ff0dc85AVX512(vectors, scalars []float64, table []uint32)
 func loop57c0575f4a8002faAVX512(vectors, scalars []float64, table []uint32)
 func loop57f6b01535ddcb67AVX512(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX512(vectors, scalars []float64, table []uint32)
@@ -295,34 +382,50 @@ func loop6fd3c8085a40a36dAVX512(vectors, scalars []float64, table []uint32)
 func loop708bb10c69100f43AVX512(vectors, scalars []float64, table []uint32)
 func loop70d79926032b695bAVX512(vectors, scalars []float64, table []uint32)
 func loop70fc2582cde48ec6AVX512(vectors, scalars []float64, table []uint32)
+func loop728bcf3ffc3686a1AVX512(vectors, scalars []float64, table []uint32)
+func loop767887db6b0c9700AVX512(vectors, scalars []float64, table []uint32)
 func loop77a9c2935e2e0f61AVX512(vectors, scalars []float64, table []uint32)
 func loop77b99518ff7b1e84AVX512(vectors, scalars []float64, table []uint32)
 func loop7b4b4045a6b8cc73AVX512(vectors, scalars []float64, table []uint32)
+func loop7c328de34b3c95ccAVX512(vectors, scalars []float64, table []uint32)
+func loop80069f6be57a3349AVX512(vectors, scalars []float64, table []uint32)
+func loop81b9496520f064e0AVX512(vectors, scalars []float64, table []uint32)
 func loop82503bb57635e646AVX512(vectors, scalars []float64, table []uint32)
+func loop828a6ec7969a5b1aAVX512(vectors, scalars []float64, table []uint32)
+func loop8300ebe58259bffdAVX512(vectors, scalars []float64, table []uint32)
 func loop84d505289feae503AVX512(vectors, scalars []float64, table []uint32)
+func loop87643dc9cf306132AVX512(vectors, scalars []float64, table []uint32)
+func loop87d18e82a2f98df7AVX512(vectors, scalars []float64, table []uint32)
 func loop8ce2b096d901d545AVX512(vectors, scalars []float64, table []uint32)
 func loop8e8b74cf8ef54af4AVX512(vectors, scalars []float64, table []uint32)
 func loop8f5ee42196beefe5AVX512(vectors, scalars []float64, table []uint32)
 func loop8f9bad87700fbb6fAVX512(vectors, scalars []float64, table []uint32)
+func loop906d7234368f7b0fAVX512(vectors, scalars []float64, table []uint32)
 func loop9380705c897c9760AVX512(vectors, scalars []float64, table []uint32)
 func loop942bb7a11969b705AVX512(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX512(vectors, scalars []float64, table []uint32)
+func loop9c6df94aed40a9f6AVX512(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX512(vectors, scalars []float64, table []uint32)
+func loopa0e6903b31e8dbc0AVX512(vectors, scalars []float64, table []uint32)
+func loopa1ffe3cfb85bc207AVX512(vectors, scalars []float64, table []uint32)
 func loopa348cda13648077dAVX512(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX512(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX512(vectors, scalars []float64, table []uint32)
 func loopa57b0d67d4e99c75AVX512(vectors, scalars []float64, table []uint32)
+func loopa89ec9117311f192AVX512(vectors, scalars []float64, table []uint32)
 func loopa95428c0d1388a29AVX512(vectors, scalars []float64, table []uint32)
 func loopae3c170f1ca1766fAVX512(vectors, scalars []float64, table []uint32)
 func loopaffe11f80e003bd4AVX512(vectors, scalars []float64, table []uint32)
 func loopb0c9453cb7fd7826AVX512(vectors, scalars []float64, table []uint32)
 func loopb5dde910faa8dce9AVX512(vectors, scalars []float64, table []uint32)
 func loopbb67ef32058c5e5fAVX512(vectors, scalars []float64, table []uint32)
+func loopbde99747ae1e525eAVX512(vectors, scalars []float64, table []uint32)
 func loopbf078d419f89e8b8AVX512(vectors, scalars []float64, table []uint32)
 func loopc003066babc377a6AVX512(vectors, scalars []float64, table []uint32)
 func loopc08c0bbb4ffd6d8cAVX512(vectors, scalars []float64, table []uint32)
 func loopc133d444a120fbb4AVX512(vectors, scalars []float64, table []uint32)
 func loopc272f7c1eb7ceaddAVX512(vectors, scalars []float64, table []uint32)
+func loopc359eceec85a53a0AVX512(vectors, scalars []float64, table []uint32)
 func loopc364d4caef85cbdbAVX512(vectors, scalars []float64, table []uint32)
 func loopc3afc8bd0467b1e7AVX512(vectors, scalars []float64, table []uint32)
 func loopc4f3d66a3343c1c4AVX512(vectors, scalars []float64, table []uint32)
@@ -333,6 +436,8 @@ func loopc87f08fece849cb5AVX512(vectors, scalars []float64, table []uint32)
 func loopca64e2249a421c78AVX512(vectors, scalars []float64, table []uint32)
 func loopcaf2fa23ec9cfde1AVX512(vectors, scalars []float64, table []uint32)
 func loopcce10034f8ed37cbAVX512(vectors, scalars []float64, table []uint32)
+func loopcd877dc9e3a9a4ebAVX512(vectors, scalars []float64, table []uint32)
+func loopce49fbca98777675AVX512(vectors, scalars []float64, table []uint32)
 func loopcedf8f60bd35e876AVX512(vectors, scalars []float64, table []uint32)
 func loopd0bdf8796bf9a395AVX512(vectors, scalars []float64, table []uint32)
 func loopd1e2e60d32673a20AVX512(vectors, scalars []float64, table []uint32)
@@ -348,6 +453,8 @@ func loope340d4a17e5e8a9eAVX512(vectors, scalars []float64, table []uint32)
 func loope35ac7befa6221adAVX512(vectors, scalars []float64, table []uint32)
 func loope463f83714676687AVX512(vectors, scalars []float64, table []uint32)
 func loope489168a831f8c2fAVX512(vectors, scalars []float64, table []uint32)
+func loope4a220fbaaa57f69AVX512(vectors, scalars []float64, table []uint32)
+func loope54ba17b8f0f9660AVX512(vectors, scalars []float64, table []uint32)
 func loope818fc75ef76cbbcAVX512(vectors, scalars []float64, table []uint32)
 func loope8ef7f4498695c93AVX512(vectors, scalars []float64, table []uint32)
 func loopeac4887ceab743ddAVX512(vectors, scalars []float64, table []uint32)
@@ -362,5 +469,6 @@ func loopf714a8f9bc0c80e6AVX512(vectors, scalars []float64, table []uint32)
 func loopf71d8f452bcabe57AVX512(vectors, scalars []float64, table []uint32)
 func loopf7c4c8b435b79528AVX512(vectors, scalars []float64, table []uint32)
 func loopf9ba555682977859AVX512(vectors, scalars []float64, table []uint32)
+func loopfc261b7d25293e94AVX512(vectors, scalars []float64, table []uint32)
 func loopfdab2dd587d01a21AVX512(vectors, scalars []float64, table []uint32)
 func loopfe3159b084238524AVX512(vectors, scalars []float64, table []uint32)
