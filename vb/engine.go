@@ -30,6 +30,7 @@ type Engine struct {
 	means, precisions layout
 	mean, precision   []float64
 	learner           *learner
+	layers            layers
 }
 
 // New prepares to learn a graph on data. Every latent starts at zero with a small variance; see [Engine.Start].
@@ -65,6 +66,9 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 		if e.learner.sweep, again, err = e.lowerSweep(); err != nil {
 			return nil, err
 		}
+	}
+	if err := e.findLayers(); err != nil {
+		return nil, err
 	}
 	e.mean, e.precision = e.means.vector(), e.precisions.vector()
 	for _, b := range e.blocks {

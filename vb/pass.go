@@ -38,9 +38,6 @@ func newPasses(path simd.Path, reducer Reducer, grid rowGrid, mostSums int) *pas
 	// With many sums, as for many groups, adding the chunks must not cost more than the rows do.
 	chunks := min((grid.tiles+tilesPerChunk-1)/tilesPerChunk, maxChunks, max(2, (1<<18+8*grid.rows)/(mostSums+1)))
 	p := &passes{path: path, reducer: reducer, tiles: grid.tiles, sums: make([][]float64, chunks)}
-	for i := range p.sums {
-		p.sums[i] = make([]float64, roundUp(mostSums))
-	}
 	p.chunk = p.runChunk
 	return p
 }
@@ -68,9 +65,12 @@ func (p *passes) run(job pass) ([]float64, error) {
 	if job.program != nil {
 		job.program.before()
 	}
+	count := job.programSums() + job.extra
+	for i := 0; i < len(p.sums) && len(p.sums[i]) < count; i++ {
+		p.sums[i] = make([]float64, roundUp(count))
+	}
 	p.current = job
 	p.crew.run(p.chunk)
-	count := job.programSums() + job.extra
 	total := p.sums[0][:roundUp(count)]
 	if count > 0 {
 		for _, sums := range p.sums[1:] {

@@ -1,6 +1,7 @@
 package vb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -27,6 +28,8 @@ const (
 	slowSweeps    = 500
 	// The fall of the cost is averaged over a quarter of the stage so far, within these bounds.
 	shortestWindow, longestWindow = 4, 100
+	// settlingWindow is the shortest one for a fixed tolerance: the first steps of a stage are small for want of a history.
+	settlingWindow = 12
 	// mostFailures is the number of ever shorter steps after which a direction is given up.
 	mostFailures = 10
 	// roundingError is the relative change of the cost that is lost in its sums.
@@ -43,8 +46,10 @@ type state struct {
 	Settled    bool // because the cost stopped falling
 	Length     float64
 	Failures   int
-	History    *history  `json:",omitempty"`
-	Damping    []float64 `json:"-"`
+	History    *history    `json:",omitempty"`
+	Damping    []float64   `json:"-"`
+	Whitening  [][]float64 `json:",omitempty"` // see layer
+	Remeasure  int         // the sweep at which that is measured next
 
 	limit          int // the number of sweeps at which to stop
 	nextCheckpoint time.Time
@@ -61,6 +66,7 @@ func (l *learner) adoptOptimiser() {
 		copy(fresh.Y, old.Y)
 	}
 	l.History = fresh
+	l.adoptWhitening()
 	if l.options.Method != Newton {
 		l.Damping = nil
 	} else if len(l.Damping) != l.means.len() {
@@ -74,6 +80,9 @@ func (l *learner) adoptOptimiser() {
 func (e *Engine) Run(ctx context.Context, stages ...Stage) (finished bool, err error) {
 	l := e.learner
 	if err := l.prepare(); err != nil {
+		return false, err
+	}
+	if err := l.prepareLayers(); err != nil {
 		return false, err
 	}
 	defer l.passes.start(e.options.Threads)()
@@ -203,6 +212,9 @@ func (l *learner) sweepOnce() (stuck bool, err error) {
 	if rise < 0 {
 		l.adopt(cost)
 		l.Failures, l.Length = 0, min(1, l.Length*l.regrowth())
+		if err := l.remeasure(); err != nil {
+			return false, err
+		}
 		return rise > -rounding && slope > -rounding, l.aim(l.History.accept(l.sums))
 	}
 	if l.Failures++; l.Failures < mostFailures && !(rise < rounding && slope > -rounding) {
@@ -237,17 +249,13 @@ func (l *learner) regrowth() float64 {
 func (l *learner) settled(stage Stage) bool {
 	sweeps := len(l.Trace) - l.StageStart
 	window := min(max(sweeps/4, shortestWindow), longestWindow)
-	if sweeps <= window || l.Failures > 0 {
-		return false
-	}
-	tolerance := l.options.Tolerance
-	if tolerance == 0 {
-		tolerance = stage.Tolerance
-	}
+	tolerance := cmp.Or(l.options.Tolerance, stage.Tolerance)
 	if tolerance == 0 {
 		tolerance = slowTolerance * math.Pow(min(float64(sweeps)/slowSweeps, 1), 3)
+	} else {
+		window = max(window, settlingWindow)
 	}
-	return l.Trace[len(l.Trace)-1-window]-l.Cost < tolerance*float64(window)*max(l.data.allValues, 1)
+	return sweeps > window && l.Failures == 0 && l.Trace[len(l.Trace)-1-window]-l.Cost < tolerance*float64(window)*max(l.data.allValues, 1)
 }
 
 // Evaluate returns C at the current posterior.

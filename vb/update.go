@@ -114,27 +114,47 @@ func (b *block) step(precision, target *expr.Expr) *expr.Expr {
 func (e *Engine) lowerNewton() *program {
 	p, l := newProgram("newton"), e.learner
 	curvature := p.builder.Const(0)
-	for _, b := range e.learned() {
-		if b.chain != nil {
-			continue
+	// add gives blocks, end to end, the inverse Hessian that inverse makes of their covariance.
+	add := func(blocks []*block, inverse func(covariance, x *expr.Expr) *expr.Expr) {
+		var covariances, directions, changes []*expr.Expr
+		for _, b := range blocks {
+			name := b.vars[0].Name
+			p.builder.Scope = name + " posterior"
+			covariance, _ := b.invert(p.read(name+" precision", e.precisionField(&e.precision, b)))
+			covariances = append(covariances, covariance)
+			directions = append(directions, p.read(name+" direction", e.meanField(&l.direction, b)))
+			changes = append(changes, p.read(name+" change", e.meanField(&l.trialGradient, b)))
 		}
-		name := b.vars[0].Name
-		p.builder.Scope = name + " posterior"
-		covariance, _ := b.invert(p.read(name+" precision", e.precisionField(&e.precision, b)))
-		p.builder.Scope = name + " newton"
-		times := covariance.Mul
-		if b.form == FormDense {
-			times = func(x *expr.Expr) *expr.Expr { return x.MatMul(covariance.Unpack(), b.size) }
+		p.builder.Scope = blocks[0].vars[0].Name + " newton"
+		covariance, y := expr.Concat(covariances...), expr.Concat(changes...)
+		direction, at := inverse(covariance, expr.Concat(directions...)), 0
+		for _, b := range blocks {
+			free := p.input("free", span{size: b.size}, l.freePort(b))
+			p.write(direction.Slice(at, at+b.size).Mul(free), e.meanField(&l.direction, b))
+			at += b.size
 		}
-		direction := e.meanField(&l.direction, b)
-		free := p.input("free", span{size: b.size}, l.freePort(b))
-		p.write(times(p.read(name+" direction", direction)).Mul(free), direction)
-		y := p.read(name+" change", e.meanField(&l.trialGradient, b))
-		own := times(y).Mul(y).Sum()
-		if b.perRow {
+		own := inverse(covariance, y).Mul(y).Sum()
+		if blocks[0].perRow {
 			own = own.SumRows()
 		}
 		curvature = curvature.Add(own)
+	}
+	alone := e.learned()
+	for i, y := range e.layers.all {
+		whitening := p.input("whitening", span{size: len(y.gram)}, func(_, _ int) []float64 { return l.Whitening[i] })
+		add(y.blocks, func(variances, x *expr.Expr) *expr.Expr {
+			return whitening.MatMul(x.Mul(variances.Sqrt()), y.features).Mul(variances.Sqrt())
+		})
+		alone = slices.DeleteFunc(alone, func(b *block) bool { return slices.Contains(y.blocks, b) })
+	}
+	for _, b := range alone {
+		switch {
+		case b.chain != nil:
+		case b.form == FormDense:
+			add([]*block{b}, func(covariance, x *expr.Expr) *expr.Expr { return x.MatMul(covariance.Unpack(), b.size) })
+		default:
+			add([]*block{b}, (*expr.Expr).Mul)
+		}
 	}
 	p.output(curvature, func(_, _ int) []float64 { return l.curvature[:] })
 	return p

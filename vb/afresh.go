@@ -1,0 +1,14 @@
+package vb
+
+// Afresh returns the fit as a starting point: it keeps the posterior, and forgets the sweeps that led to it.
+func (f *Fit) Afresh() *Fit {
+	start := *f
+	start.Trace, start.Converged, start.progress = nil, false, state{}
+	return &start
+}
+
+// Recount makes the engine count its sweeps, and its allowance of them, from zero.
+func (e *Engine) Recount() {
+	e.learner.Trace, e.learner.limit = nil, 0
+	e.changed()
+}

@@ -1,0 +1,164 @@
+package vb
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/lapack/lapack64"
+
+	"example.com/ensemble/model/expr"
+)
+
+const (
+	// layerRidge is the share of the plain Newton step that is kept in the correction.
+	layerRidge = 0.07
+	// layerInterval is the number of sweeps between measurements of the features.
+	layerInterval = 20
+	mostFeatures  = 512
+)
+
+// layer is a set of diagonal blocks that multiply features of the rows, and whose products add up to the location
+// of a distribution: the last weights of a network, with its biases and shortcut. Features such as hidden units are
+// nearly collinear, which a diagonal Sigma does not know. So L-BFGS starts from sd R^-1 sd instead, where R holds
+// the features' correlations. That halves the sweeps; the posterior stays diagonal.
+type layer struct {
+	blocks            []*block
+	features, outputs int
+	gram              []float64 // the sums over rows of the features' products
+	scale             []float64
+}
+
+// layers are an engine's layers, with the program that measures their features.
+type layers struct {
+	all      []*layer
+	measure  *program
+	compiled pass
+}
+
+func (e *Engine) findLayers() error {
+	v := e.newView("features", e.paths, false)
+	e.layers.measure = v.program
+	if e.options.Method == Newton || e.options.HoldGlobals {
+		return nil
+	}
+	return v.build(func() {
+		taken := map[*block]bool{}
+		for _, node := range e.random {
+			if node.Shape().PerRow && len(node.Inputs) > 0 {
+				v.measureLayer(v.Inputs(node)[0].Mean, taken)
+			}
+		}
+	})
+}
+
+func (v *View) measureLayer(location *expr.Expr, taken map[*block]bool) {
+	weights := func(mean *expr.Expr) *block {
+		for b, q := range v.beliefs {
+			if q.mean[0] == mean && !b.perRow && b.form == FormDiagonal && !taken[b] {
+				return b
+			}
+		}
+		return nil
+	}
+	y := &layer{outputs: location.Size()}
+	var features []*expr.Expr
+	for _, term := range addends(location) {
+		b, feature := weights(term), v.Builder().Const(1)
+		if d := term.Dims(); term.Op() == expr.OpMatMul && term.PerRow() && d.Batch == 1 && d.I == 1 {
+			b, feature = weights(term.Args()[1]), term.Args()[0]
+		}
+		if b != nil && y.features+feature.Size() <= mostFeatures {
+			y.blocks, y.features, features = append(y.blocks, b), y.features+feature.Size(), append(features, feature)
+			taken[b] = true
+		}
+	}
+	if y.features < 2 {
+		return
+	}
+	v.Builder().Scope = "features"
+	all := expr.Concat(features...)
+	y.gram, y.scale = make([]float64, y.features*y.features), make([]float64, y.features)
+	v.program.output(all.OuterSum(all.Mul(v.weight)), constantPort(y.gram...))
+	v.engine.layers.all = append(v.engine.layers.all, y)
+}
+
+func addends(e *expr.Expr) []*expr.Expr {
+	if e.Op() != expr.OpAdd {
+		return []*expr.Expr{e}
+	}
+	return slices.Concat(addends(e.Args()[0]), addends(e.Args()[1]))
+}
+
+// adoptWhitening keeps restored inverses of R if they fit this engine, and otherwise starts from the identity.
+func (l *learner) adoptWhitening() {
+	restored := l.Whitening
+	l.Whitening = nil
+	for i, y := range l.layers.all {
+		inverse := make([]float64, len(y.gram))
+		if i < len(restored) && len(restored[i]) == len(inverse) {
+			copy(inverse, restored[i])
+		} else {
+			l.Remeasure = 0
+			for j := range y.features {
+				inverse[j*(y.features+1)] = 1
+			}
+		}
+		l.Whitening = append(l.Whitening, inverse)
+	}
+}
+
+func (l *learner) prepareLayers() error {
+	if l.layers.compiled.program != nil || len(l.layers.all) == 0 {
+		return nil
+	}
+	measure := l.layers.measure
+	l.layers.compiled = pass{program: measure, tile: func(thread, tile int, _ []float64) { measure.run(thread, tile) }}
+	return measure.compile(l.tileOptions(), l.options.Threads)
+}
+
+// remeasure brings the inverses of R up to date, if that is due.
+func (l *learner) remeasure() error {
+	if len(l.layers.all) == 0 || len(l.Trace) < l.Remeasure {
+		return nil
+	}
+	l.Remeasure = len(l.Trace) + layerInterval
+	if _, err := l.passes.run(l.layers.compiled); err != nil {
+		return err
+	}
+	for i, y := range l.layers.all {
+		n := y.features
+		factor, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: l.correlations(y)})
+		if ok {
+			_, ok = lapack64.Potri(factor)
+		}
+		for at := 0; ok && at < n*n; at++ {
+			l.Whitening[i][at] = y.gram[min(at/n, at%n)*n+max(at/n, at%n)]
+		}
+	}
+	return nil
+}
+
+// correlations turns the Gram matrix into R. A feature counts as far as the data, and not the prior, determine its
+// weights, which their signal-to-noise ratio tells.
+func (l *learner) correlations(y *layer) []float64 {
+	n, feature := y.features, 0
+	for _, b := range y.blocks {
+		means, precisions := l.meanField(&l.mean, b).at(0), l.precisionField(&l.precision, b).at(0)
+		for from := 0; from < b.size; from, feature = from+y.outputs, feature+1 {
+			ratio := 0.0
+			for j := from; j < from+y.outputs; j++ {
+				ratio += means[j] * means[j] * precisions[j] / float64(y.outputs)
+			}
+			y.scale[feature] = math.Sqrt((1 - layerRidge) * ratio / (1 + ratio) / (y.gram[feature*(n+1)] + math.SmallestNonzeroFloat32))
+		}
+	}
+	for i, scale := range y.scale {
+		for j := i + 1; j < n; j++ {
+			y.gram[i*n+j] *= scale * y.scale[j]
+		}
+		y.gram[i*(n+1)] = 1
+	}
+	return y.gram
+}
