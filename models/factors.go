@@ -4,15 +4,22 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/nodes"
 )
 
 func init() {
-	for _, f := range []factors{{"fa", false, false}, {"ifa", false, true}, {"nfa", true, false}, {"nifa", true, true}} {
+	for _, f := range []factors{
+		{"fa", linearMixing{}, false}, {"ifa", linearMixing{}, true},
+		{"nfa", networkMixing{}, false}, {"nifa", networkMixing{}, true},
+		{"pnl", sensorMixing{}, true},
+	} {
 		stocks[f.name] = f
 	}
 }
@@ -42,11 +49,23 @@ const (
 	MaxComponents = 1024
 )
 
-// factors explains the channels as a linear or MLP mixing of independent sources, plus noise. Each source is
-// Gaussian, or a mixture of Gaussians.
+// factors explains the channels as a mixing of independent sources, plus noise. Each source is Gaussian, or a
+// mixture of Gaussians.
 type factors struct {
-	name               string
-	nonlinear, mixture bool
+	name    string
+	mixing  mixing
+	mixture bool
+}
+
+// mixing is one kind of map from the sources to the channels.
+type mixing interface {
+	// structures lists the complete settings that are worth racing, given the user's. The first is the plain default.
+	structures(s Settings) []Settings
+	signal(sources *model.Var, c channels, s Settings) *model.Var
+	// guesses are starting sources for the standardised channels x. The first is the plain default.
+	guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error)
+	// start fits the mixing to a guess of the sources, and returns what that explains of x.
+	start(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) (*mat.Dense, error)
 }
 
 // gaussian is the model of the first stage.
@@ -70,19 +89,12 @@ func (s Settings) check() error {
 	return nil
 }
 
-// withDefaults fills in the structure that is used when nothing is raced.
-func (f factors) withDefaults(s Settings) Settings {
+func (f factors) structures(s Settings) []Settings {
 	if f.mixture {
 		s.Components = cmp.Or(s.Components, 3)
 	}
-	if f.nonlinear {
-		s.Hidden, s.Activation = cmp.Or(s.Hidden, defaultHidden(s.Sources)), cmp.Or(s.Activation, "tanh")
-		s.Shortcut = cmp.Or(s.Shortcut, new(false))
-	}
-	return s
+	return f.mixing.structures(s)
 }
-
-func defaultHidden(sources int) int { return min(max(6*sources, 24), 2*sources+40) }
 
 func (f factors) add(g *model.Graph, s Settings) error {
 	if err := s.check(); err != nil {
@@ -95,9 +107,9 @@ func (f factors) add(g *model.Graph, s Settings) error {
 	if s.Sources < 1 || s.Sources > len(c.names) {
 		return fmt.Errorf("%s needs from 1 to %d sources, as many as the data have numeric columns, not %d", f.name, len(c.names), s.Sources)
 	}
-	s = f.withDefaults(s)
+	s = f.structures(s)[0]
 	sources := nodes.Part(g, sourcesNode, model.Rows(s.Sources), f.sourcePrior(g, s))
-	c.observe(nodes.MLP(mixingNode, sources, f.network(c, s)))
+	c.observe(f.mixing.signal(sources, c, s))
 	return nil
 }
 
@@ -109,12 +121,4 @@ func (f factors) sourcePrior(g *model.Graph, s Settings) func() model.Law {
 		return nodes.Part(g, name, model.Global(s.Sources, s.Components), nodes.Standard(g, 1))
 	}
 	return func() model.Law { return nodes.Mixture(part(centresNode), part(widthsNode), part(logitsNode)) }
-}
-
-func (f factors) network(c channels, s Settings) nodes.Network {
-	n := nodes.Network{Outputs: len(c.names), Centre: c.centre, Scale: c.scale}
-	if f.nonlinear {
-		n.Hidden, n.Activation, n.Shortcut = []int{s.Hidden}, nodes.Activations()[s.Activation], *s.Shortcut
-	}
-	return n
 }

@@ -74,43 +74,57 @@ func (s *starter) rest(rng *rand.Rand) error {
 	return errors.Join(s.err, s.engine.Start(rng, s.done...))
 }
 
-// start begins the mixing from given sources: a random first layer, and a ridge fit of the standardised channels x.
+// start begins the model from a guess of the sources of the standardised channels x.
 func (f factors) start(e *vb.Engine, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) error {
 	st := &starter{engine: e}
 	st.set(sourcesNode, sources.RawMatrix().Data, startSourceSD)
-	features, weights, biases := sources, firstWeights, firstBiases
-	if f.nonlinear {
-		features, weights, biases = st.hiddenLayer(sources, s, rng), lastWeights, lastBiases
-		st.weights(shortcut, mat.NewDense(s.Sources, len(c.names), nil), c.scale) // started any better, it kills units
-	}
-	fitted, offsets, err := decompose.Ridge(features, x, startPenalty)
+	explained, err := f.mixing.start(st, c, x, sources, s, rng)
 	if err != nil {
 		return err
 	}
-	st.weights(weights, mat.DenseCopyOf(fitted.T()), c.scale)
-	st.family(biases, offsets, c.centre, c.scale)
-	residuals := decompose.Project(features, fitted)
-	residuals.Sub(x, residuals)
-	_, noise := decompose.Moments(residuals)
+	explained.Sub(x, explained)
+	_, noise := decompose.Moments(explained)
 	st.family(noiseNode, mapped(noise, func(sd float64) float64 { return math.Log(max(sd, leastNoise)) }), c.logScale(), nil)
 	return st.rest(rng)
 }
 
+// lastLayer starts a layer by a ridge fit of the standardised channels x, and returns the fit but for its biases.
+func (s *starter) lastLayer(weights, biases string, c channels, features, x *mat.Dense) (*mat.Dense, error) {
+	fitted, offsets, err := decompose.Ridge(features, x, startPenalty)
+	if err != nil {
+		return nil, err
+	}
+	s.weights(weights, mat.DenseCopyOf(fitted.T()), c.scale)
+	s.family(biases, offsets, c.centre, c.scale)
+	return decompose.Project(features, fitted), nil
+}
+
+func normals(rng *rand.Rand, n int, sd float64) []float64 {
+	return mapped(make([]float64, n), func(float64) float64 { return sd * rng.NormFloat64() })
+}
+
+// activate applies the named activation to a number.
+func activate(name string) func(float64) float64 {
+	op, smooth := map[string]expr.Op{"tanh": expr.OpTanh, "asinh": expr.OpAsinh, "softplus": expr.OpSoftplus}[name]
+	if !smooth {
+		op = expr.OpMax
+	}
+	return func(x float64) float64 { return op.Apply(x, 0, 0) }
+}
+
 // hiddenLayer starts the first layer at random, and returns its outputs.
 func (s *starter) hiddenLayer(sources *mat.Dense, settings Settings, rng *rand.Rand) *mat.Dense {
-	random := func(n int, sd float64) []float64 {
-		return mapped(make([]float64, n), func(float64) float64 { return sd * rng.NormFloat64() })
+	k, activation := settings.Sources, activate(settings.Activation)
+	reach := 2.0 // the sd of a unit's input: units that start nearly linear are slow to bend
+	if settings.Activation == "asinh" {
+		reach = 3
 	}
-	weights := mat.NewDense(settings.Sources, settings.Hidden, random(settings.Sources*settings.Hidden, 1/math.Sqrt(float64(settings.Sources))))
-	biases := random(settings.Hidden, 0.7)
+	weights := mat.NewDense(k, settings.Hidden, normals(rng, k*settings.Hidden, reach/math.Sqrt(float64(k))))
+	biases := normals(rng, settings.Hidden, reach*0.4)
 	s.scaled(firstWeights, weights.RawMatrix().Data, nil, nil)
 	s.family(firstBiases, biases, nil, nil)
-	activation, known := map[string]expr.Op{"tanh": expr.OpTanh, "asinh": expr.OpAsinh, "softplus": expr.OpSoftplus}[settings.Activation]
-	if !known {
-		activation = expr.OpMax
-	}
 	units := decompose.Project(sources, mat.DenseCopyOf(weights.T()))
-	units.Apply(func(_, j int, y float64) float64 { return activation.Apply(y+biases[j], 0, 0) }, units)
+	units.Apply(func(_, j int, y float64) float64 { return activation(y + biases[j]) }, units)
 	return units
 }
 

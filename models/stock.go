@@ -29,6 +29,8 @@ type Settings struct {
 	Target string `json:"target,omitempty"`
 	// Sequence is the column that tells sequences apart.
 	Sequence string `json:"sequence,omitempty"`
+	// Inputs are the columns that drive a dynamic model, and are taken as given.
+	Inputs []string `json:"inputs,omitempty"`
 
 	// Around, if set, builds the graph that holds the stock model: it declares nodes that replace the model's parts,
 	// calls add once, and may declare more. It is called for each structure that is tried.
@@ -50,8 +52,8 @@ var stocks = map[string]stock{}
 type recipe struct {
 	Model    string   `json:"model"`
 	Settings Settings `json:"settings"`
-	// Next is the graph of the following stage, if that has another.
-	Next *model.Graph `json:"next,omitempty"`
+	// Unfinished is set if the fit stopped before its last stage.
+	Unfinished *unfinished `json:"unfinished,omitempty"`
 }
 
 // stamp records the recipe in a fit, which may be nil.

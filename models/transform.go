@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/vb"
 )
@@ -25,6 +26,21 @@ func (p posterior) of(name string) *vb.Block {
 		}
 	}
 	return nil
+}
+
+// take keeps the given ones of the rows.
+func (p posterior) take(kept []int, rows int) posterior {
+	pick := func(values []float64) []float64 {
+		return decompose.TakeRows(matrix(values, rows), kept).RawMatrix().Data
+	}
+	for i := range p {
+		if b := &p[i]; b.PerRow {
+			if b.Mean = pick(b.Mean); !b.Shared {
+				b.Precision = pick(b.Precision)
+			}
+		}
+	}
+	return p
 }
 
 // matrix views values as a matrix of the given number of rows.
@@ -58,7 +74,8 @@ func (p posterior) transform(w *mat.Dense, centre []float64) error {
 		return err
 	}
 	k := len(centre)
-	for weights, biases := range map[string]string{firstWeights: firstBiases, shortcut: lastBiases} {
+	for _, reader := range [][2]string{{firstWeights, firstBiases}, {shortcut, lastBiases}} {
+		weights, biases := reader[0], reader[1]
 		if b := p.of(weights); b != nil {
 			if offsets := p.of(biases); offsets != nil {
 				for i, c := range centre {
@@ -68,37 +85,30 @@ func (p posterior) transform(w *mat.Dense, centre []float64) error {
 			replace(b.Mean, inverse.T())
 			replace(b.Precision, squared(w)) // a weight's precision follows its input's mean square
 		}
+		if b := p.of(weights + ".scales"); b != nil { // and its prior variance follows its own
+			variances := mapped(b.Mean, func(logSD float64) float64 { return math.Exp(2 * logSD) })
+			replace(variances, squared(inverse.T()))
+			b.Mean = mapped(variances, func(variance float64) float64 { return math.Log(variance) / 2 })
+		}
 	}
 	b, s := p.of(sourcesNode), p.sources()
 	for row := range slices.Chunk(b.Mean, k) {
 		floats.Sub(row, centre)
 	}
 	s.Copy(decompose.Project(s, w))
-	rule := squared(inverse.T())
-	if b.Form != vb.FormDiagonal {
-		rule = congruence(&inverse)
+	if b.Form == vb.FormDiagonal {
+		precisions := matrix(b.Precision, len(b.Precision)/k)
+		precisions.Copy(decompose.Project(precisions, squared(inverse.T())))
+		return nil
 	}
-	width, _ := rule.Dims()
-	precisions := matrix(b.Precision, len(b.Precision)/width)
-	precisions.Copy(decompose.Project(precisions, rule))
-	return nil
-}
-
-// congruence is the matrix that takes a packed symmetric P to M' P M.
-func congruence(m *mat.Dense) *mat.Dense {
-	k, _ := m.Dims()
-	rule := mat.NewDense(expr.Triangle(k), expr.Triangle(k), nil)
-	for i := range k {
-		for j := range i + 1 {
-			row := rule.RawRowView(expr.Packed(i, j))
-			for a := range k {
-				for b := range k {
-					row[expr.Packed(a, b)] += m.At(a, i) * m.At(b, j)
-				}
-			}
-		}
+	precisions := matrix(b.Precision, len(b.Precision)/expr.Triangle(k))
+	congruence, err := decompose.NewRowPass(precisions, k*k, func(precision, m, _ *expr.Expr) *expr.Expr {
+		return m.Transpose(k, k).MatMul(precision.Unpack().MatMul(m, k), k).Pack(k)
+	})
+	if err == nil {
+		precisions.Copy(congruence.Run(inverse.RawMatrix().Data))
 	}
-	return rule
+	return err
 }
 
 // usedVariance is the variance of a source's means under which the fit has pruned it.
@@ -151,21 +161,24 @@ func (p posterior) startMixtures(st *starter, components int) {
 	st.set(logitsNode, logits, 0.1)
 }
 
-// order sorts the sources by the variance of the standardised channels x that each explains linearly, and gives
-// each the sign of its closest channel.
-func (p posterior) order(x *mat.Dense) error {
+// order sorts the sources by the variance of the standardised channels that each explains linearly, and gives each
+// the sign of its closest channel.
+func (p posterior) order(c channels, data *table.Table) error {
 	s := p.sources()
-	rows, k := s.Dims()
-	_, channels := x.Dims()
-	covariance := mat.NewDense(k, channels, nil)
-	for row := range rows {
-		for j, value := range x.RawRowView(row) {
-			for i, source := range s.RawRowView(row) {
-				if !math.IsNaN(value) {
-					covariance.RawRowView(i)[j] += source * value
-				}
+	_, k := s.Dims()
+	covariance, sums := mat.NewDense(k, len(c.names), nil), make([]float64, k)
+	for j, name := range c.names {
+		column, err := data.Column(name)
+		if err != nil {
+			return err
+		}
+		clear(sums)
+		for row, value := range column.Values {
+			if !math.IsNaN(value) {
+				floats.AddScaled(sums, (value-c.centre[j])/c.scale[j], s.RawRowView(row))
 			}
 		}
+		covariance.SetCol(j, sums)
 	}
 	_, sds := decompose.Moments(s)
 	energy := func(i int) float64 { return floats.Norm(covariance.RawRowView(i), 2) / max(sds[i], 0.1) }
@@ -177,12 +190,16 @@ func (p posterior) order(x *mat.Dense) error {
 		signed.Set(to, from, math.Copysign(1, floats.Max(row)+floats.Min(row)))
 	}
 	for _, name := range []string{centresNode, widthsNode, logitsNode, firstWeights + ".scales", shortcut + ".scales"} {
-		if b := p.of(name); b != nil {
-			if replace(b.Precision, squared(signed)); name == centresNode {
-				replace(b.Mean, signed)
-			} else {
-				replace(b.Mean, squared(signed))
-			}
+		b := p.of(name)
+		if b == nil {
+			continue
+		}
+		replace(b.Precision, squared(signed))
+		switch name {
+		case centresNode:
+			replace(b.Mean, signed)
+		case widthsNode, logitsNode:
+			replace(b.Mean, squared(signed))
 		}
 	}
 	return p.transform(signed, make([]float64, k))

@@ -1,0 +1,32 @@
+package models
+
+import (
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/nodes"
+)
+
+// linearMixing is x = s A + a, with a learned scale for each source's row of A.
+type linearMixing struct{}
+
+func (linearMixing) structures(s Settings) []Settings { return []Settings{s} }
+
+func (linearMixing) signal(sources *model.Var, c channels, _ Settings) *model.Var {
+	return nodes.MLP(mixingNode, sources, nodes.Network{Outputs: len(c.names), Centre: c.centre, Scale: c.scale})
+}
+
+func (linearMixing) guesses(x *mat.Dense, sources int, _ *rand.Rand) ([]*mat.Dense, error) {
+	principal, err := decompose.PCA(x, sources)
+	if err != nil {
+		return nil, err
+	}
+	return []*mat.Dense{principal.Scores}, nil
+}
+
+func (linearMixing) start(st *starter, c channels, x, sources *mat.Dense, _ Settings, _ *rand.Rand) (*mat.Dense, error) {
+	return st.lastLayer(firstWeights, firstBiases, c, sources, x)
+}

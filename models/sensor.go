@@ -1,0 +1,100 @@
+package models
+
+import (
+	"cmp"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/nodes"
+)
+
+// sensorMixing is the post-nonlinear model: a linear mixing z = s A, and then for each channel its own small network
+// x = c z + sum of v f(u z + a) + b.
+type sensorMixing struct{}
+
+const (
+	mixedNode     = "mixed"
+	sensorGains   = "sensors.gains"   // u
+	sensorOffsets = "sensors.offsets" // a
+	sensorWeights = "sensors.weights" // v
+	sensorSlopes  = "sensors.slopes"  // c
+	sensorBiases  = "sensors.biases"  // b
+
+	sensorUnits  = 6
+	sensorGainSD = 2
+	sensorStarts = 2 // for each activation
+)
+
+func (sensorMixing) structures(s Settings) []Settings {
+	s.Hidden = cmp.Or(s.Hidden, sensorUnits)
+	return activations(s)
+}
+
+func (sensorMixing) signal(sources *model.Var, c channels, s Settings) *model.Var {
+	g, n := sources.Graph(), len(c.names)
+	mixed := nodes.Linear(sources, nodes.Part(g, firstWeights, model.Global(s.Sources, n), nodes.Standard(g, 1))).As(mixedNode)
+	mixed.Labels = c.names
+	perUnit := func(name string) *model.Var {
+		return nodes.Part(g, name, model.Global(n, s.Hidden), nodes.Standard(g, sensorGainSD))
+	}
+	units := nodes.Activations()[s.Activation](nodes.Sum(nodes.Product(nodes.Reshape(mixed, n, 1), perUnit(sensorGains)), perUnit(sensorOffsets)))
+	weights := nodes.Part(g, sensorWeights, model.Global(n, s.Hidden), func() model.Law {
+		logSD := nodes.Sum(nodes.Family(g, sensorWeights+".scales", n, nil, nil), g.SD(c.scale...))
+		return nodes.Gaussian(g.Const(0), nodes.Reshape(logSD, n, 1))
+	})
+	slopes := nodes.Part(g, sensorSlopes, model.Global(n), func() model.Law { return nodes.Gaussian(g.Const(0), g.SD(c.scale...)) })
+	return nodes.Sum(nodes.Dot(units, weights), nodes.Product(mixed, slopes), nodes.Family(g, sensorBiases, n, c.centre, c.scale))
+}
+
+// guesses are principal components of the channels with their distortions undone, as far as ranks can tell.
+func (sensorMixing) guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error) {
+	guesses, err := linearMixing{}.guesses(decompose.Gaussianise(x), sources, rng)
+	for range sensorStarts - 1 {
+		guesses = append(guesses, guesses[0])
+	}
+	return guesses, err
+}
+
+func (sensorMixing) start(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) (*mat.Dense, error) {
+	loadings, _, err := decompose.Ridge(sources, decompose.Gaussianise(x), startPenalty)
+	if err != nil {
+		return nil, err
+	}
+	st.scaled(firstWeights, mat.DenseCopyOf(loadings.T()).RawMatrix().Data, nil, nil)
+	rows, n := x.Dims()
+	mixed, explained, activation := decompose.Project(sources, loadings), mat.NewDense(rows, n, nil), activate(s.Activation)
+	var gains, offsets, weights, scales, slopes, biases []float64
+	for j := range n {
+		gain, offset := normals(rng, s.Hidden, 0.3), make([]float64, s.Hidden)
+		for h := range gain { // the units' bends are spread over the input's range, and open to both sides in turn
+			gain[h] = (1 + gain[h]) * float64(1-2*(h%2))
+			offset[h] = gain[h] * (5*(float64(h)+rng.Float64())/float64(s.Hidden) - 2.5)
+		}
+		features := mat.NewDense(rows, s.Hidden+1, nil)
+		features.Apply(func(row, h int, _ float64) float64 {
+			if h == s.Hidden {
+				return mixed.At(row, j)
+			}
+			return activation(gain[h]*mixed.At(row, j) + offset[h])
+		}, features)
+		fitted, bias, err := decompose.Ridge(features, matrix(mat.Col(nil, j, x), rows), startPenalty)
+		if err != nil {
+			return nil, err
+		}
+		explained.SetCol(j, decompose.Project(features, fitted).RawMatrix().Data)
+		own := fitted.RawRowView(0)
+		gains, offsets, slopes, biases = append(gains, gain...), append(offsets, offset...), append(slopes, own[s.Hidden]), append(biases, bias[0])
+		weights = append(weights, own[:s.Hidden]...)
+		scales = append(scales, mapped(gain, func(float64) float64 { return c.scale[j] })...)
+	}
+	st.scaled(sensorGains, gains, nil, nil)
+	st.scaled(sensorOffsets, offsets, nil, nil)
+	st.scaled(sensorWeights, weights, nil, scales)
+	st.family(sensorWeights+".scales", make([]float64, n), nil, nil)
+	st.scaled(sensorSlopes, slopes, nil, c.scale)
+	st.family(sensorBiases, biases, c.centre, c.scale)
+	return explained, nil
+}
