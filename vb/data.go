@@ -70,11 +70,11 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 	discrete, _ := v.Node.(model.Discrete)
 	shapes := v.InputShapes()
 	for j, name := range v.Columns {
-		if columns[j], err = Numbers(t, name, v.Levels); err != nil {
-			if !errors.Is(err, errNewLabel) || !onlyGathers(v) {
-				return 0, err
-			}
+		if columns[j], err = Numbers(t, name, v.Levels); errors.Is(err, errNewLabel) && onlyGathers(v) {
 			d.markNewGroups(v, columns[j], err)
+			err = nil
+		} else if err != nil {
+			return 0, err
 		}
 		for row, x := range columns[j] {
 			switch {
