@@ -91,15 +91,20 @@ func isKind(v *model.Var, kinds ...string) bool {
 	return v.Node != nil && slices.Contains(kinds, v.Node.Kind())
 }
 
-// logSDs finds the variables that are the second input of a continuous distribution, whole or rearranged.
+// logSDOf is the second input of a continuous distribution, or nil.
+func logSDOf(v *model.Var) *model.Var {
+	if _, discrete := v.Node.(model.Discrete); !v.Random() || discrete || len(v.Inputs) < 2 {
+		return nil
+	}
+	return v.Inputs[1]
+}
+
+// logSDs finds the variables that serve as a log sd, whole or rearranged.
 func logSDs(g *model.Graph) map[*model.Var]bool {
 	found := map[*model.Var]bool{}
 	for _, v := range g.Vars() {
-		if _, discrete := v.Node.(model.Discrete); !v.Random() || discrete || len(v.Inputs) < 2 {
-			continue
-		}
-		scale := v.Inputs[1]
-		for found[scale] = true; isKind(scale, "reshape", "gather"); found[scale] = true {
+		scale := logSDOf(v)
+		for found[scale] = true; scale != nil && isKind(scale, "reshape", "gather"); found[scale] = true {
 			scale = scale.Inputs[0]
 		}
 	}

@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"example.com/ensemble/models/separate"
 )
 
 // The exit statuses, other than success.
@@ -85,6 +87,8 @@ type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+func isUsage(err error) bool { return errors.As(err, new(usageError)) }
+
 // Main runs the process's command line, and exits.
 func Main() { runProcess(commands) }
 
@@ -112,7 +116,7 @@ func run(c *console, offered []entry, args []string) int {
 		err = errors.New("interrupted")
 	}
 	c.notef("ensemble: %s", strings.ReplaceAll(err.Error(), "\n", "; "))
-	if errors.As(err, new(usageError)) {
+	if isUsage(err) {
 		return statusUsage
 	}
 	return statusFailed
@@ -126,7 +130,7 @@ func parse(c *console, offered []entry, args []string) (command, error) {
 	answered := false
 	options := []kong.Option{
 		kong.Name("ensemble"), kong.Description("Variational Bayesian modelling of tables and recordings."),
-		kong.Writers(c.stdout, c.stderr), kong.Exit(func(int) { answered = true }), kong.Vars{"version": versionLine()},
+		kong.Writers(c.stdout, c.stderr), kong.Exit(func(int) { answered = true }), helpVariables(),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}), kong.ExplicitGroups(groups),
 		kong.WithHyphenPrefixedParameters(true), // as in --missing -200
 	}
@@ -164,6 +168,14 @@ func parse(c *console, offered []entry, args []string) (command, error) {
 		return nil, err
 	}
 	return made[parsed.Selected().Name], nil
+}
+
+// helpVariables are what the help texts refer to as ${name}.
+func helpVariables() kong.Vars {
+	return kong.Vars{
+		"version": versionLine(), "models": strings.Join(modelNames(), ", "), "problems": strings.Join(problemNames(), ", "),
+		"densities": strings.Join(separate.Densities(), ", "),
+	}
 }
 
 func versionLine() string {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
@@ -26,7 +28,10 @@ func guardOutputs(command *kong.Node) error {
 			outputs = append(outputs, texts(flag.Value)...)
 		}
 	}
-	for _, output := range outputs {
+	for i, output := range outputs {
+		if slices.ContainsFunc(outputs[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(output) }) {
+			return usagef("two results cannot both be written to %s", output)
+		}
 		for _, input := range inputs {
 			if atomicfile.SameFile(input, output) || input == "-" && isStandardInput(output) {
 				return usagef("%s is an input of this command; write to another file", output)
@@ -60,14 +65,14 @@ func checkWritable(path string) error {
 	switch {
 	case path == "":
 		return usagef("the name of the file to write is empty")
-	case err == nil && old.IsDir():
+	case err == nil && old.IsDir() && filepath.Ext(filepath.Clean(path)) != ".zarr": // a store is a folder
 		return fmt.Errorf("cannot write %s: it is a folder", path)
 	case err == nil && !old.Mode().IsRegular():
 		return nil
 	case err == nil && old.Mode().Perm()&0o222 == 0:
 		return fmt.Errorf("cannot write %s: it is read-only", path)
 	}
-	probe, err := os.Create(atomicfile.TempName(path))
+	probe, err := os.Create(atomicfile.TempName(filepath.Clean(path)))
 	if cause, failed := errors.AsType[*fs.PathError](err); failed {
 		return fmt.Errorf("cannot write %s: %w", path, cause.Err)
 	}

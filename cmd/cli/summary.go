@@ -101,7 +101,7 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	tail := 50 * (1 - s.Interval)
 	if len(s.Nodes) > 0 {
-		fmt.Fprintf(columns, "node\tmean\tsd\t%.4g%%\t%.4g%%\n", tail, 100-tail)
+		fmt.Fprintf(columns, "node\t mean\t sd\t %.4g%%\t %.4g%%\n", tail, 100-tail)
 	}
 	var unlisted []string
 	for _, v := range fit.Graph.Vars() {
@@ -110,7 +110,9 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 			continue
 		}
 		if !global || !x.lists(v, s.Model != "") {
-			unlisted = append(unlisted, fmt.Sprintf("%s (%v)", v.Name, v.Shape()))
+			if v.Shape().Size() > 1 || !global {
+				unlisted = append(unlisted, fmt.Sprintf("%s (%v)", printable(v.Name), v.Shape()))
+			}
 			continue
 		}
 		writeSpread(columns, "%s", v, node.Spread)
@@ -124,7 +126,7 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 		fmt.Fprintf(w, "%12.2f  %s\n", s.Costs[name], printable(name))
 	}
 	if unlisted != nil {
-		fmt.Fprintf(w, "\nMore with export:\n  %s\n", strings.ReplaceAll(printable(strings.Join(unlisted, "\uffff")), "\uffff", "\n  "))
+		fmt.Fprintf(w, "\nMore with export:\n  %s\n", strings.Join(unlisted, "\n  "))
 	}
 }
 
@@ -177,10 +179,10 @@ func plural(n int, noun string) string {
 
 // commandLine writes a stock model's settings as the flags that would choose them.
 func commandLine(name string, s models.Settings) string {
-	for _, flag := range settingFlags(s) {
-		name += " --" + strings.TrimSpace(flag.name+" "+flag.value)
+	for _, one := range s.List() {
+		name += " --" + one.Name + " " + one.Value
 	}
-	return name
+	return strings.NewReplacer("--shortcut true", "--shortcut", "--shortcut false", "--no-shortcut").Replace(name)
 }
 
 func (x *summaryCommand) writeSeparator(w io.Writer, s *separate.Separator) error {

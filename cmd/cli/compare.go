@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/models"
+	"example.com/ensemble/vb"
+)
+
+func init() {
+	register[compareCommand]("compare", groupRead, "Rank fits of the same data by cost, best first.", "ensemble compare linear.fit nonlinear.fit")
+}
+
+type compareCommand struct {
+	Fits []string `arg:"" name:"fit" help:"Saved fits."`
+	outputFlags
+}
+
+func (x *compareCommand) run(c *console) error {
+	var first *vb.Fit
+	var costs []float64
+	var names, converged []string
+	for _, path := range x.Fits {
+		fit, err := openFit(path)
+		if err != nil {
+			return err
+		}
+		first = cmp.Or(first, fit)
+		if err := first.Comparable(fit); err != nil {
+			return fmt.Errorf("%s and %s are fits of different data: %w", x.Fits[0], path, err)
+		}
+		name, settings, err := models.Describe(fit)
+		if err != nil {
+			return err
+		}
+		costs, names, converged = append(costs, fit.Cost), append(names, commandLine(name, settings)), append(converged, strconv.FormatBool(fit.Converged))
+	}
+	order, excess := make([]int, len(costs)), make([]float64, len(costs))
+	for i, cost := range costs {
+		order[i], excess[i] = i, cost-slices.Min(costs)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(costs[a], costs[b]) })
+	ranking := &table.Table{Columns: []table.Column{
+		{Name: "fit", Text: x.Fits}, {Name: "cost", Values: costs}, {Name: "above_best", Values: excess},
+		{Name: "converged", Text: converged}, {Name: "model", Text: names},
+	}}
+	return x.write(c, ranking.Take(order))
+}

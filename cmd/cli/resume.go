@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/star"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/models"
+	"example.com/ensemble/vb"
+)
+
+// resume continues a saved fit of the model: exactly if nothing has changed, and otherwise from its weights.
+func resume(c *console, path string, m star.Model, data *table.Table, o vb.Options) (*vb.Fit, error) {
+	fit, err := openFit(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkResumable(fit, m, o); err != nil {
+		return nil, fmt.Errorf("cannot resume %s: %w", path, err)
+	}
+	if o.Restarts > 1 {
+		c.notef("continuing the one start that %s holds", path)
+	}
+	if m.Settings.Around != nil {
+		c.notef("continuing with the priors that %s holds", path)
+	}
+	if fit.LearnedFrom(data) && (m.Graph == nil || sameNumbers(fit.Graph, m.Graph)) {
+		return models.Resume(c.ctx, fit, o)
+	}
+	c.notef("the data or priors are not those of %s, so learning starts from its weights", path)
+	fit.Graph = cmp.Or(m.Graph, fit.Graph)
+	return nil, fmt.Errorf("cannot resume %s on other data", path)
+}
+
+func checkResumable(fit *vb.Fit, m star.Model, o vb.Options) error {
+	name, settings, err := models.Describe(fit)
+	switch {
+	case err != nil:
+		return err
+	case name != m.Stock:
+		return fmt.Errorf("it is a fit of %s, not of %s", cmp.Or(name, "a model file"), cmp.Or(m.Stock, "this model file"))
+	case o.Family != "" && o.Family != fit.Family:
+		return fmt.Errorf("its posterior is %s, not %s", fit.Family, o.Family)
+	case slices.ContainsFunc(m.Settings.List(), func(one models.Setting) bool { return !slices.Contains(settings.List(), one) }):
+		return fmt.Errorf("its structure is %s", commandLine(name, settings))
+	case m.Graph == nil:
+		return nil
+	case fit.Graph.Sequence != m.Graph.Sequence:
+		return fmt.Errorf("its sequence column is %q, not %q", fit.Graph.Sequence, m.Graph.Sequence)
+	}
+	saved, errSaved := fit.Graph.Fingerprint()
+	now, err := m.Graph.Fingerprint()
+	if err = cmp.Or(errSaved, err); err == nil && saved != now {
+		err = fmt.Errorf("its nodes or their shapes are not those of this model on these data")
+	}
+	return err
+}
+
+// sameNumbers reports whether two graphs agree in everything, down to their constants.
+func sameNumbers(a, b *model.Graph) bool {
+	first, errA := json.Marshal(a)
+	second, errB := json.Marshal(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
+}

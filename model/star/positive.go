@@ -1,0 +1,145 @@
+package star
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"go.starlark.net/starlark"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/nodes"
+)
+
+// sign is what a variable's making tells of its values.
+type sign int
+
+const (
+	known    sign = iota // it depends on no latent
+	positive             // whatever the latents are, if the known values in it are
+	unsigned
+)
+
+func (r *run) signOf(v *model.Var) sign {
+	if s, seen := r.signs[v]; seen {
+		return s
+	}
+	s := known
+	switch v.Role {
+	case model.Constant, model.Input, model.Observed:
+	case model.Derived:
+		for _, in := range v.Inputs {
+			s = max(s, r.signOf(in))
+		}
+		switch kind := kindOf(v); {
+		case s == known:
+		case slices.Contains([]string{"exp", "softplus", "softmax"}, kind):
+			s = positive
+		case slices.ContainsFunc(v.Inputs, isNegative),
+			!slices.Contains([]string{"sum", "total", "product", "dot", "sqrt", "reciprocal", "gather", "slice", "reshape", "concat", "delay"}, kind):
+			s = unsigned
+		}
+	default:
+		s = unsigned
+	}
+	r.signs[v] = s
+	return s
+}
+
+func kindOf(v *model.Var) string {
+	if v.Role != model.Derived || v.Node == nil {
+		return ""
+	}
+	return v.Node.Kind()
+}
+
+func isNegative(v *model.Var) bool {
+	return slices.ContainsFunc(v.Values, func(x float64) bool { return x < 0 })
+}
+
+func (r *run) checkPositive(v *model.Var, what string) error {
+	if r.signOf(v) == unsigned {
+		return fmt.Errorf("%s must be known or always positive, and %q is learned and may be negative; learn its logarithm, and use exp or log_sd", what, v.Name)
+	}
+	return nil
+}
+
+// toLog is the logarithm of a value as a variable.
+func (r *run) toLog(v starlark.Value) (*model.Var, error) {
+	logarithm, err := r.log(v)
+	if err != nil {
+		return r.graph.Const(0), err
+	}
+	return r.toVar(logarithm)
+}
+
+// log is the logarithm of a number, of data or of a node.
+func (r *run) log(v starlark.Value) (starlark.Value, error) {
+	if x, number := starlark.AsFloat(v); number {
+		if !(x > 0) {
+			return nil, fmt.Errorf("it must be positive, not %v", x)
+		}
+		return starlark.Float(math.Log(x)), nil
+	}
+	if n, ok := v.(*node); ok && n.transformable() {
+		return n.then(model.Step{Log: true}), n.checkDataPositive()
+	}
+	x, err := r.toVar(v)
+	if err == nil && slices.ContainsFunc(x.Values, func(x float64) bool { return !(x > 0) }) {
+		err = fmt.Errorf("it must be positive, not %v", slices.Min(x.Values))
+	}
+	if err == nil {
+		err = r.checkPositive(x, "it")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.node(r.logOf(x, 4)), nil
+}
+
+// logOf undoes exponentials, also among the factors of a product down to the given depth, which keeps them exact.
+func (r *run) logOf(x *model.Var, depth int) *model.Var {
+	switch kind := kindOf(x); {
+	case x.Role == model.Constant:
+		return r.graph.Array(mapped(x.Values, math.Log), x.Shape().Dims...)
+	case kind == "exp":
+		return x.Inputs[0]
+	case kind == "gather" && depth > 0:
+		return nodes.Gather(r.logOf(x.Inputs[0], depth-1), x.Inputs[1])
+	case kind == "product" && depth > 0 && r.signOf(x) == positive:
+		return nodes.Sum(r.logOf(x.Inputs[0], depth-1), r.logOf(x.Inputs[1], depth-1))
+	default:
+		return nodes.Log(x)
+	}
+}
+
+func mapped(values []float64, f func(float64) float64) []float64 {
+	out := make([]float64, len(values))
+	for i, x := range values {
+		out[i] = f(x)
+	}
+	return out
+}
+
+// checkDataPositive names the first cell whose transformed value has no logarithm.
+func (n *node) checkDataPositive() error {
+	for _, name := range n.columns {
+		column, err := n.run.graph.Data().Column(name)
+		if err != nil {
+			return err
+		}
+		for row, x := range column.Values {
+			for _, s := range n.steps {
+				if s.Log {
+					x = math.Log(x)
+				} else {
+					x = s.Scale*x + s.Shift
+				}
+			}
+			if x <= 0 {
+				return fmt.Errorf("it must be positive, and column %q, row %d gives %v", name, row+1, x)
+			}
+		}
+	}
+	return nil
+}

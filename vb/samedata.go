@@ -1,0 +1,57 @@
+package vb
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+)
+
+// LearnedFrom reports whether a table holds the fit's own rows, in every column that the graph reads.
+func (f *Fit) LearnedFrom(data *table.Table) bool {
+	names := slices.Collect(maps.Keys(f.columns(model.Observed, model.Input)))
+	if f.Graph.Sequence != "" {
+		names = append(names, f.Graph.Sequence)
+	}
+	return data.Rows() == f.Data.Rows() && !slices.ContainsFunc(names, func(name string) bool { return !sameColumn(f.Data, data, name) })
+}
+
+// Comparable is an error unless two fits' costs are those of the same observations.
+func (f *Fit) Comparable(other *Fit) error {
+	if f.Data.Rows() != other.Data.Rows() {
+		return fmt.Errorf("one has %d rows and the other %d", f.Data.Rows(), other.Data.Rows())
+	}
+	own, others := f.columns(model.Observed), other.columns(model.Observed)
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(own)), slices.Sorted(maps.Keys(others))) {
+		if own[name] != others[name] {
+			return fmt.Errorf("column %q is observed %d times by one and %d times by the other", name, own[name], others[name])
+		}
+		if !sameColumn(f.Data, other.Data, name) {
+			return fmt.Errorf("their values of column %q differ", name)
+		}
+	}
+	return nil
+}
+
+// columns counts how often variables of the given roles read each column.
+func (f *Fit) columns(roles ...model.Role) map[string]int {
+	counts := map[string]int{}
+	for _, v := range f.Graph.Vars() {
+		for _, name := range v.Columns {
+			if slices.Contains(roles, v.Role) {
+				counts[name]++
+			}
+		}
+	}
+	return counts
+}
+
+func sameColumn(a, b *table.Table, name string) bool {
+	x, errX := a.Column(name)
+	y, errY := b.Column(name)
+	return errX == nil && errY == nil && slices.Equal(x.Text, y.Text) &&
+		slices.EqualFunc(x.Values, y.Values, func(x, y float64) bool { return x == y || math.IsNaN(x) && math.IsNaN(y) })
+}
