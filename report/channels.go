@@ -31,10 +31,6 @@ func (c channel) remaining() float64 { return c.residual * c.residual / (c.sprea
 
 // predict returns the first maxChannels observed columns, and the number of them all.
 func predict(e *vb.Engine, data *table.Table) (channels []channel, count int, err error) {
-	ages, err := vb.Ages(e.Graph(), data)
-	if err != nil {
-		return nil, 0, err
-	}
 	for _, node := range e.Graph().Vars() {
 		if node.Role != model.Observed {
 			continue
@@ -45,19 +41,14 @@ func predict(e *vb.Engine, data *table.Table) (channels []channel, count int, er
 			continue
 		}
 		values, err := e.Query(func(v *vb.View) []*expr.Expr {
-			law, in := node.Node.(model.Distribution), v.Inputs(node)
-			mean, _ := law.Predict(node.Shape().Dims, in)
-			for i, m := range in { // with the inputs taken as known, only the noise is left
-				in[i] = model.Known(m.Mean)
-				in[i].Dims = m.Dims
-			}
-			_, variance := law.Predict(node.Shape().Dims, in)
-			return []*expr.Expr{mean.Slice(0, shown).Spread(), variance.Slice(0, shown).Sqrt()}
+			mean, noise := explain(v, node)
+			mean = v.Explained(node).Select(mean, v.Builder().Const(math.NaN())) // a row may lack the past that the law needs
+			return []*expr.Expr{mean.Slice(0, shown).Spread(), noise.Slice(0, shown).Sqrt()}
 		})
 		if err != nil {
 			return nil, 0, err
 		}
-		names, reach := node.Columns[:shown], reach(node, map[*model.Var]int{})
+		names := node.Columns[:shown]
 		fitted, noise := table.FromRows(names, values[0]), table.FromRows(names, values[1])
 		for j, name := range names {
 			column, err := data.Column(name)
@@ -65,11 +56,6 @@ func predict(e *vb.Engine, data *table.Table) (channels []channel, count int, er
 				return nil, 0, err
 			}
 			c := channel{name: name, node: node, data: numbers(column, node.Levels), fitted: fitted.Columns[j].Values}
-			for row, age := range ages {
-				if age < reach { // the law needs a past that this row lacks
-					c.fitted[row] = math.NaN()
-				}
-			}
 			c.measure(noise.Columns[j].Values)
 			channels = append(channels, c)
 		}
@@ -77,18 +63,20 @@ func predict(e *vb.Engine, data *table.Table) (channels []channel, count int, er
 	return channels, count, nil
 }
 
-// reach is the number of earlier rows that a node's inputs read.
-func reach(v *model.Var, known map[*model.Var]int) int {
-	rows, ok := known[v]
-	if !ok {
-		for _, in := range v.Inputs {
-			if in.Role == model.Derived {
-				rows = max(rows, in.Lag()+reach(in, known))
-			}
-		}
-		known[v] = rows
+// explain returns an observation's mean and the variance of its noise.
+func explain(v *vb.View, node *model.Var) (mean, noise *expr.Expr) {
+	law, dims, in := node.Node.(model.Distribution), node.Shape().Dims, v.Inputs(node)
+	if coupled, ok := law.(model.Coupled); ok {
+		mean, _, noise = coupled.Explain(v.Moments(node), in)
+		return mean, noise
 	}
-	return rows
+	mean, _ = law.Predict(dims, in)
+	for i, m := range in { // with the inputs taken as known, only the noise is left
+		in[i] = model.Known(m.Mean)
+		in[i].Dims = m.Dims
+	}
+	_, noise = law.Predict(dims, in)
+	return mean, noise
 }
 
 // numbers gives a column's values or, given levels, each label's place among them.
@@ -131,6 +119,14 @@ func (c *channel) measure(noise []float64) {
 	c.noise = rms(len(noise), func(i int) float64 { return noise[i] })
 }
 
+// explained prints the rest of a remaining share, with more digits near 100%.
+func explained(remaining float64) string {
+	if remaining < 0.01 {
+		return fmt.Sprintf("%.2f%%", 100*(1-remaining))
+	}
+	return fmt.Sprintf("%.1f%%", math.Round(1000*(1-remaining))/10+0)
+}
+
 // remainingEnergy is the mean of the varying channels' unexplained shares.
 func remainingEnergy(channels []channel) float64 {
 	return average(len(channels), func(j int) float64 {
@@ -149,9 +145,11 @@ func (r *Report) addReconstructions(channels []channel) {
 	for _, c := range channels {
 		series, scatter := &chart.Panel{Title: c.name}, &chart.Panel{}
 		series.Series(c.data, chart.Grey, 1.3)
-		series.Series(c.fitted, chart.Blue, 0.5)
-		if explained := 100 * (1 - c.remaining()); c.spread > 0 && !math.IsNaN(explained) && c.node.Levels == nil {
-			series.Remark = fmt.Sprintf("%.1f%% explained", explained)
+		series.Series(c.fitted, chart.Blue, 0.6)
+		if c.node.Levels != nil {
+			series.Remark = "classes numbered from 0"
+		} else if c.spread > 0 && !math.IsNaN(c.residual) {
+			series.Remark = explained(c.remaining()) + " explained"
 		}
 		scatter.Scatter(c.fitted, c.data, chart.Blue)
 		scatter.Diagonal()

@@ -122,7 +122,7 @@ func (c curves) drawing(sources int, energy float64) chart.Drawing {
 }
 
 const energyCaption = "The share of a channel's variance that the reconstruction misses, averaged over the channels. " +
-	"Principal components are the best linear model by this measure, partly because they also reproduce noise, which a Bayesian fit leaves out. "
+	"The linear model is principal components, which also reproduce noise and so can beat a Bayesian fit. "
 
 func varies(values []float64) bool {
 	seen := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
@@ -146,7 +146,7 @@ func (r *Report) addEnergy(ctx context.Context, sources *model.Var, channels []c
 	}
 	energy, count := remainingEnergy(channels), sources.Shape().Size()
 	if !math.IsNaN(energy) {
-		r.fact("Variance explained", fmt.Sprintf("%.1f%%", 100*(1-energy)))
+		r.fact("Variance explained", explained(energy))
 	}
 	sample := varying(channels, chart.Spread(len(channels[0].data), refitRows))
 	most := min(count+1, len(sample.Columns)-1, sample.Rows()/4, refitMost)
@@ -159,7 +159,6 @@ func (r *Report) addEnergy(ctx context.Context, sources *model.Var, channels []c
 		return err
 	}
 	r.add("energy", "Remaining energy", c.drawing(count, energy), energyCaption+fmt.Sprintf(
-		"The curves come from quick refits on %d of the rows: principal components, and a nonlinear factor model (nfa) stopped after %d sweeps, which a full fit can beat. "+
-			"Where the nonlinear curve lies below the linear one, the data are curved.", sample.Rows(), refitSweeps))
+		"The curves are quick refits on %d rows; the nonlinear one is nfa, stopped after %d sweeps.", sample.Rows(), refitSweeps))
 	return nil
 }

@@ -59,7 +59,7 @@ func (r *Report) addIntervals(f *vb.Fit, stock bool) error {
 		}
 		for from := 0; from < len(names); from += intervalRows {
 			to := min(from+intervalRows, len(names))
-			if line, height = append(line, intervalPanel(s, names, from, to)), max(height, to-from); len(line) == 3 {
+			if line, height = append(line, intervalPanel(s, names, from, to)), max(height, min(len(names), intervalRows)); len(line) == 3 {
 				endLine()
 			}
 		}
@@ -79,9 +79,9 @@ func intervalPanel(s vb.Summary, names []string, from, to int) *chart.Panel {
 	if len(spread.Mean) == 1 {
 		p.Remark = fmt.Sprintf("%.4g ± %.2g", spread.Mean[0], spread.SD[0])
 	}
-	var labels []string
-	for _, name := range names[from:to] {
-		labels = append(labels, strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(name, s.Name), "["), "]"))
+	labels := make([]string, min(len(names), intervalRows))
+	for i, name := range names[from:to] {
+		labels[i] = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(name, s.Name), "["), "]")
 	}
 	p.Cover(slices.Concat(spread.Lower[:len(names)], spread.Upper[:len(names)])...)
 	p.Ranges(spread.Lower[from:to], spread.Upper[from:to], 0.35, chart.PaleBlue)

@@ -59,7 +59,7 @@ func seriesDrawing(all []series) chart.Drawing {
 	var panels []*chart.Panel
 	for _, s := range all {
 		line, histogram := &chart.Panel{Title: s.name}, &chart.Panel{}
-		if s.sds != nil {
+		if slices.ContainsFunc(s.sds, func(sd float64) bool { return sd > 0 }) {
 			line.Band(s.means, s.sds, chart.PaleOrange)
 			line.Remark = fmt.Sprintf("error sd %.2g", rms(len(s.sds), func(i int) float64 { return s.sds[i] }))
 		}

@@ -65,7 +65,7 @@ func (c *chapter) plant(ctx context.Context) error {
 	result := c.record("plant", "nifa", c.PlantSources)
 	result.Cost, result.RemainingEnergy = f.Cost, remainingEnergy(channels)
 	c.add("energy", "Remaining energy of the plant data", energy.drawing(c.PlantSources, result.RemainingEnergy),
-		energyCaption+"The curves are those components and nonlinear factor analysis, as in figure 17.11. The marked fit has mixture sources, and gives the next two figures.")
+		energyCaption+"The nonlinear one is nfa, as in figure 17.11. The marked fit has mixture sources, and gives the next two figures.")
 	e, err := vb.Restore(f, c.Options)
 	if err != nil {
 		return err

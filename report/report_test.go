@@ -176,6 +176,26 @@ func TestDistortions(t *testing.T) {
 	render(t, must(New(t.Context(), learn(t, g, data), brief)), "energy sources distortions intervals reconstruction noise cost graph")
 }
 
+func TestMixtureIsReconstructedByItsClusters(t *testing.T) {
+	rng, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 200)
+	for row := range y {
+		y[row] = 20*float64(row%2) + rng.NormFloat64()
+	}
+	f := must(models.Fit(t.Context(), "mixture", table.FromRows([]string{"y"}, y), models.Settings{Components: 2}, vb.Options{Threads: 1}))
+	render(t, must(New(t.Context(), f, brief)), "rows intervals reconstruction noise cost graph")
+	channels, _, err := predict(must(vb.Restore(f, brief)), f.Data)
+	if err != nil || math.Abs(channels[0].residual-1) > 0.2 || math.Abs(channels[0].noise-1) > 0.2 {
+		t.Error(channels, err)
+	}
+}
+
+func TestClasses(t *testing.T) {
+	data := &table.Table{Columns: []table.Column{{Name: "state", Text: []string{"on", "off", "", "idle", "on", "on"}}}}
+	g := model.New(data)
+	g.Observe("state", nodes.Categorical(g.Latent("logits", nodes.Gaussian(g.Const(0), g.SD(1)), model.Global(3))))
+	render(t, must(New(t.Context(), learn(t, g, data), brief)), "intervals reconstruction cost graph")
+}
+
 func TestSeparator(t *testing.T) {
 	data := must(simulate.Make("som", 1, 200)).Data
 	data.Columns[0].Values[3] = math.NaN()

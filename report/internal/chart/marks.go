@@ -79,15 +79,20 @@ func (p *Panel) Markers(x, y []float64, colour color.Color, radius vg.Length) {
 
 // Scatter draws a sample of the points.
 func (p *Panel) Scatter(x, y []float64, colour color.Color) {
-	var whole []int
+	whole := 0
 	for row := range x {
-		if finite(x[row]) && finite(y[row]) {
-			whole = append(whole, row)
+		if finite(x[row] + y[row]) {
+			whole++
 		}
 	}
-	rows := Spread(len(whole), dots)
-	for i, at := range rows {
-		rows[i] = whole[at]
+	wanted, rows := Spread(whole, dots), []int{}
+	for row, place := 0, 0; len(rows) < len(wanted); row++ {
+		if finite(x[row] + y[row]) {
+			if place == wanted[len(rows)] {
+				rows = append(rows, row)
+			}
+			place++
+		}
 	}
 	points, half := p.points(x, y, rows), vg.Point{X: 0.6}
 	if len(points) < 150 {
@@ -103,11 +108,12 @@ func (p *Panel) Scatter(x, y []float64, colour color.Color) {
 	})
 }
 
-// Diagonal draws y = x over what the panel holds so far.
+// Diagonal draws y = x beneath what the panel holds so far.
 func (p *Panel) Diagonal() {
 	both := p.x
 	both.include(p.y.low, p.y.high)
 	p.Line([]float64{both.low, both.high}, []float64{both.low, both.high}, Orange, 0.6)
+	slices.Reverse(p.marks)
 }
 
 // Counting is 1, 2, ..., n.
@@ -120,7 +126,11 @@ func Counting(n int) []float64 {
 }
 
 // Series draws values against their row numbers. Of a long one it draws the envelope, so no spike is lost.
+// A short one gets a line of at least 1.2 points.
 func (p *Panel) Series(values []float64, colour color.Color, width vg.Length) {
+	if len(values) <= spans {
+		width = max(width, 1.2)
+	}
 	if p.WholeX = true; len(values) <= LinePoints {
 		p.Line(Counting(len(values)), values, colour, width)
 	} else {
@@ -142,7 +152,10 @@ func (p *Panel) envelope(rows int, bounds func(row int) (low, high float64), col
 			outlines, lower, upper = append(outlines, append(upper, lower...)), nil, nil
 		}
 	}
-	n := min(rows, spans)
+	n := rows
+	if rows > LinePoints {
+		n = spans
+	}
 	for i := range n {
 		var span extent
 		from, to := i*rows/n, (i+1)*rows/n

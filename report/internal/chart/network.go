@@ -57,12 +57,15 @@ func Network(boxes []*Box) Drawing {
 		right -= 2*half + layerGap
 	}
 	width := max(Width, across.high-across.low+20)
-	return Drawing{vg.Length(width), vg.Length(up.high-up.low) + 2*boxPitch, func(c draw.Canvas) {
+	return Drawing{vg.Length(width), vg.Length(up.high-up.low) + 2*boxPitch + 10, func(c draw.Canvas) {
 		c.Push()
 		defer c.Pop()
-		c.Translate(vg.Point{X: vg.Length(width-across.low) / 2, Y: boxPitch - vg.Length(up.low)})
+		c.Translate(vg.Point{X: vg.Length(width-across.low) / 2, Y: boxPitch + 10 - vg.Length(up.low)})
 		for _, b := range boxes {
-			b.drawLinks(c)
+			for _, from := range b.From {
+				start, end := from.centre.Add(vg.Point{X: from.half.X}), b.centre.Sub(vg.Point{X: b.half.X})
+				arrow(c, start, end, vg.Point{X: (end.X - start.X) / 2}, vg.Point{X: -5}, draw.LineStyle{Color: Grey, Width: 0.8})
+			}
 		}
 		for _, b := range boxes {
 			outline := vg.Rectangle{Min: b.centre.Sub(b.half), Max: b.centre.Add(b.half)}.Path()
@@ -72,6 +75,12 @@ func Network(boxes []*Box) Drawing {
 			} else {
 				c.FillText(name, b.centre.Add(vg.Point{Y: 5}), b.Name)
 				c.FillText(detail, b.centre.Add(vg.Point{Y: -4.5}), b.Detail)
+			}
+		}
+		for _, b := range boxes {
+			for _, from := range b.Back {
+				arrow(c, from.centre.Sub(vg.Point{Y: from.half.Y}), b.centre.Sub(vg.Point{Y: b.half.Y}), vg.Point{Y: -28}, vg.Point{Y: -6},
+					draw.LineStyle{Color: Orange, Width: 0.8, Dashes: []vg.Length{3, 2}})
 			}
 		}
 	}}
@@ -116,26 +125,17 @@ func stack(layer []*Box) {
 	}
 }
 
-func (b *Box) drawLinks(c draw.Canvas) {
-	link := func(from, to, out, in vg.Point, style draw.LineStyle) {
-		var curve, head vg.Path
-		curve.Move(from)
-		curve.CubeTo(from.Add(out), to.Add(in.Scale(3)), to.Add(in))
-		c.SetLineStyle(style)
-		c.Stroke(curve)
-		side := vg.Point{X: in.Y, Y: -in.X}.Scale(0.45)
-		head.Move(to)
-		head.Line(to.Add(in).Add(side))
-		head.Line(to.Add(in).Sub(side))
-		head.Close()
-		fill(c, head, style.Color)
-	}
-	for _, from := range b.From {
-		start, end := from.centre.Add(vg.Point{X: from.half.X}), b.centre.Sub(vg.Point{X: b.half.X})
-		link(start, end, vg.Point{X: (end.X - start.X) / 2}, vg.Point{X: -5}, draw.LineStyle{Color: Grey, Width: 0.8})
-	}
-	for _, from := range b.Back {
-		link(from.centre.Add(vg.Point{Y: from.half.Y}), b.centre.Add(vg.Point{Y: b.half.Y}), vg.Point{Y: 22}, vg.Point{Y: 6},
-			draw.LineStyle{Color: Orange, Width: 0.8, Dashes: []vg.Length{3, 2}})
-	}
+// arrow draws a curve that leaves one point along out, and has its head between to + in and to.
+func arrow(c draw.Canvas, from, to, out, in vg.Point, style draw.LineStyle) {
+	var curve, head vg.Path
+	curve.Move(from)
+	curve.CubeTo(from.Add(out), to.Add(in.Scale(4)), to.Add(in))
+	c.SetLineStyle(style)
+	c.Stroke(curve)
+	side := vg.Point{X: in.Y, Y: -in.X}.Scale(0.45)
+	head.Move(to)
+	head.Line(to.Add(in).Add(side))
+	head.Line(to.Add(in).Sub(side))
+	head.Close()
+	fill(c, head, style.Color)
 }
