@@ -37,7 +37,7 @@ func priorMoments(node *model.Var, in []model.Moments) model.Moments {
 
 // withNewGroups gives a gathered value m its prior in the rows whose group the model has not seen.
 func (v *View) withNewGroups(i instance, m model.Moments) model.Moments {
-	if _, grouped := i.v.Node.(model.Grouped); !grouped {
+	if _, grouped := i.v.Node.(model.Grouped); !grouped || v.engine == nil {
 		return m
 	}
 	source, index := i.input(0), i.input(1)

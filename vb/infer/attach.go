@@ -21,7 +21,7 @@ const (
 	Thorough Effort = iota
 	// Quick tries one start, and stops sooner.
 	Quick
-	// StartOnly takes one step from the nearest training row, which gives the precisions too.
+	// StartOnly takes three steps from the nearest training row, which gives the precisions too.
 	StartOnly
 )
 
@@ -43,7 +43,7 @@ type schedule struct {
 var schedules = map[Effort]schedule{
 	Thorough:  {starts: 2, mostStarts: candidates + 1, steps: 200, tolerance: 1e-7, sweeps: 2000},
 	Quick:     {starts: 1, mostStarts: 1, steps: 20, tolerance: 1e-2, sweeps: 50},
-	StartOnly: {starts: 1, mostStarts: 1, steps: 1, tolerance: 1e-2},
+	StartOnly: {starts: 1, mostStarts: 1, steps: 3, tolerance: 1e-2},
 }
 
 const (
@@ -53,6 +53,8 @@ const (
 	sameMinimum = 0.01
 	// poorFit is the mean square of a row's standardised residuals above which it is tried again.
 	poorFit = 1
+	// blendTolerance ends a search whose result is one of several that are averaged, in nats a step.
+	blendTolerance = 1e-4
 	// linkedTolerance ends the sweeps of linked rows, in nats a sweep for each value.
 	linkedTolerance = 1e-7
 )
@@ -99,7 +101,7 @@ func (a *attacher) hold(ctx context.Context, data *table.Table) (*vb.Engine, err
 	if err != nil {
 		return nil, err
 	}
-	loaded := e.Load(slices.DeleteFunc(slices.Clone(a.fit.Posterior), func(b vb.Block) bool { return b.PerRow }))
+	loaded := e.Load(globalBlocks(a.fit))
 	for _, b := range e.Structure() {
 		if !b.PerRow && !slices.Contains(loaded, b.Nodes[0]) {
 			return nil, fmt.Errorf("the fit's posterior does not match node %q", b.Nodes[0])
@@ -108,31 +110,37 @@ func (a *attacher) hold(ctx context.Context, data *table.Table) (*vb.Engine, err
 	return e, ctx.Err()
 }
 
-// attach learns the rows of a batch that begins at the given row of the whole table.
-func (a *attacher) attach(ctx context.Context, data *table.Table, first int) (*vb.Engine, error) {
+// start returns an engine whose rows are at their first starts. The batch begins at the given row of the whole
+// table. The starts are nil if the rows have no latents.
+func (a *attacher) start(ctx context.Context, data *table.Table, first int) (*vb.Engine, *starts, error) {
 	e, err := a.hold(ctx, data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	blocks := slices.DeleteFunc(e.Structure(), func(b vb.Block) bool { return !b.PerRow })
 	if len(blocks) == 0 {
-		return e, nil
+		return e, nil, nil
 	}
-	linked := slices.ContainsFunc(blocks, func(b vb.Block) bool { return b.Lag > 0 })
-	s, err := a.newStarts(blocks, data, first, linked)
+	s, err := a.newStarts(blocks, data, first)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if linked {
+	return e, s, s.set(e)
+}
+
+// attach learns the rows of a batch.
+func (a *attacher) attach(ctx context.Context, data *table.Table, first int) (*vb.Engine, error) {
+	switch e, s, err := a.start(ctx, data, first); {
+	case err != nil || s == nil:
+		return e, err
+	case s.linked:
 		return e, a.learnLinked(ctx, e, s)
+	default:
+		return e, a.learnApart(ctx, e, s)
 	}
-	return e, a.learnApart(ctx, e, s)
 }
 
 func (a *attacher) learnLinked(ctx context.Context, e *vb.Engine, s *starts) error {
-	if err := s.set(e); err != nil {
-		return err
-	}
 	if s.allTrained() {
 		e.Load(a.fit.Posterior)
 	}
@@ -144,9 +152,6 @@ func (a *attacher) learnLinked(ctx context.Context, e *vb.Engine, s *starts) err
 }
 
 func (a *attacher) learnApart(ctx context.Context, e *vb.Engine, s *starts) error {
-	if err := s.set(e); err != nil {
-		return err
-	}
 	solver, err := e.NewRowSolver(a.tolerance)
 	if err != nil {
 		return err
@@ -179,9 +184,13 @@ func (a *attacher) learnApart(ctx context.Context, e *vb.Engine, s *starts) erro
 		}
 	}
 	if row := slices.Index(costs, math.Inf(1)); row >= 0 {
-		return fmt.Errorf("row %d: its cost is not finite; check it for a value that is far out of range", s.first+row+1)
+		return errNotFinite(s.first + row)
 	}
 	return nil
+}
+
+func errNotFinite(row int) error {
+	return fmt.Errorf("row %d: its cost is not finite; check it for a value that is far out of range", row+1)
 }
 
 // doubtPoorFits marks the rows whose residuals are larger than the model expects.

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"context"
+	"slices"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -30,12 +31,11 @@ func reach(v *model.Var) int {
 }
 
 func hasDelays(g *model.Graph) bool {
-	for _, v := range g.Vars() {
-		if v.Lag() > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
+}
+
+func hasRowLatents(g *model.Graph) bool {
+	return slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Role == model.Latent && v.Shape().PerRow })
 }
 
 // inBatches calls work on runs of rows, which are short unless the graph ties rows together, and joins the results.

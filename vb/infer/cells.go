@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
@@ -29,9 +28,12 @@ type channel struct {
 type describer func(v *vb.View, node *model.Var) (mean, variance *expr.Expr)
 
 // describe returns a function that reads all the nodes' means and then all their sds, as columns.
-func describe(nodes []*model.Var, each describer) func(*vb.Engine) ([][]float64, error) {
+func describe(fit *vb.Fit, nodes []*model.Var, each describer) func(*vb.Engine) ([][]float64, error) {
 	return func(e *vb.Engine) ([][]float64, error) {
 		return columns(e, func(v *vb.View) *expr.Expr {
+			if !hasRowLatents(fit.Graph) {
+				v.Correct(fit.Response)
+			}
 			var means, sds []*expr.Expr
 			for _, node := range nodes {
 				mean, variance := each(v, node)
@@ -94,21 +96,14 @@ func inOrderOf(data *table.Table, names []string) []string {
 	return names
 }
 
-// explainAll matches the data, learns their latents and describes every observed column.
-func explainAll(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, each describer) (*table.Table, map[string]channel, error) {
+// observe matches data to a fit, and lists the nodes that observe them.
+func observe(fit *vb.Fit, data *table.Table) (*table.Table, []*model.Var, error) {
 	data, err := match(fit, data)
 	if err != nil {
 		return nil, nil, err
 	}
 	nodes, err := observations(fit.Graph)
-	if err != nil {
-		return nil, nil, err
-	}
-	values, err := solved(ctx, fit, data, o, describe(nodes, each))
-	if err != nil {
-		return nil, nil, err
-	}
-	return data, channelsOf(nodes, values), nil
+	return data, nodes, err
 }
 
 func observations(g *model.Graph) ([]*model.Var, error) {
@@ -122,24 +117,29 @@ func observations(g *model.Graph) ([]*model.Var, error) {
 // Reconstruct gives every observed cell as the model explains it, without the noise, in the order of the data's
 // columns. The first rows of an autoregression, which the model takes as given, stay as they are.
 func Reconstruct(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Estimate, error) {
-	data, channels, err := explainAll(ctx, fit, data, o, func(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
-		e := explain(v, node)
-		if reach(node) == 0 || classes(node) > 0 {
-			return e.mean, e.variance
-		}
-		x, explained := v.Moments(node), v.Explained(node)
-		there := v.Seen(node).Max(v.Builder().Const(indicator(v.LearnsHoles(node))))
-		given := there.Mul(explained.Neg().Plus(1))
-		return given.Select(x.Mean, e.mean), given.Select(x.Var(), e.variance)
-	})
+	data, nodes, err := observe(fit, data)
 	if err != nil {
 		return Estimate{}, err
 	}
-	estimate := newEstimate(data)
+	values, err := solved(ctx, fit, data, o, describe(fit, nodes, noiseless))
+	if err != nil {
+		return Estimate{}, err
+	}
+	estimate, channels := newEstimate(data), channelsOf(nodes, values)
 	for _, name := range inOrderOf(data, columnsOf(fit, model.Observed)) {
 		estimate.add(channels[name])
 	}
 	return estimate, nil
+}
+
+func noiseless(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
+	e := explain(v, node)
+	if reach(node) == 0 || classes(node) > 0 {
+		return e.mean, e.variance
+	}
+	x, there := v.Moments(node), v.Seen(node).Plus(indicator(v.LearnsHoles(node)))
+	given := there.Mul(v.Explained(node).Neg().Plus(1))
+	return given.Select(x.Mean, e.mean), given.Select(x.Var(), e.variance)
 }
 
 func indicator(condition bool) float64 {
@@ -147,70 +147,4 @@ func indicator(condition bool) float64 {
 		return 1
 	}
 	return 0
-}
-
-// unseen describes what each of an observation's cells would be if it were a hole.
-func unseen(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
-	if v.LearnsHoles(node) && classes(node) == 0 {
-		x := v.Moments(node)
-		return x.Mean, x.Var()
-	}
-	e := explain(v, node)
-	return e.mean, e.variance.Add(e.noise)
-}
-
-// Impute returns the data's modelled columns, in the data's order. A value stays exactly as it is, with an sd of 0.
-// A hole gets its predictive mean and sd, noise included; a hole among classes or labels gets the most probable one,
-// with the sd of that one's indicator.
-func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Estimate, error) {
-	data, channels, err := explainAll(ctx, fit, data, o, unseen)
-	if err != nil {
-		return Estimate{}, err
-	}
-	estimate := newEstimate(data)
-	for _, name := range inOrderOf(data, columnsOf(fit, model.Observed, model.Input)) {
-		given, _ := data.Column(name)
-		filled, sds := given, make([]float64, data.Rows())
-		if c, observed := channels[name]; observed {
-			filled = c.fill(given, sds)
-		} else if !given.Numeric() {
-			continue // the labels of groups
-		}
-		estimate.Mean.Columns = append(estimate.Mean.Columns, filled)
-		estimate.SD.Columns = append(estimate.SD.Columns, table.Column{Name: filled.Name, Values: sds})
-	}
-	return estimate, nil
-}
-
-// fill returns a copy of the column with its holes filled, and puts their sds in place.
-func (c channel) fill(given table.Column, sds []float64) table.Column {
-	filled := table.Column{Name: given.Name, Values: slices.Clone(given.Values)}
-	if c.node.Levels != nil {
-		filled = table.Column{Name: given.Name, Text: make([]string, given.Len())}
-	}
-	for row := range sds {
-		if c.node.Levels != nil {
-			if filled.Text[row] = model.Label(given, row); filled.Text[row] != "" {
-				continue
-			}
-		} else if !math.IsNaN(given.Values[row]) {
-			continue
-		}
-		best := 0
-		for class := range c.mean {
-			if c.mean[class][row] > c.mean[best][row] {
-				best = class
-			}
-		}
-		value := c.mean[0][row]
-		if sds[row] = c.sd[best][row]; len(c.mean) > 1 {
-			value = float64(best)
-		}
-		if c.node.Levels != nil {
-			filled.Text[row] = className(c.node, int(math.Round(value)))
-		} else {
-			filled.Values[row] = value
-		}
-	}
-	return filled
 }

@@ -10,12 +10,14 @@ import (
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/zarr"
 	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/band"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -34,24 +36,15 @@ func Draws(ctx context.Context, fit *vb.Fit, n int, o vb.Options, names ...strin
 			variables[i].Dims, variables[i].Labels = slices.Concat([]int{fit.Data.Rows()}, v.Shape().Dims), nil
 		}
 	}
-	wanted := func(b vb.Block) bool {
-		return b.PerRow && slices.ContainsFunc(b.Nodes, func(name string) bool { return slices.Contains(names, name) })
-	}
-	for _, b := range fit.Posterior {
-		if !b.PerRow || wanted(b) {
-			each += len(b.Mean)
-		}
+	blocks := globalBlocks(fit, names...)
+	for _, b := range blocks {
+		each += len(b.Mean)
 	}
 	if n < 1 || n > MaxDrawn/each {
 		return nil, fmt.Errorf("the number of draws must be from 1 to %d, not %d", MaxDrawn/each, n)
 	}
 	t := newTape(rand.New(rand.NewPCG(o.Seed, 0)))
-	draws, err := drawGlobals(fit, n, t.rng)
-	for _, b := range fit.Posterior {
-		if err == nil && wanted(b) {
-			err = drawBlock(fit.Graph, b, n, t.rng, draws)
-		}
-	}
+	draws, err := drawLatents(fit, blocks, n, t.rng)
 	if err != nil {
 		return nil, err
 	}
@@ -90,42 +83,60 @@ func drawnNodes(g *model.Graph, names []string) (nodes []*model.Var, err error) 
 	return nodes, nil
 }
 
-// drawGlobals returns n draws of each global latent, one after another.
-func drawGlobals(fit *vb.Fit, n int, rng *rand.Rand) (map[string][]float64, error) {
-	draws := map[string][]float64{}
-	for _, b := range fit.Posterior {
-		if !b.PerRow {
-			if err := drawBlock(fit.Graph, b, n, rng, draws); err != nil {
-				return nil, err
+// globalBlocks lists the global blocks of a fit's posterior, and any other that holds one of the named nodes.
+func globalBlocks(fit *vb.Fit, names ...string) []vb.Block {
+	return slices.DeleteFunc(slices.Clone(fit.Posterior), func(b vb.Block) bool {
+		return b.PerRow && !slices.ContainsFunc(b.Nodes, func(name string) bool { return slices.Contains(names, name) })
+	})
+}
+
+// drawLatents returns n draws of each node of the blocks, one after another. They have the fit's corrected
+// covariance where it has one.
+func drawLatents(fit *vb.Fit, blocks []vb.Block, n int, rng *rand.Rand) (map[string][]float64, error) {
+	draws, means := map[string][]float64{}, map[string][]float64{}
+	for _, b := range blocks {
+		colour, err := colouring(b)
+		if err != nil {
+			return nil, fit.Graph.Var(b.Nodes[0]).Errorf("%w", err)
+		}
+		appendByNode(means, fit.Graph, b, b.Mean)
+		z := make([]float64, len(b.Mean))
+		for range n {
+			for i := range z {
+				z[i] = rng.NormFloat64()
 			}
+			colour(z)
+			floats.Add(z, b.Mean)
+			appendByNode(draws, fit.Graph, b, z)
+		}
+	}
+	if fit.Response == nil {
+		return draws, nil
+	}
+	correction := fit.Response.Sampler(fit)
+	for i := range n {
+		for name, deviation := range correction(rng) {
+			if draws[name] == nil {
+				continue
+			}
+			draw := draws[name][i*len(deviation):][:len(deviation)]
+			if slices.Contains(fit.Response.Nodes, name) {
+				copy(draw, means[name])
+			}
+			floats.Add(draw, deviation)
 		}
 	}
 	return draws, nil
 }
 
-// drawBlock appends n draws to those of each of a block's nodes.
-func drawBlock(g *model.Graph, b vb.Block, n int, rng *rand.Rand, draws map[string][]float64) error {
-	colour, err := colouring(b)
-	if err != nil {
-		return g.Var(b.Nodes[0]).Errorf("%w", err)
-	}
-	z := make([]float64, len(b.Mean))
-	for range n {
-		for i := range z {
-			z[i] = rng.NormFloat64()
-		}
-		colour(z)
-		for i, mean := range b.Mean {
-			z[i] += mean
-		}
-		for rest := z; len(rest) > 0; {
-			for _, name := range b.Nodes {
-				size := g.Var(name).Shape().Size()
-				draws[name], rest = append(draws[name], rest[:size]...), rest[size:]
-			}
+// appendByNode shares a block's values out among its nodes.
+func appendByNode(byNode map[string][]float64, g *model.Graph, b vb.Block, values []float64) {
+	for len(values) > 0 {
+		for _, name := range b.Nodes {
+			size := g.Var(name).Shape().Size()
+			byNode[name], values = append(byNode[name], values[:size]...), values[size:]
 		}
 	}
-	return nil
 }
 
 // colouring returns the function that turns standard normals into a block's deviations from its mean.
@@ -138,7 +149,7 @@ func colouring(b vb.Block) (func(z []float64), error) {
 			}
 		}, nil
 	case vb.FormBanded:
-		return nil, errors.New("draws of a latent that is read at a lag are not available")
+		return band.Draw(b.Precision, b.Size, b.Lag)
 	}
 	var factors []blas64.Triangular // U of each precision U' U, so that inverse(U) z has its covariance
 	for packed := range slices.Chunk(b.Precision, expr.Triangle(b.Size)) {

@@ -12,9 +12,14 @@ import (
 // categorical observation are of the indicator of each class.
 type explanation struct{ mean, variance, noise *expr.Expr }
 
+func isDiscrete(node *model.Var) bool {
+	_, discrete := node.Node.(model.Discrete)
+	return discrete
+}
+
 // classes is the number of values that a categorical observation can take, or 0 for any other.
 func classes(node *model.Var) int {
-	if _, discrete := node.Node.(model.Discrete); discrete && len(node.Inputs) > 0 && node.Inputs[0].Shape().Size() > node.Shape().Size() {
+	if isDiscrete(node) && len(node.Inputs) > 0 && node.Inputs[0].Shape().Size() > node.Shape().Size() {
 		return node.Inputs[0].Shape().Last()
 	}
 	return 0

@@ -14,14 +14,14 @@ import (
 // data need not have those columns, and any values in them are ignored. A group that the fit did not see gets its
 // prior.
 //
-// An input that is known only in part is an observation that depends on no data and that another one reads. It
-// counts as an input, and may have holes.
+// An observation that another one reads in the same row is an input that is known only in part. It may have holes,
+// and is itself predicted only if the data lack its columns.
 func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Estimate, error) {
 	nodes, err := observations(fit.Graph)
 	if err != nil {
 		return Estimate{}, err
 	}
-	partial := partialInputs(nodes)
+	partial := partialInputs(fit, nodes, data)
 	targets := slices.DeleteFunc(nodes, func(v *model.Var) bool { return slices.Contains(partial, v) })
 	inputs := columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))
 	if data, err = Match(fit.Data, data, inputs); err != nil {
@@ -30,7 +30,7 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Es
 	data = withoutTargets(fit, data, inputs)
 	var values [][]float64
 	if hasDelays(fit.Graph) {
-		values, err = solved(ctx, fit, data, o, describe(targets, unseen))
+		values, err = solved(ctx, fit, data, o, describe(fit, targets, unseen))
 	} else {
 		values, err = forward(ctx, fit, data, o, targets, partial)
 	}
@@ -63,10 +63,13 @@ func ancestors(of ...*model.Var) (found []*model.Var) {
 	return found
 }
 
-func partialInputs(observed []*model.Var) []*model.Var {
-	return slices.DeleteFunc(ancestors(observed...), func(v *model.Var) bool {
-		return v.Role != model.Observed || reach(v) > 0 || slices.ContainsFunc(ancestors(v), func(a *model.Var) bool { return a.Columns != nil })
-	})
+// partialInputs lists the observations that others read in the same row, and that the data have.
+func partialInputs(fit *vb.Fit, observed []*model.Var, data *table.Table) []*model.Var {
+	partial := slices.DeleteFunc(ancestors(observed...), func(v *model.Var) bool { return v.Role != model.Observed })
+	if _, err := Match(fit.Data, data, columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))); err == nil || data == nil {
+		return partial
+	}
+	return slices.DeleteFunc(partial, func(v *model.Var) bool { return lacks(data, v.Columns) != nil })
 }
 
 // withoutTargets returns a table of the inputs and the sequence, with holes for all other modelled columns.
@@ -92,11 +95,17 @@ func forward(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, tar
 	forgotten := slices.DeleteFunc(ancestors(targets...), func(v *model.Var) bool {
 		return !v.Random() || !v.Shape().PerRow || slices.Contains(informed, v)
 	})
-	read := describe(targets, func(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
+	read := describe(fit, targets, func(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
 		if node == targets[0] {
+			if len(partial) == 0 && hasRowLatents(fit.Graph) {
+				v.Correct(fit.Response) // since they are all forgotten
+			}
 			for _, ancestor := range forgotten {
 				v.Forget(ancestor)
 			}
+		}
+		if slices.Contains(informed, node) {
+			return unseen(v, node)
 		}
 		e := foresee(v, node)
 		return e.mean, e.variance.Add(e.noise)

@@ -99,7 +99,7 @@ type sampler struct {
 
 func (s *sampler) prepare(inputs *table.Table) (err error) {
 	s.given = s.draw
-	if s.globals, err = drawGlobals(s.fit, 1, s.rng); err != nil {
+	if s.globals, err = drawLatents(s.fit, globalBlocks(s.fit), 1, s.rng); err != nil {
 		return err
 	}
 	if s.ages, err = vb.Ages(s.fit.Graph, inputs); err != nil {

@@ -25,11 +25,7 @@ type Scores struct {
 
 // Score gives the cost of each row under a fit, and each channel's share of it.
 func Score(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Scores, error) {
-	data, err := match(fit, data)
-	if err != nil {
-		return Scores{}, err
-	}
-	nodes, err := observations(fit.Graph)
+	data, nodes, err := observe(fit, data)
 	if err != nil {
 		return Scores{}, err
 	}
@@ -71,7 +67,7 @@ func sharesByColumn(fit *vb.Fit, nodes []*model.Var, values [][]float64) (shares
 // cellCosts gives the part of each cell's cost that is due to its residual, and the cost of a typical value there.
 func cellCosts(v *vb.View, node *model.Var) (share, typical *expr.Expr) {
 	x, cost := v.Moments(node), v.Cost(node)
-	if _, discrete := node.Node.(model.Discrete); discrete {
+	if isDiscrete(node) {
 		return cost.Add(x.Mean.Zero()), x.Mean.Zero()
 	}
 	e, in := explain(v, node), v.Inputs(node)

@@ -23,6 +23,7 @@ type starts struct {
 	training int // the number of training rows
 	unknowns []unknown
 	size     int
+	linked   bool // some are read at a lag
 	nearest  [][candidates]int
 	// trained marks the rows that are the same as the training row in their place.
 	trained []bool
@@ -38,13 +39,13 @@ type unknown struct {
 	seen [][]float64
 }
 
-func (a *attacher) newStarts(blocks []vb.Block, data *table.Table, first int, linked bool) (s *starts, err error) {
+func (a *attacher) newStarts(blocks []vb.Block, data *table.Table, first int) (s *starts, err error) {
 	s = &starts{data: data, first: first, training: a.fit.Data.Rows()}
 	for _, b := range blocks {
-		s.size += b.Size
+		s.size, s.linked = s.size+b.Size, s.linked || b.Lag > 0
 	}
-	if a.library == nil || a.library.dynamic() != linked {
-		if a.library, err = newLibrary(a.fit.Graph, a.fit.Data, s.size, linked); err != nil {
+	if a.library == nil || a.library.dynamic() != s.linked {
+		if a.library, err = newLibrary(a.fit.Graph, a.fit.Data, s.size, s.linked); err != nil {
 			return nil, err
 		}
 	}

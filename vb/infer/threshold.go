@@ -13,14 +13,8 @@ import (
 // LeastRate is the lowest rate of false alarms for which a threshold is found.
 const LeastRate = 1e-5
 
-const (
-	folds      = 5
-	foldSweeps = 100
-	// A fit hardly favours its own rows if it has this many of them for each global latent, or this many in all.
-	rowsPerLatent, manyRows = 20, 20_000
-	// tailRows is the number of rows that should lie above a threshold that is set from a sample.
-	tailRows = 10
-)
+// tailRows is the number of rows that should lie above a threshold that is set from a sample.
+const tailRows = 10
 
 // Threshold returns the level of [Scores.Cost] + [Scores.Holes] that a normal row exceeds at the given rate.
 //
@@ -86,13 +80,8 @@ func levels(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (fou
 // heldOutLevels returns the levels of training rows, of about wanted or more if there are so many, as they would be
 // had the fit not seen them. The folds are runs of rows, since neighbours in a record tend to be alike.
 func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (found []float64, err error) {
-	rows, latents, delays := fit.Data.Rows(), 0, hasDelays(fit.Graph)
-	for _, b := range fit.Posterior {
-		if !b.PerRow {
-			latents += b.Size
-		}
-	}
-	if rows >= min(rowsPerLatent*latents, manyRows) || rows < 2*folds {
+	rows, delays := fit.Data.Rows(), hasDelays(fit.Graph)
+	if !favoursOwnRows(fit) || rows < 2*folds {
 		kept := span(0, min(rows, max(wanted, manyRows)))
 		for i := 0; i < len(kept) && !delays; i++ {
 			kept[i] = i * rows / len(kept)
@@ -115,21 +104,4 @@ func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (fou
 		found = append(found, more...)
 	}
 	return found, nil
-}
-
-// relearn takes a fit on with only some of its rows.
-func relearn(ctx context.Context, fit *vb.Fit, rows []int, o Options) (*vb.Fit, error) {
-	data := fit.Data.Take(rows)
-	held, err := AttachWith(ctx, fit, data, o)
-	if err != nil {
-		return nil, err
-	}
-	o.HoldGlobals, o.Family, o.Checkpoint = false, fit.Family, nil
-	e, err := vb.New(fit.Graph, data, o.Options)
-	if err != nil {
-		return nil, err
-	}
-	e.Load(held.Posterior())
-	_, err = e.Run(ctx, vb.Stage{Name: "without a fold", Sweeps: foldSweeps})
-	return e.Fit(), err
 }

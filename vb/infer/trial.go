@@ -1,0 +1,102 @@
+package infer
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb"
+)
+
+// filling is how a fit's holes are filled: the temperature of the blend, and a factor for the sds.
+type filling struct{ temperature, widening float64 }
+
+// plainFilling takes the model at its word.
+var plainFilling = filling{1, 1}
+
+// temperatures are those that a trial chooses from. A flexible model knows the costs of new rows only roughly.
+var temperatures = []float64{1, 4, 16}
+
+const (
+	fewestProbes, mostProbes = 500, 3000
+	// worthwhile is the share of the squared error under which a higher temperature must stay.
+	worthwhile = 0.99
+	// The sds are widened if intervals that should cover 90% of the hidden cells cover less than leastCoverage.
+	coverage, coverageZ, leastCoverage = 0.9, 1.6448536269514722, 0.87
+)
+
+// probe is a cell that a trial hides.
+type probe struct {
+	row          int
+	column       string
+	value, scale float64
+}
+
+// tryFilling finds how to fill a fit's holes. It hides cells of every fifth training row, one at a time, and fills
+// them by the fit learned again without those rows.
+func tryFilling(ctx context.Context, fit *vb.Fit, o Options) (filling, error) {
+	probes, nodes := drawProbes(fit), withRole(fit.Graph, model.Observed)
+	if len(probes) < fewestProbes || globalLatents(fit) == 0 {
+		return plainFilling, nil
+	}
+	hidden := fit.Data.Take(expr.Table(len(probes), func(i int) int { return probes[i].row }))
+	for i, p := range probes {
+		cells(hidden, []string{p.column})[0][i] = math.NaN()
+	}
+	if favoursOwnRows(fit) {
+		var err error
+		if fit, err = relearn(ctx, fit, slices.DeleteFunc(span(0, fit.Data.Rows()), func(row int) bool { return row%folds == 0 }), o); err != nil {
+			return filling{}, err
+		}
+	}
+	a, err := newAttacher(fit, o)
+	if err != nil {
+		return filling{}, err
+	}
+	blends, err := a.blends(ctx, hidden, 0, temperatures...)
+	if err != nil {
+		return filling{}, err
+	}
+	best, least := plainFilling, math.Inf(1)
+	for _, b := range blends {
+		if squares, widening := judge(probes, channelsOf(nodes, b.values)); squares < worthwhile*least {
+			best, least = filling{b.temperature, widening}, squares
+		}
+	}
+	return best, nil
+}
+
+// drawProbes picks cells of continuous columns at random from every fifth row.
+func drawProbes(fit *vb.Fit) (probes []probe) {
+	names := columnsRead(fit, slices.DeleteFunc(withRole(fit.Graph, model.Observed), isDiscrete))
+	for j, values := range cells(fit.Data, names) {
+		scale := stat.StdDev(slices.DeleteFunc(slices.Clone(values), math.IsNaN), nil)
+		stride := folds * (1 + len(values)*len(names)/(2*folds*mostProbes))
+		for row := j * folds % stride; row < len(values); row += stride {
+			if !math.IsNaN(values[row]) && scale > 0 {
+				probes = append(probes, probe{row, names[j], values[row], scale})
+			}
+		}
+	}
+	rand.New(rand.NewPCG(0, 0)).Shuffle(len(probes), func(i, j int) { probes[i], probes[j] = probes[j], probes[i] })
+	return probes[:min(len(probes), mostProbes)]
+}
+
+// judge gives the sum of the probes' squared errors, in their columns' sds, and the factor that their sds need.
+func judge(probes []probe, channels map[string]channel) (squares, widening float64) {
+	z := make([]float64, len(probes))
+	for i, p := range probes {
+		c := channels[p.column]
+		gap := math.Abs(c.mean[0][i] - p.value)
+		squares, z[i] = squares+gap*gap/(p.scale*p.scale), gap/c.sd[0][i]
+	}
+	if slices.Sort(z); stat.CDF(coverageZ, stat.Empirical, z, nil) >= leastCoverage {
+		return squares, 1
+	}
+	return squares, stat.Quantile(coverage, stat.Empirical, z, nil) / coverageZ
+}
