@@ -17,6 +17,14 @@ type Step struct {
 	Scale, Shift float64
 }
 
+// Apply takes one number through the step.
+func (s Step) Apply(x float64) float64 {
+	if s.Log {
+		return math.Log(x)
+	}
+	return s.Scale*x + s.Shift
+}
+
 // Transformed is the law of data that follow the given law once the steps have been applied to them. The cost
 // includes the Jacobian and predictions are turned back, so both refer to the data as they are.
 func Transformed(law Law, steps ...Step) Law {

@@ -14,8 +14,8 @@ var takes = map[string][]string{
 	"nfa":        {"sources", "hidden", "activation", "shortcut"},
 	"nifa":       {"sources", "hidden", "activation", "shortcut", "components"},
 	"pnl":        {"sources", "hidden", "activation", "components"},
-	"lds":        {"sources"},
-	"ndfa":       {"sources", "hidden", "activation", "shortcut"},
+	"lds":        {"sources", "inputs"},
+	"ndfa":       {"sources", "hidden", "activation", "shortcut", "inputs"},
 	"regression": {"target"},
 	"mixture":    {"components"},
 }
@@ -25,7 +25,7 @@ type Setting struct{ Name, Value string }
 
 // List returns the settings that are set.
 func (s Settings) List() []Setting {
-	list := []Setting{{"activation", s.Activation}, {"shortcut", ""}, {"target", s.Target}, {"sequence", s.Sequence}}
+	list := []Setting{{"activation", s.Activation}, {"shortcut", ""}, {"target", s.Target}, {"sequence", s.Sequence}, {"inputs", strings.Join(s.Inputs, ",")}}
 	if s.Shortcut != nil {
 		list[1].Value = strconv.FormatBool(*s.Shortcut)
 	}

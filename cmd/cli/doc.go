@@ -3,3 +3,5 @@
 //
 // Each command is one file that registers itself.
 package cli
+
+//go:generate go run ./internal/plants ../../docs/plants.csv

@@ -10,7 +10,6 @@ import (
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -25,15 +24,20 @@ type fitCommand struct {
 	separatorFlags
 }
 
-// fitArguments are all that learning takes but the model.
-type fitArguments struct {
+// learnArguments are what every command that learns a model takes.
+type learnArguments struct {
 	Data    string `arg:"" help:"A table or a recording; - is standard input."`
-	Out     string `required:"" short:"o" writes:"" placeholder:"FIT" help:"The file to save the fit in. It holds a checkpoint while learning runs."`
-	Resume  string `placeholder:"FIT" help:"Continue this fit: exactly on its own data, and from its weights on other rows."`
 	Verbose bool   `short:"v" help:"Say which instructions and loops run, and each stage as it starts."`
 	modelFlags
 	learnFlags
 	dataFlags
+}
+
+// fitArguments are all that fit takes but the model.
+type fitArguments struct {
+	Out    string `required:"" short:"o" writes:"" placeholder:"FIT" help:"The file to save the fit in. It holds a checkpoint while learning runs."`
+	Resume string `placeholder:"FIT" help:"Continue this fit: exactly on its own data, and from its weights on other rows."`
+	learnArguments
 }
 
 func (x *fitCommand) run(c *console) error {
@@ -52,55 +56,54 @@ func (x *fitCommand) run(c *console) error {
 
 // fit loads, learns and saves. The kernels may be nil.
 func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error {
-	from, err := x.amend(c, from, x.Sequence)
-	if err != nil {
-		return err
-	}
-	x.Sequence = from.Settings.Sequence
-	o, err := x.learnFlags.options()
-	if err != nil {
-		return err
-	}
-	data, err := x.load(c, x.Data)
-	if err != nil {
-		return err
-	}
-	m, err := from.model(c, data)
+	j, err := x.prepare(c, from)
 	if err != nil {
 		return err
 	}
 	if x.Resume == "" {
-		o.Family = cmp.Or(o.Family, from.Family)
+		j.options.Family = cmp.Or(j.options.Family, from.Family)
 	}
-	if o.Kernels, err = matching(c, kernels, m, data); err != nil {
+	if j.options.Kernels, err = matching(c, kernels, j); err != nil {
 		return err
 	}
-	if info, err := os.Stat(x.Out); err != nil || info.Mode().IsRegular() { // a pipe takes only one fit
-		o.Checkpoint = func(f *vb.Fit) error { return f.Save(x.Out) }
+	j.checkpointTo(x.Out)
+	done := showProgress(c, &j.options, x.Verbose)
+	var fit *vb.Fit
+	if x.Resume != "" {
+		fit, err = resume(c, x.Resume, j)
+	} else {
+		fit, err = j.model.Fit(c.ctx, j.data, j.options)
 	}
-	fit, err := x.learn(c, m, data, o)
+	done()
 	return saveLearned(c, fit, err, x.Out)
 }
 
-func (x *fitArguments) learn(c *console, m star.Model, data *table.Table, o vb.Options) (*vb.Fit, error) {
-	if x.Verbose {
-		c.notef("%s on %s, with %s loops", plural(o.Cores(), "thread"), cmp.Or(o.Path, simd.Best().String()), loopsOf(o))
-	}
-	defer showProgress(c, &o, x.Verbose)()
-	if x.Resume != "" {
-		return resume(c, x.Resume, m, data, o)
-	}
-	return m.Fit(c.ctx, data, o)
+// job is all that learning needs.
+type job struct {
+	model   star.Model
+	data    *table.Table
+	options vb.Options
 }
 
-func loopsOf(o vb.Options) string {
-	switch {
-	case o.Bare:
-		return "bare"
-	case o.Kernels != nil:
-		return "generated"
-	default:
-		return "built-in"
+// prepare checks the flags, reads the data and makes the model.
+func (x *learnArguments) prepare(c *console, from origin) (j job, err error) {
+	if from, err = x.amend(c, from, x.Sequence); err != nil {
+		return j, err
+	}
+	x.Sequence = from.Settings.Sequence
+	if j.options, err = x.learnFlags.options(); err != nil {
+		return j, err
+	}
+	if j.data, err = x.load(c, x.Data); err != nil {
+		return j, err
+	}
+	j.model, err = from.model(c, j.data)
+	return j, err
+}
+
+func (j *job) checkpointTo(path string) {
+	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() { // a pipe takes only one fit
+		j.options.Checkpoint = func(f *vb.Fit) error { return f.Save(path) }
 	}
 }
 

@@ -49,8 +49,7 @@ func (x *genCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	files, err := codegen.Generate(g, data, codegen.Options{Package: x.Package, Main: x.Main, Family: from.Family})
-	_ = carried
+	files, err := codegen.Generate(g, data, codegen.Options{Package: x.Package, Main: x.Main, Family: from.Family, Model: carried})
 	if err != nil {
 		return err
 	}

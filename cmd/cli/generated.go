@@ -5,8 +5,6 @@ import (
 	"slices"
 
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/star"
-	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -46,11 +44,11 @@ func (x *builtFit) run(c *console) error {
 }
 
 // matching returns the kernels if they are for the model's graph on these data, and otherwise nil.
-func matching(c *console, kernels tile.Kernels, m star.Model, data *table.Table) (tile.Kernels, error) {
+func matching(c *console, kernels tile.Kernels, j job) (tile.Kernels, error) {
 	if kernels == nil {
 		return nil, nil
 	}
-	g, err := m.FinalGraph(data)
+	g, err := j.model.FinalGraph(j.data)
 	if err != nil {
 		return nil, err
 	}

@@ -24,6 +24,7 @@ type modelFlags struct {
 	Activation string   `group:"The model:" placeholder:"NAME" help:"The hidden units: tanh, asinh, softplus or relu. Chosen by cost if it is not given."`
 	Shortcut   *bool    `group:"The model:" negatable:"" help:"A linear path beside the network. Chosen by cost if it is not given."`
 	Target     string   `group:"The model:" placeholder:"COLUMN" help:"The column that a regression explains."`
+	Inputs     []string `group:"The model:" placeholder:"COLUMN" help:"Known control inputs of lds and ndfa."`
 	Set        repeated `group:"The model:" placeholder:"NAME=VALUE" help:"A parameter of a model file. May be repeated."`
 }
 
@@ -89,6 +90,9 @@ func (f modelFlags) amend(c *console, o origin, sequence string) (origin, error)
 	s.Sources, s.Hidden, s.Components = cmp.Or(f.Sources, s.Sources), cmp.Or(f.Hidden, s.Hidden), cmp.Or(f.Components, s.Components)
 	s.Activation, s.Shortcut = cmp.Or(f.Activation, s.Activation), cmp.Or(f.Shortcut, s.Shortcut)
 	s.Target, s.Sequence = cmp.Or(f.Target, s.Target), cmp.Or(sequence, s.Sequence)
+	if f.Inputs != nil {
+		s.Inputs = f.Inputs
+	}
 	if o.Text == nil {
 		if err := c.refuse("applies only to a model file", "set"); err != nil || o.Graph != nil {
 			return o, err

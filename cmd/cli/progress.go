@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/simd"
 )
 
 const redrawEvery = 100 * time.Millisecond
@@ -16,6 +18,9 @@ const redrawEvery = 100 * time.Millisecond
 // showProgress makes learning draw a bar if standard error is a terminal, and name each stage if verbose is set.
 // The result takes the bar away.
 func showProgress(c *console, o *vb.Options, verbose bool) (done func()) {
+	if verbose {
+		c.notef("%s on %s, with %s loops", plural(o.Cores(), "thread"), cmp.Or(o.Path, simd.Best().String()), loopsOf(*o))
+	}
 	var bar *progressbar.ProgressBar
 	if file, ok := c.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 		sweeps := -1 // unknown
@@ -47,4 +52,15 @@ func showProgress(c *console, o *vb.Options, verbose bool) (done func()) {
 		_ = bar.Add(1)
 	}
 	return clearBar
+}
+
+func loopsOf(o vb.Options) string {
+	switch {
+	case o.Bare:
+		return "bare"
+	case o.Kernels != nil:
+		return "generated"
+	default:
+		return "built-in"
+	}
 }

@@ -9,13 +9,13 @@ import (
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/star"
-	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/vb"
 )
 
 // resume continues a saved fit of the model: exactly if nothing has changed, and otherwise from its weights.
-func resume(c *console, path string, m star.Model, data *table.Table, o vb.Options) (*vb.Fit, error) {
+func resume(c *console, path string, j job) (*vb.Fit, error) {
+	m, data, o := j.model, j.data, j.options
 	fit, err := openFit(path)
 	if err != nil {
 		return nil, err
@@ -32,9 +32,12 @@ func resume(c *console, path string, m star.Model, data *table.Table, o vb.Optio
 	if fit.LearnedFrom(data) && (m.Graph == nil || sameNumbers(fit.Graph, m.Graph)) {
 		return models.Resume(c.ctx, fit, o)
 	}
-	c.notef("the data or priors are not those of %s, so learning starts from its weights", path)
-	fit.Graph = cmp.Or(m.Graph, fit.Graph)
-	return nil, fmt.Errorf("cannot resume %s on other data", path)
+	c.notef("the data or the model differ from those of %s, so learning starts from its weights", path)
+	if m.Graph == nil || sameShapes(fit.Graph, m.Graph) {
+		fit.Graph = cmp.Or(m.Graph, fit.Graph)
+		return models.Extend(c.ctx, fit, data, o)
+	}
+	return vb.LearnFrom(c.ctx, fit, m.Graph, data, o)
 }
 
 func checkResumable(fit *vb.Fit, m star.Model, o vb.Options) error {
@@ -53,12 +56,18 @@ func checkResumable(fit *vb.Fit, m star.Model, o vb.Options) error {
 	case fit.Graph.Sequence != m.Graph.Sequence:
 		return fmt.Errorf("its sequence column is %q, not %q", fit.Graph.Sequence, m.Graph.Sequence)
 	}
-	saved, errSaved := fit.Graph.Fingerprint()
-	now, err := m.Graph.Fingerprint()
-	if err = cmp.Or(errSaved, err); err == nil && saved != now {
-		err = fmt.Errorf("its nodes or their shapes are not those of this model on these data")
+	for _, v := range fit.Graph.Vars() {
+		if v.Random() && m.Graph.Var(v.Name) == nil {
+			return fmt.Errorf("it has a node %q, and this model has none", v.Name)
+		}
 	}
-	return err
+	return nil
+}
+
+func sameShapes(a, b *model.Graph) bool {
+	first, errA := a.Fingerprint()
+	second, errB := b.Fingerprint()
+	return errA == nil && errB == nil && first == second
 }
 
 // sameNumbers reports whether two graphs agree in everything, down to their constants.

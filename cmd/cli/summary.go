@@ -44,6 +44,7 @@ type fitSummary struct {
 	Cost      float64               `json:"cost"`
 	Sweeps    int                   `json:"sweeps"`
 	Converged bool                  `json:"converged"`
+	ParetoK   *float64              `json:"pareto_k,omitempty"`
 	Method    vb.Method             `json:"method"`
 	Posterior vb.Family             `json:"posterior"`
 	Costs     map[string]float64    `json:"costs"`
@@ -75,7 +76,7 @@ func (x *summaryCommand) run(c *console) error {
 
 func summarise(fit *vb.Fit, interval float64) (s fitSummary, err error) {
 	s = fitSummary{
-		Rows: fit.Data.Rows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged, Method: fit.Method,
+		Rows: fit.Data.Rows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged, ParetoK: fit.ParetoK, Method: fit.Method,
 		Posterior: fit.Family, Costs: fit.Costs, Interval: interval, Nodes: map[string]vb.Summary{}, RowNodes: map[string][]int{},
 	}
 	if s.Model, s.Settings, err = models.Describe(fit); err != nil {
@@ -97,7 +98,11 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 	if s.Model != "" {
 		fmt.Fprintf(w, "Model: %s\n", printable(commandLine(s.Model, s.Settings)))
 	}
-	fmt.Fprintf(w, "Cost:  %.2f nats on %d rows; %s\n\n", s.Cost, s.Rows, convergence(fit))
+	fmt.Fprintf(w, "Cost:  %.2f nats on %d rows; %s\n", s.Cost, s.Rows, convergence(fit))
+	if s.ParetoK != nil {
+		fmt.Fprintf(w, "Pareto k: %.2f; %s\n", *s.ParetoK, verdict(*s.ParetoK))
+	}
+	fmt.Fprintln(w)
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	tail := 50 * (1 - s.Interval)
 	if len(s.Nodes) > 0 {
@@ -161,6 +166,18 @@ func rounded(x, sd float64) string {
 	}
 	short, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', int(min(max(digits, 1), 15)), 64), 64)
 	return fmt.Sprintf("% .15g", short)
+}
+
+// verdict explains the tail index of the importance weights.
+func verdict(k float64) string {
+	switch {
+	case k < 0.5:
+		return "under 0.5, so the Gaussian approximation is close to the exact posterior"
+	case k <= 0.7:
+		return "from 0.5 to 0.7, so the Gaussian approximation is usable, though the exact posterior has heavier tails"
+	default:
+		return "over 0.7, so the exact posterior is not Gaussian in shape; take the intervals as rough"
+	}
 }
 
 func convergence(fit *vb.Fit) string {

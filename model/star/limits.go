@@ -16,7 +16,7 @@ const (
 	MaxBytes = 1 << 20
 	MaxSteps = 5_000_000
 	// MaxCells is the most list entries and characters that all of a file's operations together may handle.
-	MaxCells = 1 << 23
+	MaxCells = 1 << 22
 	// MaxElements is the most elements of all its nodes together, counting one row of data.
 	MaxElements = 1 << 24
 

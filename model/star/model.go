@@ -145,6 +145,11 @@ func (a *Args) readSettings(s *models.Settings) {
 			*setting = cmp.Or(*setting, a.String(name))
 		}
 	}
+	if a.Has("inputs") {
+		if inputs := takeAll(a, "inputs", toString); s.Inputs == nil {
+			s.Inputs = inputs
+		}
+	}
 	if a.Has("shortcut") {
 		s.Shortcut = cmp.Or(s.Shortcut, new(a.Bool("shortcut")))
 	}

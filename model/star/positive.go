@@ -130,11 +130,7 @@ func (n *node) checkDataPositive() error {
 		}
 		for row, x := range column.Values {
 			for _, s := range n.steps {
-				if s.Log {
-					x = math.Log(x)
-				} else {
-					x = s.Scale*x + s.Shift
-				}
+				x = s.Apply(x)
 			}
 			if x <= 0 {
 				return fmt.Errorf("it must be positive, and column %q, row %d gives %v", name, row+1, x)
