@@ -159,7 +159,9 @@ func (exp) Suggest(h model.Hint, _ []model.Prospect, _ *rand.Rand) []model.Hint 
 		}
 		return h.Spread[i]
 	})
-	return []model.Hint{logHint(h.Dims, sizes, 1)}
+	hint := logHint(h.Dims, sizes, 1)
+	hint.Scatter = h.Scatter
+	return []model.Hint{hint}
 }
 
 func (logarithm) Suggest(h model.Hint, _ []model.Prospect, _ *rand.Rand) []model.Hint {
@@ -172,15 +174,19 @@ func (logarithm) Suggest(h model.Hint, _ []model.Prospect, _ *rand.Rand) []model
 	return []model.Hint{{Dims: h.Dims, Centre: values, Spread: values}}
 }
 
-// factorSpread is one factor's part of a product's spread. A factor that is known, or that its prior pins, keeps its
-// size and leaves the rest to the other; two vague ones share equally.
-func factorSpread(spread, own, other float64, otherExact bool) float64 {
+// factorSpread is factor a's part of a product's spread, given both factors' sizes. A factor that is known, or that
+// its prior pins, keeps its size and leaves the rest to the other. Of two vague ones, a value of the rows is near 1.
+func factorSpread(spread, own, other float64, a, b model.Prospect) float64 {
 	const pinned = 0.9 * model.VagueSize
 	switch {
-	case otherExact || other < pinned && (other <= own || own >= pinned):
+	case b.Exact || other < pinned && (other <= own || own >= pinned):
 		return spread / other
 	case own < pinned:
 		return own
+	case a.Shape.PerRow && !b.Shape.PerRow:
+		return 1
+	case b.Shape.PerRow && !a.Shape.PerRow:
+		return spread
 	default:
 		return math.Sqrt(spread)
 	}
@@ -191,7 +197,7 @@ func (product) Suggest(h model.Hint, in []model.Prospect, _ *rand.Rand) []model.
 	for side := range hints {
 		a, b := in[side], in[1-side]
 		own, other := model.Stretch(a.Size, a.Shape.Dims, h.Dims), model.Stretch(b.Size, b.Shape.Dims, h.Dims)
-		spread := each(len(own), func(i int) float64 { return factorSpread(h.Spread[i], own[i], other[i], b.Exact) })
+		spread := each(len(own), func(i int) float64 { return factorSpread(h.Spread[i], own[i], other[i], a, b) })
 		hints[side] = model.Hint{Dims: h.Dims, Spread: spread, Scatter: h.Scatter || !b.Exact}
 	}
 	return hints

@@ -28,6 +28,9 @@ type Fit struct {
 	Response *Response `json:"response,omitempty"`
 	// ParetoK says how well the reported Gaussian covers the exact posterior; see [ParetoK]. Only small models have it.
 	ParetoK *float64 `json:"paretoK,omitempty"`
+	// Efficiency comes with it: the effective share of the importance sample, 1 if that Gaussian is exact. Above 0.9
+	// the weights are so even that the shape of their tail does not matter.
+	Efficiency float64 `json:"efficiency,omitempty"`
 	// Recipe is what a stock model keeps about itself, such as its settings.
 	Recipe json.RawMessage `json:"recipe,omitempty"`
 
@@ -105,36 +108,11 @@ func (f *Fit) Marginals(names ...string) ([]Marginal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Response == nil {
-		return e.Marginals(names...)
+	marginals, err := e.Marginals(names...)
+	if err == nil && f.Response != nil {
+		err = f.Response.apply(e, names, marginals)
 	}
-	marginals := make([]Marginal, len(names))
-	for _, perRow := range []bool{false, true} {
-		var chosen []string
-		var places []int
-		for i, name := range names {
-			if v := f.Graph.Var(name); perRow == (v != nil && v.Shape().PerRow) {
-				chosen, places = append(chosen, name), append(places, i)
-			}
-		}
-		if chosen == nil {
-			continue
-		}
-		correction := f.Response
-		if perRow {
-			correction = nil
-		}
-		found, err := e.marginals(correction, chosen)
-		if err != nil {
-			return nil, err
-		}
-		for i, m := range found {
-			if marginals[places[i]] = m; perRow {
-				f.Response.widen(chosen[i], m.SD)
-			}
-		}
-	}
-	return marginals, nil
+	return marginals, err
 }
 
 // Progress is the engine's state after its latest sweep.

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// paretoDraws is the number of importance weights. It leaves k an sd of 0.1 to 0.2.
-	paretoDraws = 1000
+	// The number of importance weights is what paretoWork allows, within these bounds. It leaves k an sd near 0.1.
+	leastDraws, mostDraws, paretoWork = 1000, 4000, 5e7
 	// mostDiagnosed is the most unknowns for which k is found. In many dimensions any approximation fails it.
 	mostDiagnosed = 500
 	// sharpening multiplies the precisions to make q a point.
@@ -25,7 +25,8 @@ const (
 // that the fit reports. The factor holds the moves of all means with the solved blocks' standard normal numbers.
 func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, factor [][]float64) error {
 	unknowns := float64(c.means.global) + float64(c.means.perTile/lanes)*c.data.allRows
-	if unknowns > mostDiagnosed || len(c.chains) > 0 || c.data.allRows != float64(c.data.rows) || paretoDraws*c.work() > assessmentWork {
+	work := c.work()
+	if unknowns > mostDiagnosed || len(c.chains) > 0 || c.data.allRows != float64(c.data.rows) || leastDraws*work > assessmentWork {
 		return nil
 	}
 	n := len(c.mean)
@@ -34,9 +35,9 @@ func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, facto
 			factor = append(factor, c.ownFactor(b)...)
 		}
 	}
-	rng, change := rand.New(rand.NewPCG(f.Seed, paretoDraws)), slices.Clone(c.point)
+	rng, change := rand.New(rand.NewPCG(f.Seed, leastDraws)), slices.Clone(c.point)
 	floats.Scale(sharpening, change[n:])
-	logWeights := make([]float64, paretoDraws)
+	logWeights := make([]float64, min(max(int(paretoWork/work), leastDraws), mostDraws))
 	for i := range logWeights {
 		clear(change[:n])
 		z := normals(len(factor), rng)
@@ -51,7 +52,9 @@ func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, facto
 		logWeights[i] = or(floats.Dot(z, z)/2-cost, math.Inf(-1), isFinite)
 	}
 	if k := ParetoK(logWeights); isFinite(k) {
-		f.ParetoK = &k
+		total := floats.LogSumExp(logWeights)
+		floats.Scale(2, logWeights)
+		f.ParetoK, f.Efficiency = &k, math.Exp(2*total-floats.LogSumExp(logWeights))/float64(len(logWeights))
 	}
 	return nil
 }

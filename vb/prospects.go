@@ -30,7 +30,7 @@ func (s *starter) survey() error {
 			s.prospects[v] = model.Prospect{Shape: v.Shape(), Exact: m.Exact()}
 			for _, value := range []*expr.Expr{m.Mean, m.Mean.Square().Add(m.Var())} {
 				if value.PerRow() {
-					value = value.Mul(view.weight).SumRows().Times(1 / s.data.allRows)
+					value = view.Total(value).Times(1 / s.data.allRows)
 				}
 				asked = append(asked, value)
 			}

@@ -50,20 +50,25 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 	return results, err
 }
 
+// Total is the sum of a value over the rows.
+func (v *View) Total(value *expr.Expr) *expr.Expr { return value.Mul(v.weight).SumRows() }
+
 // Marginal is a node's posterior mean and standard deviation, element by element and row after row.
 type Marginal struct{ Mean, SD []float64 }
 
 // Marginals returns the posteriors of the named nodes, which may be latent, derived or observed.
-func (e *Engine) Marginals(names ...string) ([]Marginal, error) { return e.marginals(nil, names) }
+func (e *Engine) Marginals(names ...string) ([]Marginal, error) {
+	return e.marginals(func(*View) {}, names)
+}
 
-func (e *Engine) marginals(correction *Response, names []string) ([]Marginal, error) {
+func (e *Engine) marginals(prepare func(*View), names []string) ([]Marginal, error) {
 	for _, name := range names {
 		if e.graph.Var(name) == nil {
 			return nil, fmt.Errorf("the model has no node %q (it has %s)", name, strings.Join(e.namedNodes(), ", "))
 		}
 	}
 	values, err := e.Query(func(v *View) (asked []*expr.Expr) {
-		v.Correct(correction)
+		prepare(v)
 		for _, name := range names {
 			node := e.graph.Var(name)
 			m := v.Moments(node)

@@ -207,11 +207,15 @@ func (r *Response) check(g *model.Graph, rows int) error {
 // Correct makes the view see the global latents with a fit's corrected covariance; a nil response changes nothing.
 // Call it before anything else is asked of the view. It suits values that depend on no latent of a row.
 func (v *View) Correct(r *Response) {
-	if r == nil {
-		return
+	if r != nil {
+		r.blend(v, 1)
 	}
+}
+
+// blend moves the view's covariance the given share of the way from q's to the corrected one.
+func (r *Response) blend(v *View, share float64) {
 	n, b := r.size(), v.Builder()
-	unit := model.Independent(b.Fill(0, n), b.Fill(1, n)).Shared()
+	unit := model.Independent(b.Fill(0, n), b.Fill(share, n)).Shared()
 	set := func(node *model.Var, m model.Moments, shifts []float64) {
 		m = m.Add(unit.MatMul(model.Known(b.Const(shifts...)), n)).Shared()
 		m.Dims = node.Shape().Dims
@@ -225,7 +229,8 @@ func (v *View) Correct(r *Response) {
 		for i := range shifts {
 			shifts[i] = root.At(from+i%size, i/size)
 		}
-		set(node, model.Known(v.Moments(node).Mean), shifts)
+		own := v.Moments(node)
+		set(node, own.Linearised(own.Mean, b.Fill(math.Sqrt(1-share), size), own.Mean.Zero()), shifts)
 		from += size
 	}
 	for i, name := range r.Others {
@@ -235,13 +240,32 @@ func (v *View) Correct(r *Response) {
 	}
 }
 
-// widen adds to the sds of a latent of the rows what it shares with the Nodes.
-func (r *Response) widen(name string, sds []float64) {
-	if i := slices.Index(r.Others, name); i >= 0 {
-		for at, shift := range r.Shifts[i] {
-			sds[at%len(sds)] = math.Hypot(sds[at%len(sds)], shift)
+// apply corrects the sds of q's marginals. The response is linear: a derived value keeps its mean, and its variance
+// changes to first order in the change of the latents' covariance.
+func (r *Response) apply(e *Engine, names []string, marginals []Marginal) error {
+	const share = 1e-4
+	var global []string
+	var sds [][]float64
+	for i, name := range names {
+		if !e.graph.Var(name).Shape().PerRow {
+			global, sds = append(global, name), append(sds, marginals[i].SD)
+		} else if j := slices.Index(r.Others, name); j >= 0 {
+			for at, shift := range r.Shifts[j] {
+				sd := &marginals[i].SD[at%len(marginals[i].SD)]
+				*sd = math.Hypot(*sd, shift)
+			}
 		}
 	}
+	if global == nil {
+		return nil
+	}
+	moved, err := e.marginals(func(v *View) { r.blend(v, share) }, global)
+	for i, m := range moved {
+		for j, sd := range sds[i] {
+			sds[i][j] = math.Sqrt(max(sd*sd+(m.SD[j]-sd)*(m.SD[j]+sd)/share, 0))
+		}
+	}
+	return err
 }
 
 // Sampler returns a function that draws deviations from the fit's posterior means, by node. Those of the Nodes take

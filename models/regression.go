@@ -1,0 +1,160 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/nodes"
+	"example.com/ensemble/vb"
+)
+
+func init() { stocks["regression"] = regression{} }
+
+// regression explains one column by a linear function of the other numeric ones, and of groups.
+type regression struct{}
+
+const (
+	// flatWidth is the prior sd of a whitened coefficient, in sds of the target. It moves no slope by more than one
+	// part in 10,000 rows.
+	flatWidth = 100
+	// collinear is the share of a column's spread that the earlier columns must leave unexplained.
+	collinear = 1e-10
+	// rowsPerGroup is the fewest rows, on average, that the labels of a text column must have to count as groups.
+	rowsPerGroup = 3
+)
+
+func (r regression) fit(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
+	g, err := build(r, data, s)
+	if err != nil {
+		return nil, err
+	}
+	made := recipe{Model: "regression", Settings: s}
+	f, err := vb.Learn(ctx, g, data, made.stamping(o))
+	return f, errors.Join(err, made.stamp(f))
+}
+
+func (regression) resume(ctx context.Context, f *vb.Fit, r recipe, o vb.Options) (*vb.Fit, error) {
+	f, err := vb.Resume(ctx, f, r.stamping(o))
+	return f, errors.Join(err, r.stamp(f))
+}
+
+// add declares the coefficients of whitened inputs, whose prior and posterior are the same however the columns are
+// scaled or correlated, and derives beta from them.
+func (regression) add(g *model.Graph, s Settings) error {
+	data := g.Data()
+	target, err := targetOf(data, s)
+	if err != nil {
+		return err
+	}
+	centre, scale, seen := moments(target.Values)
+	inputs, _ := channelsOf(data, target.Name, s.Sequence) // having no inputs is allowed
+	if seen <= len(inputs.names)+1 {
+		return fmt.Errorf("a regression with %d coefficients needs more rows than that, and column %q has %d values", len(inputs.names)+1, target.Name, seen)
+	}
+	design, toBeta := g.Const(1), mat.NewDense(1, 1, []float64{1})
+	if len(inputs.names) > 0 {
+		if design, toBeta, err = inputs.design(g, target.Values); err != nil {
+			return err
+		}
+	}
+	n := len(inputs.names) + 1
+	whitened := nodes.Part(g, "whitened", model.Global(n), func() model.Law {
+		return nodes.Gaussian(g.Array(append([]float64{centre}, make([]float64, n-1)...), n), g.SD(flatWidth*scale))
+	})
+	whitened.Diagonal = false
+	beta := nodes.Linear(whitened, g.Array(toBeta.RawMatrix().Data, n, n)).As("beta")
+	beta.Labels = append([]string{"intercept"}, inputs.names...)
+
+	terms := []*model.Var{}
+	for _, c := range data.Columns {
+		if levels := len(model.Levels(c)); !c.Numeric() && c.Name != s.Sequence && levels > 1 && levels*rowsPerGroup <= c.Len() && !slices.Contains(c.Text, "") {
+			spread := g.Latent("effect."+c.Name+".spread", nodes.Gaussian(g.SD(scale), g.SD(2)))
+			terms = append(terms, nodes.Gather(g.Latent("effect."+c.Name, nodes.Gaussian(g.Const(0), spread), model.Global(levels)), g.Index(c.Name)))
+		}
+	}
+	noise := nodes.Part(g, noiseNode, model.Global(), func() model.Law { return nodes.Gaussian(g.SD(scale), g.SD(20)) })
+	nodes.Exp(noise).As(noiseNode + "_sd")
+	g.Observe(dataNode, nodes.Gaussian(nodes.Sum(nodes.Dot(design, whitened), terms...), noise), target.Name)
+	return nil
+}
+
+func targetOf(data *table.Table, s Settings) (table.Column, error) {
+	if s.Target == "" {
+		return table.Column{}, errors.New("a regression needs a target: the column to explain")
+	}
+	target, err := data.Column(s.Target)
+	if err == nil && !target.Numeric() {
+		err = fmt.Errorf("the target %q holds text, not numbers", target.Name)
+	}
+	return target, err
+}
+
+// design declares a 1 followed by the inputs, whitened over the rows that have a target. It also returns the matrix
+// that takes their coefficients to those of the columns as they are.
+func (c channels) design(g *model.Graph, target []float64) (design *model.Var, toBeta *mat.Dense, err error) {
+	x, err := c.standardised(g.Data())
+	if err != nil {
+		return nil, nil, err
+	}
+	raw, err := c.declareInputs(g, x, target)
+	if err != nil {
+		return nil, nil, err
+	}
+	p := len(c.names)
+	basis, err := c.orthonormalise(x, target)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The basis is in terms of 1 and the standardised columns. Centring apart keeps a large offset out of the sums.
+	slopes := mat.NewDense(p, p+1, nil)
+	slopes.Apply(func(i, j int, _ float64) float64 { return basis.At(j, i+1) / c.scale[i] }, slopes)
+	toBeta = mat.NewDense(p+1, p+1, nil)
+	for j := range p + 1 {
+		own := mat.Col(nil, j, slopes)
+		toBeta.SetRow(j, append([]float64{basis.At(j, 0) - floats.Dot(own, c.centre)}, own...))
+	}
+	centred := nodes.Sum(raw, g.Array(mapped(c.centre, func(x float64) float64 { return -x }), p))
+	return nodes.Sum(nodes.Linear(centred, g.Array(slopes.RawMatrix().Data, p, p+1)), g.Const(mat.Col(nil, 0, basis)...)), toBeta, nil
+}
+
+// orthonormalise applies Gram-Schmidt to a column of ones and the columns of x. Row j of the result holds the
+// coefficients of those in the jth orthogonal column, whose mean square is 1.
+func (c channels) orthonormalise(x *mat.Dense, target []float64) (*mat.Dense, error) {
+	p := len(c.names)
+	basis, columns := mat.NewDense(p+1, p+1, nil), make([][]float64, p+1)
+	for j := range columns {
+		for row, y := range target {
+			if value := 1.0; !math.IsNaN(y) {
+				if j > 0 {
+					value = x.At(row, j-1)
+				}
+				columns[j] = append(columns[j], value)
+			}
+		}
+		column, coefficients, rows := columns[j], basis.RawRowView(j), float64(len(columns[j]))
+		if coefficients[j] = 1; j > 0 && slices.Min(column) == slices.Max(column) {
+			return nil, fmt.Errorf("column %q is constant, so its coefficient cannot be told from the intercept; leave it out", c.names[j-1])
+		}
+		for i, earlier := range columns[:j] {
+			overlap := floats.Dot(column, earlier) / rows
+			floats.AddScaled(column, -overlap, earlier)
+			floats.AddScaled(coefficients, -overlap, basis.RawRowView(i))
+		}
+		size := floats.Norm(column, 2) / math.Sqrt(rows)
+		// A column far from zero is known only to the rounding of its offset.
+		if j > 0 && size < collinear+1e-15*math.Abs(c.centre[j-1])/c.scale[j-1] {
+			return nil, fmt.Errorf("column %q is a linear combination of the columns before it, so their coefficients cannot be told apart; leave it out", c.names[j-1])
+		}
+		floats.Scale(1/size, column)
+		floats.Scale(1/size, coefficients)
+	}
+	return basis, nil
+}

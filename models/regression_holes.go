@@ -1,0 +1,173 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/nodes"
+)
+
+// declareInputs returns the vector of a regression's inputs, and fills the holes of x, their standardised values.
+// Complete columns are taken as given. Each of the others is observed under its Gaussian law given the complete
+// ones and those before it, so that its holes are learned.
+func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) (*model.Var, error) {
+	var complete, holed []int
+	for j, name := range c.names {
+		switch column := mat.Col(nil, j, x); {
+		case !slices.ContainsFunc(column, math.IsNaN):
+			complete = append(complete, j)
+		case !slices.ContainsFunc(column, func(x float64) bool { return !math.IsNaN(x) }):
+			return nil, fmt.Errorf("column %q is empty; leave it out", name)
+		default:
+			holed = append(holed, j)
+		}
+	}
+	if holed == nil {
+		return g.Columns(c.names...), nil
+	}
+	rows, p := x.Dims()
+	// The target takes part, since whether a cell is missing may depend on it.
+	var joint mat.Dense
+	y, _ := decompose.Standardise(mat.NewDense(rows, 1, target))
+	joint.Augment(x, y)
+	mean, covariance, err := fillGaussian(&joint)
+	if err != nil {
+		return nil, err
+	}
+	x.Copy(&joint)
+
+	inputs, earlier := make([]*model.Var, p), slices.Clone(complete)
+	for _, j := range complete {
+		inputs[j] = g.Columns(c.names[j])
+	}
+	for _, j := range holed {
+		law := g.Const(c.centre[j] + c.scale[j]*mean[j])
+		slopes, rest, err := conditional(covariance, []int{j}, earlier)
+		if err != nil {
+			return nil, err
+		}
+		if len(earlier) > 0 {
+			given, centres, weights := make([]*model.Var, len(earlier)), make([]float64, len(earlier)), make([]float64, len(earlier))
+			for n, i := range earlier {
+				given[n], centres[n], weights[n] = inputs[i], -c.centre[i]-c.scale[i]*mean[i], slopes.At(n, 0)*c.scale[j]/c.scale[i]
+			}
+			centred := nodes.Sum(nodes.Concat(given[0], given[1:]...), g.Const(centres...))
+			law = nodes.Sum(law, nodes.Dot(centred, g.Const(weights...)))
+		}
+		inputs[j] = g.Observe("input."+c.names[j], nodes.Gaussian(law, g.SD(c.scale[j]*math.Sqrt(rest.At(0, 0)))), c.names[j])
+		earlier = append(earlier, j)
+	}
+	return nodes.Concat(inputs[0], inputs[1:]...), nil
+}
+
+const (
+	// fillRounds limits expectation-maximisation, and fillTolerance is the change of a covariance that ends it.
+	fillRounds, fillTolerance = 200, 1e-4
+	// fillRidge keeps the covariance of standardised columns positive definite.
+	fillRidge = 1e-9
+)
+
+// fillGaussian fits a Gaussian to the rows of a standardised matrix by expectation-maximisation, and puts the
+// conditional means in its holes.
+func fillGaussian(x *mat.Dense) (mean []float64, covariance *mat.SymDense, err error) {
+	rows, p := x.Dims()
+	patterns := holePatterns(x)
+	mean, covariance = make([]float64, p), mat.NewSymDense(p, nil)
+	for j := range p {
+		covariance.SetSym(j, j, 1)
+	}
+	for range fillRounds {
+		next := mat.NewSymDense(p, nil)
+		for _, pattern := range patterns {
+			if err := pattern.fill(x, mean, covariance, next); err != nil {
+				return nil, nil, err
+			}
+		}
+		mean, _ = decompose.Moments(x)
+		next.SymRankK(next, 1, x.T())
+		next.ScaleSym(1/float64(rows), next)
+		next.SymRankOne(next, -1, mat.NewVecDense(p, mean))
+		for j := range p {
+			next.SetSym(j, j, next.At(j, j)+fillRidge)
+		}
+		settled := mat.EqualApprox(next, covariance, fillTolerance)
+		if covariance = next; settled {
+			break
+		}
+	}
+	return mean, covariance, nil
+}
+
+// holePattern is a set of rows that lack the same columns.
+type holePattern struct{ holes, seen, rows []int }
+
+func holePatterns(x *mat.Dense) (patterns []*holePattern) {
+	byHoles := map[string]*holePattern{}
+	for row := range x.RawMatrix().Rows {
+		var own holePattern
+		for j, value := range x.RawRowView(row) {
+			if math.IsNaN(value) {
+				own.holes = append(own.holes, j)
+			} else {
+				own.seen = append(own.seen, j)
+			}
+		}
+		if own.holes == nil {
+			continue
+		}
+		key := fmt.Sprint(own.holes)
+		if byHoles[key] == nil {
+			byHoles[key], patterns = &own, append(patterns, &own)
+		}
+		byHoles[key].rows = append(byHoles[key].rows, row)
+	}
+	return patterns
+}
+
+// fill sets the holes to their conditional means, and adds their conditional covariances to the scatter.
+func (p *holePattern) fill(x *mat.Dense, mean []float64, covariance, scatter *mat.SymDense) error {
+	slopes, rest, err := conditional(covariance, p.holes, p.seen)
+	if err != nil {
+		return err
+	}
+	for a, j := range p.holes {
+		for _, row := range p.rows {
+			values := x.RawRowView(row)
+			values[j] = mean[j]
+			for n, i := range p.seen {
+				values[j] += slopes.At(n, a) * (values[i] - mean[i])
+			}
+		}
+		for b, i := range p.holes[:a+1] {
+			scatter.SetSym(i, j, scatter.At(i, j)+float64(len(p.rows))*rest.At(a, b))
+		}
+	}
+	return nil
+}
+
+// conditional regresses some elements of a Gaussian on the given others. It returns the slopes, one row for each of
+// those, and the covariance that remains.
+func conditional(covariance *mat.SymDense, wanted, given []int) (slopes, rest *mat.Dense, err error) {
+	part := func(rows, columns []int) *mat.Dense {
+		m := mat.NewDense(len(rows), len(columns), nil)
+		m.Apply(func(i, j int, _ float64) float64 { return covariance.At(rows[i], columns[j]) }, m)
+		return m
+	}
+	if rest = part(wanted, wanted); len(given) == 0 {
+		return nil, rest, nil
+	}
+	var explained mat.Dense
+	slopes, cross := &mat.Dense{}, part(given, wanted)
+	if slopes.Solve(part(given, given), cross) != nil {
+		return nil, nil, errors.New("the columns with holes are linear combinations of the others; leave some out")
+	}
+	explained.Mul(cross.T(), slopes)
+	rest.Sub(rest, &explained)
+	return slopes, rest, nil
+}
