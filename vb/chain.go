@@ -10,16 +10,15 @@ import (
 )
 
 // chain serves a block that is read at a lag. Its rows are coupled, so its covariance is found before a pass and its
-// gradients are gathered after it.
+// gradients are gathered after it. The learner's steps hold its precision's target, not the way there.
 type chain struct {
+	engine     *Engine
 	block      *block
-	grid       rowGrid
-	weight     field
 	covariance field
-	trial      field        // the precision that was factorised last
-	solver     *band.Solver // nil for a diagonal block
+	trial      field
 	parts      []chainPart
-	solved     field // scratch
+	share      float64      // of the way to the target, in the precision that is loaded
+	solver     *band.Solver // nil for a diagonal block, and until it is needed
 }
 
 // chainPart holds the derivatives that the rows have for the row lag before them.
@@ -29,17 +28,16 @@ type chainPart struct {
 }
 
 func newChain(b *block, d *dataset) *chain {
-	c := &chain{block: b, grid: d.rowGrid, weight: d.weight}
-	c.covariance, c.trial = newField(c.grid, b.width(), true), newField(c.grid, b.width(), true)
-	c.solved = newField(c.grid, b.size, true)
-	if b.form == FormBanded {
-		c.solver = band.New(d.rows, b.size, b.lag)
-	}
+	c := &chain{block: b, covariance: newField(d.rowGrid, b.width(), true)}
+	c.trial = c.covariance
 	return c
 }
 
+func (c *chain) factorise() { _ = c.engine.settle(c) }
+
 // chainBelief reads a block at each lag that the graph uses.
 func (v *View) chainBelief(b *block, q *belief, mean field) {
+	b.chain.engine = v.engine
 	for i := range v.paths.several {
 		if v.engine.blockOf[i.v] == b && i.lag <= b.lag {
 			q.lags = append(q.lags, i.lag)
@@ -70,71 +68,136 @@ func (v *View) chainBelief(b *block, q *belief, mean field) {
 	q.joint = model.Joint(expr.Concat(q.mean...), expr.Concat(q.covariance...).Take(index))
 }
 
-// collect makes a program store the derivatives for one lag.
+// collect makes a program store the derivatives for one lag. Those for the row itself go straight to the learner.
 func (c *chain) collect(p *program, lag int, gradient, target *expr.Expr) {
-	part := chainPart{lag, newField(c.grid, c.block.size, true), newField(c.grid, c.block.width(), true)}
+	e := c.engine
+	part := chainPart{lag, e.meanField(&e.learner.trialGradient, c.block), e.precisionField(&e.learner.trialStep, c.block)}
+	if lag > 0 {
+		if b := c.block; b.form == FormBanded { // nothing further back than the longest lag is read
+			target = target.Slice(0, b.width()-lag*b.size*b.size)
+		}
+		part.gradient, part.target = newField(e.data.rowGrid, gradient.Size(), true), newField(e.data.rowGrid, target.Size(), true)
+		c.parts = append(c.parts, part)
+	}
 	p.write(gradient, part.gradient)
 	p.write(target, part.target)
-	c.parts = append(c.parts, part)
 }
 
-// factorise finds the covariance of the precision in c.trial, and returns E[log q]. That is NaN if the precision is
-// not positive definite.
-func (c *chain) factorise() float64 {
-	logDet := 0.0
-	if c.solver != nil {
-		logDet = c.solver.Factorise(*c.trial.vector, *c.covariance.vector)
+// gather adds to a tile's gradient and target what later rows have for it.
+func (c *chain) gather(tile int, gradient, target []float64) {
+	for _, part := range c.parts {
+		from, shift := c.engine.data.shifted(tile, part.lag)
+		c.add(gradient, part.gradient.at(from), shift)
+		c.add(target, part.target.at(from), shift)
+	}
+	if c.block.form == FormDiagonal {
+		for i, x := range target {
+			target[i] = max(x, 0)
+		}
+	}
+}
+
+func (c *chain) add(to, from []float64, shift int) {
+	if to = to[:len(from)]; shift == 0 {
+		c.engine.path.Axpy(to, to, 1, from)
 	} else {
-		for tile := range c.grid.tiles {
-			weight, covariance := c.weight.at(tile), c.covariance.at(tile)
-			for i, p := range c.trial.at(tile) {
-				covariance[i] = 1 / p
-				logDet += weight[i%lanes] * math.Log(p)
+		addShifted(to, from, shift)
+	}
+}
+
+// aimAt chooses the precision that a step of length t leads to.
+func (c *chain) aimAt(t float64) {
+	if c.share = t / 2; c.block.exact {
+		c.share = t * exactRate
+	}
+}
+
+// load writes a tile of the precision that is aimed at.
+func (c *chain) load(tile int, rows []float64) { c.blend(tile, rows, &c.engine.learner.step) }
+
+// blend writes a tile of the precision, moved towards the targets. The padding gets a unit precision and no ties.
+func (c *chain) blend(tile int, rows []float64, targets *[]float64) {
+	e, b := c.engine, c.block
+	precision := e.precisionField(&e.precision, b).at(tile)
+	if c.share == 0 {
+		copy(rows, precision)
+	} else {
+		e.path.Axpy(rows, precision, -c.share, precision)
+		e.path.Axpy(rows, rows, c.share, e.precisionField(targets, b).at(tile))
+	}
+	for lane := lanes - 1; lane >= 0 && lane*e.data.tiles+tile >= e.data.rows; lane-- {
+		for at := lane; at < len(rows); at += lanes {
+			rows[at] = 0
+		}
+		for i := range b.size {
+			rows[b.diagonalAt(i)*lanes+lane] = 1
+		}
+	}
+}
+
+// accept moves a tile of the precision to the one that was factorised last, whose targets the trial's have replaced.
+func (c *chain) accept(tile int, scratch []float64) {
+	e := c.engine
+	c.blend(tile, scratch, &e.learner.trialStep)
+	if c.solver != nil {
+		c.solver.Lift(tile, scratch)
+	}
+	copy(e.precisionField(&e.precision, c.block).at(tile), scratch)
+}
+
+// tiled is a per-row field as package band takes it.
+func (f field) tiled() band.Tiled {
+	from, _ := f.layout.bounds(0)
+	return band.Tiled{Values: (*f.vector)[from+f.offset:], Stride: f.layout.perTile}
+}
+
+// prepare compiles the solver, the first time that it is needed.
+func (c *chain) prepare() (err error) {
+	if e, b := c.engine, c.block; c.solver == nil && b.form == FormBanded {
+		c.solver, err = band.New(band.Shape{Tiles: e.data.tiles, Size: b.size, Lag: b.lag}, c.load, e.tileOptions(), e.options.Threads)
+	}
+	return err
+}
+
+// invert finds the covariance of the precision that is aimed at, and returns E[log q]. Where a nonlinear node
+// makes the target indefinite, the solver's guard holds back just those rows.
+func (c *chain) invert(crew band.Crew) float64 {
+	data, logDet := c.engine.data, 0.0
+	if c.solver != nil {
+		logDet = c.solver.Factorise(crew, c.share > 0 && !c.block.exact, c.covariance.tiled())
+	} else {
+		for tile := range data.tiles {
+			covariance := c.covariance.at(tile)
+			c.load(tile, covariance)
+			for i, p := range covariance {
+				covariance[i], logDet = 1/p, logDet+math.Log(p)
 			}
 		}
 	}
-	return logDet/2 - unitEntropy*float64(c.grid.rows*c.block.size)
-}
-
-// gather sums a tile's gradient and target over the lags, and turns the target into the precision's step.
-func (c *chain) gather(tile int, gradient, step []float64) {
-	clear(gradient)
-	clear(step)
-	for _, part := range c.parts {
-		from, shift := c.grid.shifted(tile, part.lag)
-		addShifted(gradient, part.gradient.at(from), shift)
-		addShifted(step, part.target.at(from), shift)
-	}
-	rate, weight := 0.5, c.weight.at(tile)
-	if c.block.exact {
-		rate = exactRate
-	}
-	for i, p := range c.trial.at(tile) {
-		if c.solver == nil {
-			step[i] = max(step[i], 0)
-		}
-		step[i] = rate * weight[i%lanes] * (step[i] - p)
-	}
-}
-
-// solve leaves Sigma x in c.solved.
-func (c *chain) solve(x field) {
-	for tile := range c.grid.tiles {
-		copy(c.solved.at(tile), x.at(tile))
-	}
-	if c.solver != nil {
-		c.solver.Solve(*c.solved.vector)
-		return
-	}
-	for i, variance := range *c.covariance.vector {
-		(*c.solved.vector)[i] *= variance
-	}
+	return logDet/2 - unitEntropy*float64(data.rows*c.block.size)
 }
 
 // settle finds the covariances of a chain at the accepted posterior.
-func (e *Engine) settle(c *chain) {
-	for tile := range e.data.tiles {
-		copy(c.trial.at(tile), e.precisionField(&e.precision, c.block).at(tile))
+func (e *Engine) settle(c *chain) error {
+	if err := c.prepare(); err != nil {
+		return err
 	}
-	c.factorise()
+	if c.aimAt(0); math.IsNaN(c.invert(band.Alone)) {
+		return c.block.vars[0].Errorf("its posterior's precision is not positive definite")
+	}
+	return nil
+}
+
+// solve replaces x by Sigma x, and returns y' Sigma y.
+func (c *chain) solve(crew band.Crew, x, y field) (quadratic float64) {
+	if c.solver != nil {
+		return c.solver.Solve(crew, x.tiled(), y.tiled())
+	}
+	for tile := range c.engine.data.tiles {
+		x, y := x.at(tile), y.at(tile)
+		for i, variance := range c.covariance.at(tile) {
+			x[i], quadratic = x[i]*variance, quadratic+y[i]*y[i]*variance
+		}
+	}
+	return quadratic
 }

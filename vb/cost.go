@@ -27,7 +27,7 @@ func (v *View) Cost(node *model.Var) *expr.Expr {
 	if x.Seen != nil && cost.Size() == x.Size() {
 		cost = cost.Mul(x.Seen)
 	}
-	learned := v.engine.blockOf[node] != nil
+	learned := v.source.Learns(node)
 	var hole *expr.Expr // 1 where the value is unknown
 	switch {
 	case learned && node.Role == model.Observed:

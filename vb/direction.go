@@ -13,7 +13,7 @@ const (
 func (l *learner) aim(stepCurvature float64) error {
 	h := l.History
 	h.firstLoop()
-	l.startAim(globalSegment)
+	l.startAim(globalSegment, globalSegment)
 	if err := l.collect(l.jobs.aim); err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (l *learner) aim(stepCurvature float64) error {
 }
 
 func (l *learner) aimTile(thread, tile int, sums []float64) {
-	l.startAim(tile)
+	l.startAim(thread, tile)
 	l.newton.run(thread, tile)
 	if len(l.chains) == 0 {
 		l.finishAim(tile, sums)
@@ -43,11 +43,15 @@ func (l *learner) aimTile(thread, tile int, sums []float64) {
 }
 
 // startAim completes the move to the current point, and leaves in the direction what Sigma is to multiply.
-func (l *learner) startAim(segment int) {
+func (l *learner) startAim(thread, segment int) {
 	gradient, direction := l.means.segment(l.gradient, segment), l.means.segment(l.direction, segment)
 	if l.accepted > 0 {
-		precision := l.precisions.segment(l.precision, segment)
-		l.path.Axpy(precision, precision, l.accepted, l.precisions.segment(l.trialStep, segment))
+		l.stepPrecision(l.precisions.segment(l.precision, segment), segment, l.accepted, l.trialStep)
+		if segment != globalSegment {
+			for _, c := range l.chains {
+				c.accept(segment, c.block.precision.in(l.scratch[1+thread]))
+			}
+		}
 		before := l.means.segment(l.trialGradient, segment)
 		l.adaptDamping(segment, before, gradient)
 		l.path.Axpy(before, before, -1, gradient) // -y, whose sign y' Sigma y does not see
@@ -70,12 +74,7 @@ func (l *learner) aimChains() (float64, error) {
 	curvature := l.curvature[:]
 	curvature[0] = 0
 	for _, c := range l.chains {
-		y := l.meanField(&l.trialGradient, c.block)
-		c.solve(y)
-		for tile := range l.data.tiles {
-			curvature[0] += l.path.Dot(y.at(tile), c.solved.at(tile))
-		}
-		c.solve(l.meanField(&l.direction, c.block))
+		curvature[0] += c.solve(l.crew, l.meanField(&l.direction, c.block), l.meanField(&l.trialGradient, c.block))
 	}
 	if err := l.options.Reducer.Sum(curvature); err != nil {
 		return 0, err
@@ -85,9 +84,11 @@ func (l *learner) aimChains() (float64, error) {
 
 func (l *learner) projectChains(_, tile int, sums []float64) {
 	for _, c := range l.chains {
-		direction, free := l.meanField(&l.direction, c.block).at(tile), l.free[c.block]
-		for i, x := range c.solved.at(tile) {
-			direction[i] = x * free[i/lanes]
+		direction := l.meanField(&l.direction, c.block).at(tile)
+		for i, free := range l.free[c.block] {
+			if free == 0 {
+				clear(direction[i*lanes:][:lanes])
+			}
 		}
 	}
 	l.finishAim(tile, sums)

@@ -3,6 +3,8 @@ package vb
 import (
 	"math"
 	"slices"
+
+	"example.com/ensemble/vb/band"
 )
 
 // learner holds what learning needs beyond the posterior.
@@ -12,6 +14,8 @@ type learner struct {
 	sweep, newton *program
 	passes        *passes
 	chains        []*chain
+	plain         []span // the precisions of a tile that are not a chain's
+	crew          band.Crew
 
 	// The current point has gradient and step. The point on trial is mean - t Scale direction, precision + t step.
 	gradient, step                      []float64
@@ -68,18 +72,24 @@ func (l *learner) prepare() error {
 	}
 	for _, b := range l.blocks {
 		if b.chain != nil {
+			if err := b.chain.prepare(); err != nil {
+				return err
+			}
 			l.chains = append(l.chains, b.chain)
+		} else if b.precision.perRow {
+			l.plain = append(l.plain, b.precision)
 		}
 	}
 	l.adoptOptimiser()
 	recorded := l.History.trialSums()
 	l.sums = make([]float64, recorded+len(l.chains))
 	l.passes = newPasses(l.path, l.options.Reducer, l.data.rowGrid, max(l.sweep.sums, l.newton.sums)+len(l.sums))
-	l.jobs.move = pass{tile: l.move}
+	l.crew = l.passes.bandCrew()
+	l.jobs.move = pass{tile: func(_, tile int, _ []float64) { l.moveMean(tile) }}
 	l.jobs.evaluate = pass{program: l.sweep, tile: l.evaluateTile}
 	l.jobs.gather = pass{extra: recorded, tile: l.gather}
 	l.jobs.all = pass{program: l.sweep, extra: recorded, tile: func(thread, tile int, sums []float64) {
-		l.move(thread, tile, nil)
+		l.move(thread, tile)
 		l.sweep.run(thread, tile)
 		l.gather(thread, tile, sums)
 	}}
@@ -89,22 +99,33 @@ func (l *learner) prepare() error {
 }
 
 // move puts one segment of the point on trial in place.
-func (l *learner) move(thread, segment int, _ []float64) {
+func (l *learner) move(thread, segment int) {
+	l.moveMean(segment)
+	l.movePrecision(thread, segment)
+}
+
+func (l *learner) moveMean(segment int) {
 	direction := l.means.segment(l.direction, segment)
 	if l.unfinished {
 		l.History.combine(l.path, l.History.S, l.History.forS, l.means, segment, direction)
 	}
 	l.path.Axpy(l.means.segment(l.trialMean, segment), l.means.segment(l.mean, segment), -l.t*l.History.Scale, direction)
-	l.movePrecision(thread, segment)
-	if segment != globalSegment {
-		for _, c := range l.chains {
-			copy(c.trial.at(segment), c.block.precision.in(l.scratch[1+thread]))
-		}
-	}
 }
 
 func (l *learner) movePrecision(thread, segment int) {
-	l.path.Axpy(l.scratch[1+thread], l.precisions.segment(l.precision, segment), l.t, l.precisions.segment(l.step, segment))
+	l.stepPrecision(l.scratch[1+thread], segment, l.t, l.step)
+}
+
+// stepPrecision writes one segment of precision + t step, but for the chains' parts.
+func (l *learner) stepPrecision(to []float64, segment int, t float64, step []float64) {
+	precision, step := l.precisions.segment(l.precision, segment), l.precisions.segment(step, segment)
+	if segment == globalSegment {
+		l.path.Axpy(to, precision, t, step)
+		return
+	}
+	for _, s := range l.plain {
+		l.path.Axpy(s.in(to), s.in(precision), t, s.in(step))
+	}
 }
 
 func (l *learner) evaluateTile(thread, tile int, _ []float64) {
@@ -128,7 +149,7 @@ func (l *learner) gather(_, segment int, sums []float64) {
 // anything on the way is not finite.
 func (l *learner) evaluate(t float64) (float64, error) {
 	l.t = t
-	l.move(globalSegment, globalSegment, nil)
+	l.move(globalSegment, globalSegment)
 	var err error
 	if len(l.chains) == 0 {
 		err = l.collect(l.jobs.all)
@@ -163,7 +184,8 @@ func (l *learner) evaluateChains() error {
 	}
 	entropies := l.sums[l.History.trialSums():]
 	for i, c := range l.chains {
-		entropies[i] = c.factorise()
+		c.aimAt(l.t)
+		entropies[i] = c.invert(l.crew)
 	}
 	if err := l.options.Reducer.Sum(entropies); err != nil {
 		return err
@@ -184,4 +206,24 @@ func (l *learner) adopt(cost float64) {
 	l.step, l.trialStep = l.trialStep, l.step
 	l.costs, l.trialCosts = l.trialCosts, l.costs
 	l.Cost, l.accepted = cost, l.t
+	for _, c := range l.chains {
+		if c.solver != nil {
+			c.solver.Accept()
+		}
+	}
+}
+
+// bandCrew lends the threads to a solver. Its jobs are spread evenly over the chunks, so that a thread keeps its tiles.
+func (p *passes) bandCrew() band.Crew {
+	var jobs int
+	var job func(thread, number int)
+	chunk := func(thread, chunk int) {
+		for number := chunk * jobs / len(p.sums); number < (chunk+1)*jobs/len(p.sums); number++ {
+			job(thread, number)
+		}
+	}
+	return func(n int, f func(thread, number int)) {
+		jobs, job = n, f
+		p.crew.run(chunk)
+	}
 }

@@ -11,7 +11,9 @@ import (
 
 // View turns an engine's graph, data and posterior into expressions; see [Engine.Query].
 type View struct {
-	engine  *Engine
+	engine  *Engine // nil in a view of another source
+	graph   *model.Graph
+	source  Source
 	program *program
 	paths   paths
 	// trial selects the posterior that is being tried, not the accepted one.
@@ -33,7 +35,8 @@ type belief struct {
 }
 
 func (e *Engine) newView(name string, p paths, trial bool) *View {
-	v := &View{engine: e, program: newProgram(name), paths: p, trial: trial}
+	v := &View{engine: e, graph: e.graph, program: newProgram(name), paths: p, trial: trial}
+	v.source = tiles{v}
 	v.known, v.beliefs = map[instance]model.Moments{}, map[*block]*belief{}
 	v.weight, v.age = v.program.read("weight", e.data.weight), v.program.read("age", e.data.age)
 	return v
@@ -101,7 +104,7 @@ func (v *View) moments(i instance) model.Moments {
 		m = v.unknown(i)
 	default:
 		m = i.v.Node.(model.Function).Moments(v.inputs(i))
-		if lag := i.v.Lag(); lag > 0 && v.engine.graph.Sequence != "" {
+		if lag := i.v.Lag(); lag > 0 && v.graph.Sequence != "" {
 			m.Mean = m.Mean.Mul(v.hasPast(i.lag + lag))
 		}
 	}
@@ -127,26 +130,40 @@ func (v *View) readLagged(name string, f field, lag int) *expr.Expr {
 }
 
 func (v *View) column(i instance) *expr.Expr {
-	return v.readLagged(i.v.Name+" data", v.engine.data.columns[i.v], i.lag)
+	return v.source.Data(i.v, i.lag)
 }
 
 // observed is the data, with the unknowns of the holes where they are learned, and otherwise zero there.
 func (v *View) observed(i instance) model.Moments {
 	data := v.column(i)
-	if !v.engine.data.holes[i.v] {
+	if !v.source.HasHoles(i.v) {
 		return model.Known(data)
 	}
 	seen := data.Less(v.Builder().Const(math.Inf(1))) // false of NaN
 	m := model.Known(seen.Select(data, data.Zero()))
-	if v.engine.blockOf[i.v] == nil {
+	if !v.source.Learns(i.v) {
 		m.Seen = seen
 		return m
 	}
 	return m.Add(v.unknown(i).Scale(seen.Neg().Plus(1)))
 }
 
-// unknown is a variable's part of its block.
-func (v *View) unknown(i instance) model.Moments {
+func (v *View) unknown(i instance) model.Moments { return v.source.Unknown(i.v, i.lag) }
+
+// tiles is the source of an engine's own views.
+type tiles struct{ *View }
+
+func (v tiles) Data(node *model.Var, lag int) *expr.Expr {
+	return v.readLagged(node.Name+" data", v.engine.data.columns[node], lag)
+}
+
+func (v tiles) HasHoles(node *model.Var) bool { return v.engine.data.holes[node] }
+
+func (v tiles) Learns(node *model.Var) bool { return v.engine.blockOf[node] != nil }
+
+// Unknown is a variable's part of its block.
+func (v tiles) Unknown(node *model.Var, lag int) model.Moments {
+	i := instance{node, lag}
 	b := v.engine.blockOf[i.v]
 	q := v.belief(b)
 	v.enter(i.v)

@@ -1,8 +1,3 @@
-// Package band factorises the block-banded precision of latents that are tied over time, in time linear in the
-// number of rows.
-//
-// Vectors are in tiles: row r is in tile r % tiles at lane r / tiles, and a tile is laid out [element][lane]. A row
-// of a banded matrix is its own packed symmetric block, then its full block with each of the lag rows before it.
 package band
 
 import (
@@ -12,105 +7,123 @@ import (
 	"example.com/ensemble/vb/tile"
 )
 
-// Solver holds the LDL' factors of one matrix.
+const lanes = tile.Lanes
+
+// A guarded pivot that falls under leastPivot times its accepted value returns to that value, or to its own size if
+// that is more. To stop at the limit would push the next pivot under it too, and so on down the series.
+const leastPivot = 0.4
+
+// Shape describes a matrix with blocks of the given size for the rows of whole tiles, each tied to Lag earlier ones.
+type Shape struct{ Tiles, Size, Lag int }
+
+// stored is the number of elements in one row.
+func (s Shape) stored() int { return expr.Triangle(s.Size) + s.Lag*s.Size*s.Size }
+
+// entries calls visit for each stored element, which ties element i of a row to element j of the row gap before.
+func (s Shape) entries(visit func(place, i, gap, j int)) {
+	for i := range s.Size {
+		for j := range i + 1 {
+			visit(expr.Packed(i, j), i, 0, j)
+		}
+		for n := range s.Lag * s.Size {
+			visit(s.place(i, 1+n/s.Size, n%s.Size), i, 1+n/s.Size, n%s.Size)
+		}
+	}
+}
+
+func (s Shape) place(i, gap, j int) int {
+	if gap == 0 {
+		return expr.Packed(i, j)
+	}
+	return expr.Triangle(s.Size) + ((gap-1)*s.Size+i)*s.Size + j
+}
+
+// Tiled is an array whose tiles are Stride apart.
+type Tiled struct {
+	Values []float64
+	Stride int
+}
+
+func newTiled(tiles, size int) Tiled { return Tiled{make([]float64, tiles*size*lanes), size * lanes} }
+
+// at starts at a tile. It may run on past the tile's end.
+func (t Tiled) at(tile int) []float64 { return t.Values[tile*t.Stride:] }
+
+// Crew calls job once for each number below jobs, on threads that are numbered from 0.
+type Crew func(jobs int, job func(thread, number int))
+
+// Alone is the crew of one thread.
+func Alone(jobs int, job func(thread, number int)) {
+	for number := range jobs {
+		job(0, number)
+	}
+}
+
+// Solver holds the factors of one matrix after another. None of its methods allocates.
 type Solver struct {
-	rows, tiles, size, lag int
-	width                  int       // scalars in a column of the band, from the diagonal down
-	factor, inverse        []float64 // by column
-	vector                 []float64
+	Shape
+	load    func(tile int, rows []float64)
+	scratch [][]float64 // a tile of the matrix for each thread
+	method  method
+
+	guarded                 bool
+	pivots, accepted, lifts Tiled
 }
 
-// New makes a solver for rows blocks of the given size, each tied to lag earlier ones.
-func New(rows, size, lag int) *Solver {
-	width := (lag + 1) * size
-	return &Solver{
-		rows: rows, tiles: (rows + tile.Lanes - 1) / tile.Lanes, size: size, lag: lag, width: width,
-		factor: make([]float64, rows*size*width), inverse: make([]float64, rows*size*width), vector: make([]float64, rows*size),
+// method is a way of factorising.
+type method interface {
+	factorise(crew Crew, covariance Tiled) (logDet float64)
+	solve(crew Crew, x, y Tiled) (quadratic float64)
+}
+
+// New makes a solver for the matrices that load writes, a tile at a time and on up to the given number of threads.
+func New(shape Shape, load func(tile int, rows []float64), o tile.Options, threads int) (*Solver, error) {
+	s := &Solver{Shape: shape, load: load}
+	s.pivots, s.accepted, s.lifts = newTiled(s.Tiles, s.Size), newTiled(s.Tiles, s.Size), newTiled(s.Tiles, s.Size)
+	for range threads {
+		s.scratch = append(s.scratch, make([]float64, s.stored()*lanes))
+	}
+	var err error
+	if runs := s.runs(); runs > 0 {
+		s.method, err = newStretches(s, runs, o)
+	} else {
+		s.method = newWhole(s)
+	}
+	return s, err
+}
+
+// runs is the number of runs into which the tiles are cut, or 0 if the separators would be most of the work.
+func (s Shape) runs() int {
+	const widestSeparator, fewestTiles = 96, 6 // the tiles are for each row of a separator
+	if s.Lag*s.Size > widestSeparator || s.Tiles < fewestTiles*s.Lag {
+		return 0
+	}
+	// The separators cost in proportion to the runs, and a run to its tiles. An even number suits most machines.
+	return max(2*int(math.Sqrt(float64(s.Tiles/s.Lag)/32)), 1)
+}
+
+// Factorise loads a matrix, writes the blocks of its inverse that lie inside the band, and returns its log
+// determinant, which is NaN if it is not positive definite.
+//
+// If guarded, it first raises the diagonal wherever a pivot would fall well under half of the accepted matrix's.
+// The matrix is then positive definite, and is changed only in the rows that needed it; see [Solver.Lift].
+func (s *Solver) Factorise(crew Crew, guarded bool, covariance Tiled) float64 {
+	s.guarded = guarded
+	return s.method.factorise(crew, covariance)
+}
+
+// Accept makes the last matrix the one against which later ones are guarded.
+func (s *Solver) Accept() { s.pivots, s.accepted = s.accepted, s.pivots }
+
+// Lift adds to a tile of the last matrix what the guard added.
+func (s *Solver) Lift(tile int, rows []float64) {
+	for i := range s.Size {
+		diagonal := rows[expr.Packed(i, i)*lanes:][:lanes]
+		for lane, lift := range s.lifts.at(tile)[i*lanes:][:lanes] {
+			diagonal[lane] += lift
+		}
 	}
 }
 
-// each pairs every stored element's place in the tiles with its place in the columns.
-func (s *Solver) each(visit func(tiled, banded int)) {
-	k := s.size
-	stored := expr.Triangle(k) + s.lag*k*k
-	for row := range s.rows {
-		base := row%s.tiles*stored*tile.Lanes + row/s.tiles
-		for i := range k {
-			for j := range i + 1 {
-				visit(base+expr.Packed(i, j)*tile.Lanes, (row*k+j)*s.width+i-j)
-			}
-			for gap := 1; gap <= min(s.lag, row); gap++ {
-				for j := range k {
-					visit(base+(expr.Triangle(k)+((gap-1)*k+i)*k+j)*tile.Lanes, ((row-gap)*k+j)*s.width+gap*k+i-j)
-				}
-			}
-		}
-	}
-}
-
-// column is the part of column j of a band that lies inside the matrix.
-func (s *Solver) column(band []float64, j int) []float64 {
-	return band[j*s.width:][:min(s.width-j%s.size, len(s.vector)-j)]
-}
-
-// Factorise returns the log determinant of the precision, or NaN if it is not positive definite, and writes the
-// blocks of its inverse that lie inside the band.
-func (s *Solver) Factorise(precision, covariance []float64) float64 {
-	s.each(func(tiled, banded int) { s.factor[banded] = precision[tiled] })
-	logDet := 0.0
-	for j := range s.vector {
-		column := s.column(s.factor, j)
-		if !(column[0] > 0) {
-			return math.NaN()
-		}
-		logDet += math.Log(column[0])
-		for i := 1; i < len(column); i++ {
-			ratio, later := column[i]/column[0], s.factor[(j+i)*s.width:]
-			for n, x := range column[i:] {
-				later[n] -= ratio * x
-			}
-			column[i] = ratio
-		}
-	}
-	// Takahashi's recurrence: Sigma = D^-1 L^-1 + (I - L') Sigma, from the last column back.
-	for j := len(s.vector) - 1; j >= 0; j-- {
-		l, sigma := s.column(s.factor, j), s.column(s.inverse, j)
-		clear(sigma)
-		for i := 1; i < len(l); i++ {
-			later := s.inverse[(j+i)*s.width:]
-			sigma[i] -= later[0] * l[i]
-			for n := i + 1; n < len(l); n++ {
-				sigma[n] -= later[n-i] * l[i]
-				sigma[i] -= later[n-i] * l[n]
-			}
-		}
-		sigma[0] = 1 / l[0]
-		for i := 1; i < len(l); i++ {
-			sigma[0] -= l[i] * sigma[i]
-		}
-	}
-	s.each(func(tiled, banded int) { covariance[tiled] = s.inverse[banded] })
-	return logDet
-}
-
-// Solve replaces x by the inverse of the last matrix times x.
-func (s *Solver) Solve(x []float64) {
-	place := func(j int) int { return (j/s.size%s.tiles*s.size+j%s.size)*tile.Lanes + j/s.size/s.tiles }
-	for j := range s.vector {
-		s.vector[j] = x[place(j)]
-	}
-	for j := range s.vector {
-		l := s.column(s.factor, j)
-		for i := 1; i < len(l); i++ {
-			s.vector[j+i] -= l[i] * s.vector[j]
-		}
-		s.vector[j] /= l[0]
-	}
-	for j := len(s.vector) - 1; j >= 0; j-- {
-		l := s.column(s.factor, j)
-		for i := 1; i < len(l); i++ {
-			s.vector[j] -= l[i] * s.vector[j+i]
-		}
-		x[place(j)] = s.vector[j]
-	}
-}
+// Solve replaces x by Sigma x, where Sigma is the inverse of the last matrix, and returns y' Sigma y.
+func (s *Solver) Solve(crew Crew, x, y Tiled) float64 { return s.method.solve(crew, x, y) }
