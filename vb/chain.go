@@ -15,7 +15,6 @@ type chain struct {
 	engine     *Engine
 	block      *block
 	covariance field
-	trial      field
 	parts      []chainPart
 	share      float64      // of the way to the target, in the precision that is loaded
 	solver     *band.Solver // nil for a diagonal block, and until it is needed
@@ -28,12 +27,8 @@ type chainPart struct {
 }
 
 func newChain(b *block, d *dataset) *chain {
-	c := &chain{block: b, covariance: newField(d.rowGrid, b.width(), true)}
-	c.trial = c.covariance
-	return c
+	return &chain{block: b, covariance: newField(d.rowGrid, b.width(), true)}
 }
-
-func (c *chain) factorise() { _ = c.engine.settle(c) }
 
 // chainBelief reads a block at each lag that the graph uses.
 func (v *View) chainBelief(b *block, q *belief, mean field) {

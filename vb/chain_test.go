@@ -171,20 +171,20 @@ func TestChainGradientsMatchFiniteDifferences(t *testing.T) {
 			}
 			return c
 		}
-		slope := func(x *float64, h float64) float64 {
-			at := *x
-			*x = at + h
+		slope := func(f field, tile, place int, h float64) float64 {
+			at := f.at(tile)[place]
+			f.at(tile)[place] = at + h
 			high := cost()
-			*x = at - h
+			f.at(tile)[place] = at - h
 			low := cost()
-			*x = at
+			f.at(tile)[place] = at
 			return (high - low) / (2 * h)
 		}
 		cost()
 		gradient := slices.Clone(l.gradient)
 		for _, tile := range []int{0, 1, 7, e.data.tiles - 1} {
 			for _, at := range []int{0, 9, lanes + 10} {
-				got, want := e.meanField(&gradient, b).at(tile)[at], slope(&e.meanField(&e.mean, b).at(tile)[at], 1e-5)
+				got, want := e.meanField(&gradient, b).at(tile)[at], slope(e.meanField(&e.mean, b), tile, at, 1e-5)
 				if !(math.Abs(got-want) < 1e-5*(1+math.Abs(want))) {
 					t.Errorf("%s: the gradient in tile %d at %d is %v, not %v", family, tile, at, got, want)
 				}
@@ -209,7 +209,7 @@ func TestChainGradientsMatchFiniteDifferences(t *testing.T) {
 		}
 		stop()
 		for place := range b.width() {
-			if got := slope(&e.precisionField(&e.precision, b).at(3)[place*lanes+4], 1e-4); !(math.Abs(got) < 1e-6) {
+			if got := slope(e.precisionField(&e.precision, b), 3, place*lanes+4, 1e-4); !(math.Abs(got) < 1e-6) {
 				t.Errorf("%s: at its target, precision %d still has the slope %v", family, place, got)
 			}
 		}

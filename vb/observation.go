@@ -13,7 +13,7 @@ func (v *View) Seen(node *model.Var) *expr.Expr {
 }
 
 // LearnsHoles reports whether an observation's holes are unknowns of the posterior, because other nodes read them.
-func (v *View) LearnsHoles(node *model.Var) bool { return v.engine.blockOf[node] != nil }
+func (v *View) LearnsHoles(node *model.Var) bool { return v.source.Learns(node) }
 
 // Explained is 1 in the rows in which a random variable follows its distribution, and 0 in the first rows of a
 // sequence, where a delayed input of it does not exist yet.

@@ -103,7 +103,7 @@ func (v *View) moments(i instance) model.Moments {
 	case model.Latent:
 		m = v.unknown(i)
 	default:
-		m = i.v.Node.(model.Function).Moments(v.inputs(i))
+		m = v.withNewGroups(i, i.v.Node.(model.Function).Moments(v.inputs(i)))
 		if lag := i.v.Lag(); lag > 0 && v.graph.Sequence != "" {
 			m.Mean = m.Mean.Mul(v.hasPast(i.lag + lag))
 		}
