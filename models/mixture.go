@@ -137,7 +137,9 @@ func rearranged(f *vb.Fit, remove bool, o vb.Options) (*vb.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	counts, err := e.Query(func(v *vb.View) []*expr.Expr { return []*expr.Expr{v.Total(v.Moments(f.Graph.Var(membershipNode)).Mean)} })
+	counts, err := e.Query(func(v *vb.View) []*expr.Expr {
+		return []*expr.Expr{v.Total(v.Moments(f.Graph.Var(membershipNode)).Mean)}
+	})
 	if err != nil {
 		return nil, err
 	}

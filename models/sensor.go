@@ -3,6 +3,7 @@ package models
 import (
 	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -12,7 +13,10 @@ import (
 )
 
 // sensorMixing is the post-nonlinear model: a linear mixing z = s A, and then for each channel its own small network
-// x = c z + sum of v f(u z + a) + b.
+//
+//	x = b + c1 z + c2 z^2 + c3 z^3 + sum of v f(u z + a)
+//
+// The units serve a sensor that saturates and the powers one that steepens, which matters for the farthest rows.
 type sensorMixing struct{}
 
 const (
@@ -20,17 +24,19 @@ const (
 	sensorGains   = "sensors.gains"   // u
 	sensorOffsets = "sensors.offsets" // a
 	sensorWeights = "sensors.weights" // v
-	sensorSlopes  = "sensors.slopes"  // c
+	sensorSlopes  = "sensors.slopes"  // c1
+	sensorSquares = "sensors.squares" // c2
+	sensorCubes   = "sensors.cubes"   // c3
 	sensorBiases  = "sensors.biases"  // b
 
 	sensorUnits  = 6
 	sensorGainSD = 2
-	sensorStarts = 2 // for each activation
+	sensorStarts = 4
 )
 
 func (sensorMixing) structures(s Settings) []Settings {
-	s.Hidden = cmp.Or(s.Hidden, sensorUnits)
-	return activations(s)
+	s.Hidden, s.Activation = cmp.Or(s.Hidden, sensorUnits), cmp.Or(s.Activation, "tanh")
+	return []Settings{s}
 }
 
 func (sensorMixing) signal(sources *model.Var, c channels, s Settings) *model.Var {
@@ -40,22 +46,27 @@ func (sensorMixing) signal(sources *model.Var, c channels, s Settings) *model.Va
 	perUnit := func(name string) *model.Var {
 		return nodes.Part(g, name, model.Global(n, s.Hidden), nodes.Standard(g, sensorGainSD))
 	}
-	units := nodes.Activations()[s.Activation](nodes.Sum(nodes.Product(nodes.Reshape(mixed, n, 1), perUnit(sensorGains)), perUnit(sensorOffsets)))
-	weights := nodes.Part(g, sensorWeights, model.Global(n, s.Hidden), func() model.Law {
-		logSD := nodes.Sum(nodes.Family(g, sensorWeights+".scales", n, nil, nil), g.SD(c.scale...))
-		return nodes.Gaussian(g.Const(0), nodes.Reshape(logSD, n, 1))
-	})
+	z := nodes.Reshape(mixed, n, 1)
+	units := nodes.Activations()[s.Activation](nodes.Sum(nodes.Product(z, perUnit(sensorGains)), perUnit(sensorOffsets)))
+	scaled := func(name string, width int) *model.Var { // with one learned scale a channel
+		return nodes.Part(g, name, model.Global(n, width), func() model.Law {
+			logSD := nodes.Sum(nodes.Family(g, name+".scales", n, nil, nil), g.SD(c.scale...))
+			return nodes.Gaussian(g.Const(0), nodes.Reshape(logSD, n, 1))
+		})
+	}
 	slopes := nodes.Part(g, sensorSlopes, model.Global(n), func() model.Law { return nodes.Gaussian(g.Const(0), g.SD(c.scale...)) })
-	return nodes.Sum(nodes.Dot(units, weights), nodes.Product(mixed, slopes), nodes.Family(g, sensorBiases, n, c.centre, c.scale))
+	square := nodes.Product(z, z)
+	return nodes.Sum(
+		nodes.Dot(units, scaled(sensorWeights, s.Hidden)), nodes.Product(mixed, slopes),
+		nodes.Dot(square, scaled(sensorSquares, 1)), nodes.Dot(nodes.Product(square, z), scaled(sensorCubes, 1)),
+		nodes.Family(g, sensorBiases, n, c.centre, c.scale),
+	)
 }
 
 // guesses are principal components of the channels with their distortions undone, as far as ranks can tell.
 func (sensorMixing) guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error) {
 	guesses, err := linearMixing{}.guesses(decompose.Gaussianise(x), sources, rng)
-	for range sensorStarts - 1 {
-		guesses = append(guesses, guesses[0])
-	}
-	return guesses, err
+	return slices.Repeat(guesses, sensorStarts), err
 }
 
 func (sensorMixing) start(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) (*mat.Dense, error) {
@@ -94,6 +105,10 @@ func (sensorMixing) start(st *starter, c channels, x, sources *mat.Dense, s Sett
 	st.scaled(sensorOffsets, offsets, nil, nil)
 	st.scaled(sensorWeights, weights, nil, scales)
 	st.family(sensorWeights+".scales", make([]float64, n), nil, nil)
+	for _, power := range []string{sensorSquares, sensorCubes} {
+		st.scaled(power, make([]float64, n), nil, c.scale)
+		st.family(power+".scales", slices.Repeat([]float64{-2}, n), nil, nil)
+	}
 	st.scaled(sensorSlopes, slopes, nil, c.scale)
 	st.family(sensorBiases, biases, c.centre, c.scale)
 	return explained, nil
