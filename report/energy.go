@@ -89,7 +89,7 @@ func linearEnergy(data *table.Table, most int) ([]float64, error) {
 
 // countsUpTo spreads at most refitPoints numbers of sources from 1 to most.
 func countsUpTo(most int) []int {
-	counts := make([]int, min(most, refitPoints))
+	counts := make([]int, max(0, min(most, refitPoints)))
 	for i := range counts {
 		counts[i] = 1 + i*(most-1)/max(len(counts)-1, 1)
 	}

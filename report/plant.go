@@ -7,11 +7,15 @@ import (
 
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
+	"example.com/ensemble/report/internal/chart"
 	"example.com/ensemble/vb"
 )
 
-// plantSweeps is the most sweeps for each point of the curve of remaining energy.
-const plantSweeps = 2000
+// The most rows and sweeps for each point of the curve of remaining energy.
+const (
+	plantRows   = 1000
+	plantSweeps = 2000
+)
 
 // checkPlant keeps the plant's channels that vary, and settles the number of sources before any fit has run.
 func (c *chapter) checkPlant() error {
@@ -52,9 +56,13 @@ func (c *chapter) plant(ctx context.Context) error {
 	}
 	o := c.Options
 	o.Sweeps = cmp.Or(o.Sweeps, plantSweeps)
-	counts := countsUpTo(c.PlantSources)
+	sample := varying(channels, chart.Spread(c.Plant.Rows(), plantRows))
+	counts := countsUpTo(min(c.PlantSources, len(sample.Columns)-1))
+	if len(counts) == 0 {
+		return fmt.Errorf("fewer than 2 columns of the plant data vary in a sample of %d rows", plantRows)
+	}
 	c.announce("plant: nfa with %v sources", counts)
-	energy, err := energyCurves(ctx, c.Plant, counts, models.Settings{Activation: chosen.Activation, Shortcut: chosen.Shortcut}, o)
+	energy, err := energyCurves(ctx, sample, counts, models.Settings{Activation: chosen.Activation, Shortcut: chosen.Shortcut}, o)
 	if err != nil {
 		return err
 	}
@@ -65,7 +73,7 @@ func (c *chapter) plant(ctx context.Context) error {
 	result := c.record("plant", "nifa", c.PlantSources)
 	result.Cost, result.RemainingEnergy = f.Cost, remainingEnergy(channels)
 	c.add("energy", "Remaining energy of the plant data", energy.drawing(c.PlantSources, result.RemainingEnergy),
-		energyCaption+"The nonlinear one is nfa, as in figure 17.11. The marked fit has mixture sources, and gives the next two figures.")
+		energyCaption+fmt.Sprintf("The curves are of %d rows, and the nonlinear one is nfa, as in figure 17.11. The marked fit is nifa on all rows, and gives the next two figures.", sample.Rows()))
 	e, err := vb.Restore(f, c.Options)
 	if err != nil {
 		return err
