@@ -22,12 +22,12 @@ const resolution = 1e-4
 type channels struct {
 	names         []string
 	centre, scale []float64
+	values        int // that are not holes
 }
 
 // channelsOf takes all numeric columns but the named ones.
 func channelsOf(data *table.Table, except ...string) (channels, error) {
 	var c channels
-	values := 0
 	for _, column := range data.Columns {
 		if !column.Numeric() || slices.Contains(except, column.Name) {
 			continue
@@ -37,9 +37,9 @@ func channelsOf(data *table.Table, except ...string) (channels, error) {
 			return c, fmt.Errorf("column %q has values too large to square", column.Name)
 		}
 		c.names, c.centre, c.scale = append(c.names, column.Name), append(c.centre, centre), append(c.scale, scale)
-		values += seen
+		c.values += seen
 	}
-	if values == 0 {
+	if c.values == 0 {
 		return c, errors.New("the data hold no numbers")
 	}
 	return c, nil

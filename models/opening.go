@@ -45,10 +45,12 @@ type opening struct {
 	plain   bool
 	options vb.Options
 
-	rng     *rand.Rand
-	engine  *vb.Engine
-	rows    *table.Table // the engine's
-	stopped bool         // by the context or the limit on sweeps; the remaining steps then take no sweeps
+	channels  channels
+	quadratic bool // the cost is so in the sources
+	rng       *rand.Rand
+	engine    *vb.Engine
+	rows      *table.Table // the engine's
+	stopped   bool         // by the context or the limit on sweeps; the remaining steps then take no sweeps
 }
 
 func (op *opening) run() error {
@@ -60,8 +62,20 @@ func (op *opening) run() error {
 	}
 	timeless := !slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
 	_, linear := op.mixing.(linearMixing)
+	if op.channels, err = channelsOf(op.data, op.settings.Sequence); err != nil {
+		return err
+	}
 	if op.rows = op.data; timeless {
 		op.rows = sample(op.data, sampleRows)
+	}
+	if op.quadratic = linear && !op.mixture && op.settings.Around == nil; op.quadratic {
+		condensed, err := condense(op.channels, op.data)
+		if err != nil {
+			return err
+		}
+		if condensed != nil {
+			op.rows, op.options.RowWeight = condensed, float64(op.data.Rows())/float64(condensed.Rows())
+		}
 	}
 	if op.plain && op.rows != op.data { // the sweeps that count are the full ones, so the sample is part of the start
 		op.options.Sweeps, op.options.Tolerance, op.options.Report = 0, 0, nil
@@ -73,6 +87,9 @@ func (op *opening) run() error {
 		if err := op.trim(); err != nil {
 			return err
 		}
+	}
+	if op.options.RowWeight != 0 {
+		return op.learn(vb.Stage{Name: "condensed rows"})
 	}
 	if op.mixture || op.rows != op.data {
 		if err := op.learn(vb.Stage{Name: "Gaussian sources", Sweeps: gaussianSweeps}); err != nil {
@@ -157,10 +174,7 @@ func (op *opening) race() error {
 }
 
 func (op *opening) entrants() ([]*entrant, error) {
-	c, err := channelsOf(op.data, op.settings.Sequence)
-	if err != nil {
-		return nil, err
-	}
+	c := op.channels
 	x, err := c.standardised(op.rows)
 	if err != nil {
 		return nil, err
@@ -281,18 +295,32 @@ const thoroughRows = 50_000
 
 // widen goes on with more rows, whose latents are first learned with the rest held.
 func (op *opening) widen(rows *table.Table, o vb.Options) error {
+	attached, err := op.attach(context.WithoutCancel(op.ctx), rows, quiet(o))
+	if err != nil {
+		return err
+	}
+	_, err = op.continueAs(op.engine.Graph(), rows, attached.Posterior(), o)
+	return err
+}
+
+func (op *opening) attach(ctx context.Context, rows *table.Table, o vb.Options) (*vb.Engine, error) {
+	if op.quadratic { // there is one optimum: a sweep for the variances and one for the means reach it
+		o.HoldGlobals = true
+		e, err := vb.New(op.engine.Graph(), rows, o)
+		if err != nil {
+			return nil, err
+		}
+		e.Load(slices.DeleteFunc(op.engine.Posterior(), func(b vb.Block) bool { return b.PerRow }))
+		_, err = e.Run(ctx, vb.Stage{Name: "variances", Hold: []string{sourcesNode}, Sweeps: 1}, vb.Stage{Name: "means", Sweeps: 1})
+		return e, err
+	}
 	effort := infer.Thorough
 	if op.stopped {
 		effort = infer.StartOnly
 	} else if rows.Rows() > thoroughRows {
 		effort = infer.Quick
 	}
-	attached, err := infer.AttachWith(context.WithoutCancel(op.ctx), op.engine.Fit(), rows, infer.Options{Options: quiet(o), Effort: effort})
-	if err != nil {
-		return err
-	}
-	_, err = op.continueAs(op.engine.Graph(), rows, attached.Posterior(), o)
-	return err
+	return infer.AttachWith(ctx, op.engine.Fit(), rows, infer.Options{Options: o, Effort: effort})
 }
 
 // handOver returns the engine of the last stage, which has all the rows and the caller's options.

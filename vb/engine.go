@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb/simd"
@@ -55,6 +57,7 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	if err := e.checkLags(); err != nil {
 		return nil, err
 	}
+	e.weighRows()
 	e.random = slices.DeleteFunc(slices.Clone(g.Vars()), func(v *model.Var) bool { return !v.Random() })
 	e.blocks = chooseBlocks(g, e.paths, e.data.holes, o.Family)
 	if err := e.checkMemory(); err != nil {
@@ -98,11 +101,21 @@ func (e *Engine) checkLags() error {
 		longest = max(longest, int(age)+1)
 	}
 	for _, v := range e.graph.Vars() {
+		if v.Lag() > 0 && e.options.RowWeight != 1 {
+			return v.Errorf("rows that are tied by a delay cannot be weighted")
+		}
 		if reach := e.paths.reach[v]; reach >= longest && !e.options.HoldGlobals {
 			return v.Errorf("it looks back %d rows, but the longest sequence has only %d", reach, longest)
 		}
 	}
 	return nil
+}
+
+func (e *Engine) weighRows() {
+	if weight := e.options.RowWeight; weight != 1 {
+		floats.Scale(weight, *e.data.weight.vector)
+		e.data.allRows, e.data.allValues = weight*e.data.allRows, weight*e.data.allValues
+	}
 }
 
 func (e *Engine) checkMemory() error {

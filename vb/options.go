@@ -66,6 +66,8 @@ type Options struct {
 	Family    Family
 	// HoldGlobals learns only the latents of the rows.
 	HoldGlobals bool
+	// RowWeight makes each row, with its latents, count as that many. Zero means 1. It cannot be used with delays.
+	RowWeight float64
 
 	// Threads is the number of cores to use; zero means all. It does not change the result.
 	Threads int
@@ -95,8 +97,13 @@ func (o Options) withDefaults() (Options, error) {
 		return o, fmt.Errorf("the posterior is %q or %q, not %q", Blocks, Diagonal, o.Family)
 	case o.Sweeps < 0 || o.Threads < 0 || o.Restarts < 0:
 		return o, fmt.Errorf("the numbers of sweeps, threads and restarts cannot be negative")
+	case !(o.RowWeight >= 0):
+		return o, fmt.Errorf("the weight of a row cannot be %v", o.RowWeight)
 	case math.IsNaN(o.Tolerance) || o.Tolerance < 0 && o.Tolerance != Never:
 		return o, fmt.Errorf("the tolerance cannot be %v", o.Tolerance)
+	}
+	if o.RowWeight == 0 {
+		o.RowWeight = 1
 	}
 	if o.Method == "" {
 		o.Method = LBFGS

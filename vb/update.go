@@ -63,9 +63,11 @@ func (v *View) lowerGradients(total *expr.Expr) (newlyShared bool) {
 		} else if b.perRow && !reads(forCovariance, func(in *expr.Expr) bool { return in.PerRow() && in != v.weight && in != q.precision }) {
 			b.shared, newlyShared = true, true
 		}
-		step := b.step(q.precision, target)
-		if b.precision.perRow {
-			step = step.Mul(v.weight)
+		var step *expr.Expr
+		if perWeight := 1 / e.options.RowWeight; b.precision.perRow {
+			step = b.step(q.precision, target.Times(perWeight)).Mul(v.weight.Times(perWeight))
+		} else {
+			step = b.step(q.precision, target)
 		}
 		v.program.write(forMean[0].Mul(free), e.meanField(&l.trialGradient, b))
 		v.program.write(step, e.precisionField(&l.trialStep, b))
@@ -121,6 +123,9 @@ func (e *Engine) lowerNewton() *program {
 			name := b.vars[0].Name
 			p.builder.Scope = name + " posterior"
 			covariance, _ := b.invert(p.read(name+" precision", e.precisionField(&e.precision, b)))
+			if b.perRow {
+				covariance = covariance.Times(1 / e.options.RowWeight)
+			}
 			covariances = append(covariances, covariance)
 			directions = append(directions, p.read(name+" direction", e.meanField(&l.direction, b)))
 			changes = append(changes, p.read(name+" change", e.meanField(&l.trialGradient, b)))
