@@ -57,7 +57,7 @@ func Network(boxes []*Box) Drawing {
 		right -= 2*half + layerGap
 	}
 	width := max(Width, across.high-across.low+20)
-	return Drawing{vg.Length(width), vg.Length(up.high-up.low) + 2*boxPitch + 10, func(c draw.Canvas) {
+	return Drawing{vg.Length(width), vg.Length(up.high-up.low) + 2*boxPitch + 20, func(c draw.Canvas) {
 		c.Push()
 		defer c.Pop()
 		c.Translate(vg.Point{X: vg.Length(width-across.low) / 2, Y: boxPitch + 10 - vg.Length(up.low)})
@@ -79,7 +79,12 @@ func Network(boxes []*Box) Drawing {
 		}
 		for _, b := range boxes {
 			for _, from := range b.Back {
-				arrow(c, from.centre.Sub(vg.Point{Y: from.half.Y}), b.centre.Sub(vg.Point{Y: b.half.Y}), vg.Point{Y: -28}, vg.Point{Y: -6},
+				side := vg.Point{Y: -1} // the link goes round on the side where its end lies
+				if b.centre.Y > from.centre.Y {
+					side.Y = 1
+				}
+				out := side.Scale(28 + side.Y*(b.centre.Y-from.centre.Y))
+				arrow(c, from.centre.Add(side.Scale(from.half.Y)), b.centre.Add(side.Scale(b.half.Y)), out, side.Scale(6),
 					draw.LineStyle{Color: Orange, Width: 0.8, Dashes: []vg.Length{3, 2}})
 			}
 		}
