@@ -70,21 +70,21 @@ func (c components) correlatedCosts(x model.Moments) *expr.Expr {
 	return gaussian{}.Cost(deviation, []model.Moments{explained, c.logSDs}).SumAcross(c.n).Add(forHoles)
 }
 
-// precisions are the expected precision matrices, E[(I - A)' W (I - A)] for the slopes A and noise precisions W.
-func (c components) precisions() *expr.Expr {
+// precisions are the matrices E[(I - A)' W (I - A)], for noise precisions W and slopes A of the given variances.
+func (c components) precisions(noise, slopeVariances *expr.Expr) *expr.Expr {
 	b, n := c.centres.Mean.Builder(), c.n
 	diagonal := expr.Table(c.k*n, func(i int) int { return i*n + i%n })
 	slopeAt := expr.Table(len(c.to), func(p int) int { return c.to[p]*n + c.from[p]%n })
 	shear := b.Fill(1, c.k*n).Scatter(diagonal, c.k*n*n).Sub(c.slopes.Mean.Scatter(slopeAt, c.k*n*n))
-	noise := c.logSDs.Var().Sub(c.logSDs.Mean).Times(2).Exp()
-	doubt := c.slopes.Var().Mul(noise.Take(c.to)).Scatter(c.from, c.k*n).Scatter(diagonal, c.k*n*n)
+	doubt := slopeVariances.Mul(noise.Take(c.to)).Scatter(c.from, c.k*n).Scatter(diagonal, c.k*n*n)
 	return shear.Transpose(n, n).BatchMatMul(shear.Mul(noise.Repeat(n)), expr.Dims{Batch: c.k, I: n, K: n, J: n}).Add(doubt)
 }
 
 // complete fills the holes of each component's deviations with their conditional means. It also returns their
 // variances, and what they add to each component's cost: log det(precision of the holes / 2 pi) / 2.
 func (c components) complete(gap, seen *expr.Expr) (filled, variance, cost *expr.Expr) {
-	n, hole, all := c.n, seen.Neg().Plus(1), c.precisions()
+	n, hole := c.n, seen.Neg().Plus(1)
+	all := c.precisions(c.logSDs.Var().Sub(c.logSDs.Mean).Times(2).Exp(), c.slopes.Var())
 	onDiagonal := seen.Scatter(expr.Table(n, func(i int) int { return expr.Packed(i, i) }), expr.Triangle(n))
 	var gaps, variances, costs []*expr.Expr
 	for k := range c.k {
@@ -97,12 +97,12 @@ func (c components) complete(gap, seen *expr.Expr) (filled, variance, cost *expr
 	return expr.Concat(gaps...), expr.Concat(variances...), expr.Concat(costs...)
 }
 
-// variances are those of the elements within each component.
+// variances are those of the elements within each component, with the slopes at their means.
 func (c components) variances() *expr.Expr {
 	if c.slopes == nil {
 		return noiseVariance(c.logSDs)
 	}
-	precisions, n := c.precisions(), c.n
+	precisions, n := c.precisions(noiseVariance(c.logSDs).Reciprocal(), c.slopes.Mean.Zero()), c.n
 	parts := make([]*expr.Expr, c.k)
 	for k := range parts {
 		covariance, _ := precisions.Slice(k*n*n, (k+1)*n*n).Pack(n).Inverse()
