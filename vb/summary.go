@@ -1,6 +1,7 @@
 package vb
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -23,10 +24,24 @@ type Summary struct {
 
 // Spread holds the means, sds and central intervals of some values.
 type Spread struct {
-	Mean  []float64 `json:"mean"`
-	SD    []float64 `json:"sd"`
-	Lower []float64 `json:"lower"`
-	Upper []float64 `json:"upper"`
+	Mean  Figures `json:"mean"`
+	SD    Figures `json:"sd"`
+	Lower Figures `json:"lower"`
+	Upper Figures `json:"upper"`
+}
+
+// Figures are written to JSON with null for any that is not finite, as the scale under a vague prior can be.
+type Figures []float64
+
+// MarshalJSON implements [json.Marshaler].
+func (n Figures) MarshalJSON() ([]byte, error) {
+	finite := make([]*float64, len(n))
+	for i := range n {
+		if isFinite(n[i]) {
+			finite[i] = &n[i]
+		}
+	}
+	return json.Marshal(finite)
 }
 
 // Summarise describes each named node that has one value for the whole data set, with intervals that hold the given
@@ -48,25 +63,34 @@ func (f *Fit) Summarise(probability float64) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	uncorrected := marginals
+	if plain := *f; f.Response != nil {
+		plain.Response = nil
+		if uncorrected, err = plain.Marginals(names...); err != nil {
+			return nil, err
+		}
+	}
 	scales, tail := logSDs(f.Graph), (1-probability)/2
 	summaries := make([]Summary, len(names))
 	for i, m := range marginals {
 		v := f.Graph.Var(names[i])
 		s := Summary{Name: v.Name, Shape: append([]int{}, v.Shape().Dims...), Labels: v.Labels}
 		if s.Spread = (Spread{m.Mean, m.SD, Quantile(v, m, tail), Quantile(v, m, 1-tail)}); scales[v] {
-			s.Scale = s.exp()
+			s.Scale = s.exp(uncorrected[i])
 		}
 		summaries[i] = s
 	}
 	return summaries, nil
 }
 
-// exp is the lognormal spread of exp(x).
-func (s Spread) exp() *Spread {
+// exp is the spread of exp(x). With v the variance of x under q and V its corrected one, linear response keeps the
+// lognormal mean exp(m + v/2), and adds (V - v) (2 exp(v) - 1) to the relative variance exp(v) - 1.
+func (s Spread) exp(uncorrected Marginal) *Spread {
 	var out Spread
-	for i, mean := range s.Mean {
-		d := distuv.LogNormal{Mu: mean, Sigma: s.SD[i]}
-		out.Mean, out.SD = append(out.Mean, d.Mean()), append(out.SD, d.Mean()*math.Sqrt(math.Expm1(d.Sigma*d.Sigma)))
+	for i, sd := range uncorrected.SD {
+		v := sd * sd
+		mean, relative := math.Exp(s.Mean[i]+v/2), math.Expm1(v)+(s.SD[i]*s.SD[i]-v)*(2*math.Exp(v)-1)
+		out.Mean, out.SD = append(out.Mean, mean), append(out.SD, mean*math.Sqrt(max(relative, 0)))
 		out.Lower, out.Upper = append(out.Lower, math.Exp(s.Lower[i])), append(out.Upper, math.Exp(s.Upper[i]))
 	}
 	return &out

@@ -14,6 +14,7 @@ type dataFlags struct {
 	Columns   repeated `group:"Reading data:" placeholder:"LIST" help:"Numeric columns to use: names, positions from 1 or ranges, as in 2-9. A leading - or ! leaves them out."`
 	Missing   repeated `group:"Reading data:" placeholder:"VALUE" help:"A further spelling of a missing value, such as -200. May be repeated."`
 	Sequence  string   `group:"Reading data:" placeholder:"COLUMN" help:"The column whose changes of value start a new sequence."`
+	Text      repeated `group:"Reading data:" placeholder:"LIST" help:"Columns to read as labels even if they hold numbers, written as for --columns."`
 	Transpose bool     `group:"Reading data:" help:"The file has one variable a row."`
 	Sheet     string   `group:"Reading data:" placeholder:"NAME" help:"The sheet of a workbook, or the array of an .npz file."`
 	Separator string   `group:"Reading data:" placeholder:"CHAR" help:"One character, tab or space. Found from the text by default."`
@@ -25,11 +26,11 @@ type dataFlags struct {
 // options are the flags as the readers take them. Remarks go to standard error.
 func (f dataFlags) options(c *console) table.Options {
 	o := table.Options{
-		Columns: f.Columns, Missing: f.Missing, Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator,
+		Columns: f.Columns, Labels: f.Text, Missing: f.Missing, Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator,
 		Decimal: f.Decimal, Header: f.Header, Skip: f.Skip, Notify: func(remark string) { c.notef("%s", remark) },
 	}
 	if f.Sequence != "" {
-		o.Labels = []string{f.Sequence}
+		o.Labels = append(slices.Clip(o.Labels), f.Sequence)
 	}
 	return o
 }

@@ -75,6 +75,9 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 		fit, err = j.model.Fit(c.ctx, j.data, j.options)
 	}
 	done()
+	if x.Resume == "" {
+		j.noteCutSearch(c, fit)
+	}
 	return saveLearned(c, fit, err, x.Out)
 }
 
@@ -99,6 +102,16 @@ func (x *learnArguments) prepare(c *console, from origin) (j job, err error) {
 	}
 	j.model, err = from.model(c, j.data)
 	return j, err
+}
+
+// noteCutSearch warns that an interrupted fit's number of sources is only the best so far.
+func (j job) noteCutSearch(c *console, fit *vb.Fit) {
+	if fit == nil || c.ctx.Err() == nil || j.model.Settings.Sources > 0 {
+		return
+	}
+	if _, s, err := models.Describe(fit); err == nil && s.Sources > 0 {
+		c.notef("the search for the number of sources may not have finished; --resume keeps %d and does not search on", s.Sources)
+	}
 }
 
 func (j *job) checkpointTo(path string) {

@@ -49,7 +49,7 @@ func findModel(name string) (origin, error) {
 	case slices.Contains(models.Names(), name):
 		return origin{Name: name}, nil
 	case isSeparator(name):
-		return origin{}, usagef("%s has no graph and no variational cost; it serves fit, summary, export and apply", name)
+		return origin{}, usagef("%s has no graph and no variational cost; it serves fit, summary, export, apply and report", name)
 	case !strings.HasSuffix(strings.ToLower(name), ".star"):
 		return origin{}, usagef("there is no stock model %q (there are %s), and a model file's name ends in .star", name, strings.Join(modelNames(), ", "))
 	}

@@ -22,7 +22,7 @@ func openEither(path string) (*vb.Fit, *separate.Separator, error) {
 func openFit(path string) (*vb.Fit, error) {
 	fit, separator, err := openEither(path)
 	if separator != nil {
-		return nil, fmt.Errorf("%s is a fit of %s, which has no variational cost or posterior; it serves summary, export and apply", path, separator.Method())
+		return nil, fmt.Errorf("%s is a fit of %s, which has no variational cost or posterior; it serves summary, export, apply and report", path, separator.Method())
 	}
 	return fit, err
 }

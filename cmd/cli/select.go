@@ -36,6 +36,7 @@ func (x *selectCommand) run(c *console) error {
 	found, err := j.search(c)
 	done()
 	if x.Out != "" {
+		j.noteCutSearch(c, found.Best)
 		err = saveLearned(c, found.Best, err, x.Out)
 	}
 	if err != nil {

@@ -38,18 +38,21 @@ type summaryCommand struct {
 
 // fitSummary is what summary --json writes.
 type fitSummary struct {
-	Model     string                `json:"model,omitempty"`
-	Settings  models.Settings       `json:"settings"`
-	Rows      int                   `json:"rows"`
-	Cost      float64               `json:"cost"`
-	Sweeps    int                   `json:"sweeps"`
-	Converged bool                  `json:"converged"`
-	ParetoK   *float64              `json:"pareto_k,omitempty"`
-	Method    vb.Method             `json:"method"`
-	Posterior vb.Family             `json:"posterior"`
-	Costs     map[string]float64    `json:"costs"`
-	Interval  float64               `json:"interval"`
-	Nodes     map[string]vb.Summary `json:"nodes"`
+	Model      string                `json:"model,omitempty"`
+	Settings   models.Settings       `json:"settings"`
+	Rows       int                   `json:"rows"`
+	Cost       float64               `json:"cost"`
+	Sweeps     int                   `json:"sweeps"`
+	Converged  bool                  `json:"converged"`
+	ParetoK    *float64              `json:"pareto_k,omitempty"`
+	Efficiency float64               `json:"efficiency,omitempty"`
+	Corrected  []string              `json:"corrected,omitempty"`
+	Widened    []string              `json:"widened,omitempty"`
+	Method     vb.Method             `json:"method"`
+	Posterior  vb.Family             `json:"posterior"`
+	Costs      map[string]float64    `json:"costs"`
+	Interval   float64               `json:"interval"`
+	Nodes      map[string]vb.Summary `json:"nodes"`
 	// RowNodes gives the shape, in each row, of the nodes that are left to export.
 	RowNodes map[string][]int `json:"row_nodes"`
 }
@@ -79,6 +82,9 @@ func summarise(fit *vb.Fit, interval float64) (s fitSummary, err error) {
 		Rows: fit.Data.Rows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged, ParetoK: fit.ParetoK, Method: fit.Method,
 		Posterior: fit.Family, Costs: fit.Costs, Interval: interval, Nodes: map[string]vb.Summary{}, RowNodes: map[string][]int{},
 	}
+	if s.Efficiency = fit.Efficiency; fit.Response != nil {
+		s.Corrected, s.Widened = fit.Response.Nodes, fit.Response.Others
+	}
 	if s.Model, s.Settings, err = models.Describe(fit); err != nil {
 		return s, err
 	}
@@ -100,8 +106,9 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 	}
 	fmt.Fprintf(w, "Cost:  %.2f nats on %d rows; %s\n", s.Cost, s.Rows, convergence(fit))
 	if s.ParetoK != nil {
-		fmt.Fprintf(w, "Pareto k: %.2f; %s\n", *s.ParetoK, verdict(*s.ParetoK))
+		fmt.Fprintf(w, "Check: Pareto k %.2f, efficiency %.0f%%; %s\n", *s.ParetoK, 100*s.Efficiency, verdict(*s.ParetoK, s.Efficiency))
 	}
+	fmt.Fprintf(w, "Sds:   %s\n", errorBars(s))
 	fmt.Fprintln(w)
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	tail := 50 * (1 - s.Interval)
@@ -161,6 +168,9 @@ func writeSpread(w io.Writer, format string, v *model.Var, s vb.Spread) {
 // rounded writes x down to the third digit of its sd.
 func rounded(x, sd float64) string {
 	digits := 3.0
+	if math.IsInf(x, 0) || math.IsNaN(x) || math.IsNaN(sd) {
+		return fmt.Sprintf("% .3g", x)
+	}
 	if x != 0 {
 		digits += math.Floor(math.Log10(math.Abs(x))) - math.Floor(math.Log10(sd))
 	}
@@ -168,15 +178,30 @@ func rounded(x, sd float64) string {
 	return fmt.Sprintf("% .15g", short)
 }
 
-// verdict explains the tail index of the importance weights.
-func verdict(k float64) string {
+// errorBars says which sds allow for the correlations between the posterior's blocks.
+func errorBars(s fitSummary) string {
+	names := slices.Concat(s.Corrected, s.Widened)
 	switch {
-	case k < 0.5:
-		return "under 0.5, so the Gaussian approximation is close to the exact posterior"
-	case k <= 0.7:
-		return "from 0.5 to 0.7, so the Gaussian approximation is usable, though the exact posterior has heavier tails"
+	case len(names) == 0:
+		return "those of the approximation, which may be too narrow"
+	case len(names) > 8:
+		return "corrected by linear response for " + plural(len(names), "node")
 	default:
-		return "over 0.7, so the exact posterior is not Gaussian in shape; take the intervals as rough"
+		return "corrected by linear response for " + printable(strings.Join(names, ", "))
+	}
+}
+
+// verdict explains the importance weights. Their tail index k is only noise when they hardly vary.
+func verdict(k, efficiency float64) string {
+	switch {
+	case efficiency > 0.9:
+		return "over 90%, so the Gaussian approximation is close to the exact posterior"
+	case k < 0.5:
+		return "k is under 0.5, so the Gaussian approximation is close to the exact posterior"
+	case k <= 0.7:
+		return "k is from 0.5 to 0.7, so the Gaussian approximation is usable, though the exact posterior has heavier tails"
+	default:
+		return "k is over 0.7, so the exact posterior is not Gaussian in shape; take the intervals as rough"
 	}
 }
 
