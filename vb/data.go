@@ -70,7 +70,7 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 	discrete, _ := v.Node.(model.Discrete)
 	shapes := v.InputShapes()
 	for j, name := range v.Columns {
-		if columns[j], err = Numbers(t, name, v.Levels); errors.Is(err, errNewLabel) && onlyGathers(v) {
+		if columns[j], err = ColumnValues(t, name, v.Levels); errors.Is(err, errNewLabel) && onlyGathers(v) {
 			d.markNewGroups(v, columns[j], err)
 			err = nil
 		} else if err != nil {
@@ -117,9 +117,9 @@ func (d *dataset) markNewGroups(index *model.Var, places []float64, first error)
 
 var errNewLabel = errors.New("the model has no group")
 
-// Numbers returns a column's values or, given levels, each label's place among them. If a label is not among them,
+// ColumnValues returns a column's values or, given levels, each label's place among them. If a label is not among them,
 // its place is -1 and the places come with an error that names the first such row.
-func Numbers(t *table.Table, name string, levels []string) ([]float64, error) {
+func ColumnValues(t *table.Table, name string, levels []string) ([]float64, error) {
 	c, err := t.Column(name)
 	switch {
 	case err != nil:

@@ -14,6 +14,17 @@ type newGroups struct {
 	first string
 }
 
+// InNewGroup is 1 in the rows that belong to a group which the model has not seen.
+func (v *View) InNewGroup() *expr.Expr {
+	marked := v.Builder().Const(0)
+	for _, index := range v.engine.graph.Vars() {
+		if groups, found := v.engine.data.newGroups[index]; found {
+			marked = marked.Max(v.program.read(index.Name+" is new", groups.field))
+		}
+	}
+	return marked
+}
+
 // Forget makes the view describe a random variable by its prior, given its inputs, in place of its posterior or its
 // data. Call it before anything that depends on the variable is asked for.
 func (v *View) Forget(node *model.Var) {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -16,10 +18,10 @@ func init() {
 
 type scoreCommand struct {
 	newRows
-	FalseAlarms float64  `group:"Alarms:" default:"0.01" placeholder:"RATE" help:"The share of normal rows that raise an alarm (0.01 by default)."`
-	Calibration string   `group:"Alarms:" reads:"" xor:"threshold" placeholder:"FILE" help:"Normal rows that the fit did not see, on which to set the threshold. By default training rows are held out in turn."`
-	Threshold   *float64 `group:"Alarms:" xor:"threshold" placeholder:"COST" help:"A threshold found earlier, in place of setting one."`
-	Labels      bool     `group:"Output:" help:"Put the data's text and date columns first."`
+	FalseAlarms float64   `group:"Alarms:" default:"0.01" placeholder:"RATE" help:"The share of normal rows that raise an alarm (0.01 by default)."`
+	Calibration string    `group:"Alarms:" reads:"" xor:"threshold" placeholder:"FILE" help:"Normal rows that the fit did not see, on which to set the threshold. By default training rows are held out in turn."`
+	Threshold   []float64 `group:"Alarms:" xor:"threshold" placeholder:"COST,SHARE" help:"Thresholds found earlier, in place of setting them. That of the shares may be left out."`
+	Labels      bool      `group:"Output:" help:"Put the data's text and date columns first."`
 	outputFlags
 }
 
@@ -41,28 +43,31 @@ func (x *scoreCommand) run(c *console) error {
 	}
 	t := scores.Table(threshold)
 	alarms, _ := t.Column("alarm")
-	c.notef("alarms: %.0f of %d rows, at the threshold %.6g", floats.Sum(alarms.Values), t.Rows(), threshold)
+	c.notef("alarms: %.0f of %d rows, with thresholds of %.6g for the cost and %.6g for a share", floats.Sum(alarms.Values), t.Rows(), threshold.Cost, threshold.Share)
 	return estimateFlags{Labels: x.Labels, outputFlags: x.outputFlags}.write(c, estimate{mean: t, rows: data})
 }
 
-func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (float64, error) {
-	if x.Threshold != nil {
-		return *x.Threshold, c.refuse("has no use with --threshold", "false-alarms")
+func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (infer.Threshold, error) {
+	if len(x.Threshold) > 2 || slices.ContainsFunc(x.Threshold, math.IsNaN) {
+		return infer.Threshold{}, usagef("--threshold takes a cost and perhaps a share")
+	}
+	if len(x.Threshold) > 0 {
+		return infer.Threshold{Cost: x.Threshold[0], Share: append(x.Threshold, math.Inf(1))[1]}, c.refuse("has no use with --threshold", "false-alarms")
 	}
 	if x.Calibration == "" {
-		threshold, err := infer.Threshold(c.ctx, fit, nil, x.FalseAlarms, x.inferOptions())
+		threshold, err := infer.Calibrate(c.ctx, fit, nil, x.FalseAlarms, x.inferOptions())
 		if err != nil {
-			return 0, fmt.Errorf("setting the threshold without --calibration: %w", err)
+			return infer.Threshold{}, fmt.Errorf("setting the threshold without --calibration: %w", err)
 		}
 		return threshold, nil
 	}
 	calibration, err := x.loadFor(c, x.Calibration, fit.Graph)
 	if err != nil {
-		return 0, err
+		return infer.Threshold{}, err
 	}
-	threshold, err := infer.Threshold(c.ctx, fit, calibration, x.FalseAlarms, x.inferOptions())
+	threshold, err := infer.Calibrate(c.ctx, fit, calibration, x.FalseAlarms, x.inferOptions())
 	if err != nil {
-		return 0, fmt.Errorf("%s: %w", x.Calibration, err)
+		return infer.Threshold{}, fmt.Errorf("%s: %w", x.Calibration, err)
 	}
 	return threshold, nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// One part in folds of the training rows is held out at a time, and foldSweeps make the fit forget it.
+	// One part in folds of the training rows is held out at a time, and at least foldSweeps make the fit forget it.
 	folds, foldSweeps = 5, 100
 	// A fit hardly favours its own rows if it has this many of them for each global latent, or this many in all.
 	rowsPerLatent, manyRows = 20, 20_000
@@ -25,8 +25,8 @@ func favoursOwnRows(fit *vb.Fit) bool {
 	return fit.Data.Rows() < min(rowsPerLatent*globalLatents(fit), manyRows)
 }
 
-// relearn takes a fit on with only some of its rows.
-func relearn(ctx context.Context, fit *vb.Fit, rows []int, o Options) (*vb.Fit, error) {
+// relearn takes a fit on with only some of its rows, for at most that many sweeps.
+func relearn(ctx context.Context, fit *vb.Fit, rows []int, sweeps int, o Options) (*vb.Fit, error) {
 	data := fit.Data.Take(rows)
 	held, err := AttachWith(ctx, fit, data, o)
 	if err != nil {
@@ -38,6 +38,6 @@ func relearn(ctx context.Context, fit *vb.Fit, rows []int, o Options) (*vb.Fit, 
 		return nil, err
 	}
 	e.Load(held.Posterior())
-	_, err = e.Run(ctx, vb.Stage{Name: "without a fold", Sweeps: foldSweeps})
+	_, err = e.Run(ctx, vb.Stage{Name: "without a fold", Sweeps: sweeps})
 	return e.Fit(), err
 }

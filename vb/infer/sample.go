@@ -111,7 +111,7 @@ func (s *sampler) prepare(inputs *table.Table) (err error) {
 		}
 		s.rows[v] = make([]float64, len(s.ages)*v.Shape().Size())
 		for j := 0; j < len(v.Columns) && v.Role == model.Input; j++ {
-			values, err := vb.Numbers(inputs, v.Columns[j], v.Levels)
+			values, err := vb.ColumnValues(inputs, v.Columns[j], v.Levels)
 			if err != nil {
 				return err
 			}

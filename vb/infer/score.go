@@ -15,9 +15,9 @@ import (
 type Scores struct {
 	// Cost is each row's cost in nats: a bound on -log p of its values. High means unusual.
 	Cost []float64
-	// Holes is what each row's holes would typically add to its cost. Cost + Holes can be compared between rows with
-	// different holes, and is what a threshold applies to.
-	Holes []float64
+	// Allowance is what each row's holes would typically add to its cost. Cost + Allowance can be compared between
+	// rows with different holes.
+	Allowance []float64
 	// Shares has a column for each observed one: the part of the cost that is due to its residual. That does not
 	// depend on its units, is 1/2 on average under Gaussian noise, and is 0 at a hole.
 	Shares []table.Column
@@ -29,27 +29,32 @@ func Score(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Scor
 	if err != nil {
 		return Scores{}, err
 	}
-	values, err := solved(ctx, fit, data, o, func(e *vb.Engine) ([][]float64, error) {
-		return columns(e, func(v *vb.View) *expr.Expr {
-			holes, shares := v.Builder().Const(0), []*expr.Expr(nil)
-			for _, node := range nodes {
-				share, typical := cellCosts(v, node)
-				seen, explained := v.Seen(node), v.Explained(node)
-				holes = holes.Add(seen.Mul(explained).Select(typical.Zero(), typical).Sum())
-				shares = append(shares, seen.Mul(explained).Select(share, share.Zero()))
-			}
-			return expr.Concat(slices.Concat([]*expr.Expr{v.RowCost(), holes}, shares)...)
-		})
-	})
+	values, err := solved(ctx, fit, data, o, readScores)
 	if err != nil {
 		return Scores{}, err
 	}
-	return Scores{values[0], values[1], sharesByColumn(fit, nodes, values[2:])}, nil
+	return newScores(fit, nodes, values), nil
 }
 
-// sharesByColumn adds up the shares of the nodes' columns, in the order of the training data.
-func sharesByColumn(fit *vb.Fit, nodes []*model.Var, values [][]float64) (shares []table.Column) {
-	byName := map[string][]float64{}
+// readScores gives the columns of the cost, the allowance and each observed cell's share.
+func readScores(e *vb.Engine) ([][]float64, error) {
+	return columns(e, func(v *vb.View) *expr.Expr {
+		cost, allowance, shares := v.RowCost(), v.Builder().Const(0), []*expr.Expr(nil)
+		for _, node := range withRole(e.Graph(), model.Observed) {
+			share, typical, change := cellCosts(v, node)
+			counted := v.Seen(node).Mul(v.Explained(node))
+			cost = cost.Add(counted.Select(change, change.Zero()).Sum())
+			allowance = allowance.Add(counted.Select(typical.Zero(), typical).Sum())
+			shares = append(shares, counted.Select(share, share.Zero()))
+		}
+		return expr.Concat(slices.Concat([]*expr.Expr{cost, allowance}, shares)...)
+	})
+}
+
+// newScores adds up the shares by column, in the order of the training data.
+func newScores(fit *vb.Fit, nodes []*model.Var, values [][]float64) Scores {
+	s, byName := Scores{Cost: values[0], Allowance: values[1]}, map[string][]float64{}
+	values = values[2:]
 	for _, node := range nodes {
 		for _, name := range node.Columns {
 			for row, x := range byName[name] {
@@ -59,40 +64,48 @@ func sharesByColumn(fit *vb.Fit, nodes []*model.Var, values [][]float64) (shares
 		}
 	}
 	for _, name := range columnsRead(fit, nodes) {
-		shares = append(shares, table.Column{Name: name, Values: byName[name]})
+		s.Shares = append(s.Shares, table.Column{Name: name, Values: byName[name]})
 	}
-	return shares
+	return s
 }
 
-// cellCosts gives the part of each cell's cost that is due to its residual, and the cost of a typical value there.
-func cellCosts(v *vb.View, node *model.Var) (share, typical *expr.Expr) {
-	x, cost := v.Moments(node), v.Cost(node)
+// cellCosts gives the part of each cell's cost that is due to its residual, the cost of a typical value there, and a
+// change to the engine's cost of the cell.
+func cellCosts(v *vb.View, node *model.Var) (share, typical, change *expr.Expr) {
+	x, cost, half := v.Moments(node), v.Cost(node), v.Builder().Const(0.5)
+	zero := x.Mean.Zero()
 	if isDiscrete(node) {
-		return cost.Add(x.Mean.Zero()), x.Mean.Zero()
+		return cost.Add(zero), zero, zero
 	}
 	e, in := explain(v, node), v.Inputs(node)
-	if _, coupled := node.Node.(model.Coupled); coupled || cost.Size() != x.Size() {
-		return gaussianCosts(x.Mean.Sub(e.mean).Square(), e.variance.Add(e.noise))
+	variance := e.variance.Add(e.noise)
+	gaussianShare, gaussianLeast := x.Mean.Sub(e.mean).Square().Div(variance).Mul(half), variance.Times(2*math.Pi).Log().Mul(half)
+	if _, coupled := node.Node.(model.Coupled); coupled || cost.Size() != x.Size() || len(in) == 0 {
+		return gaussianShare, gaussianLeast.Add(half), zero
 	}
-	if len(in) > 0 {
-		in = withLocation(in, in[0].Mean)
-	}
-	least := node.Node.(model.Distribution).Cost(known(e.mean, x.Dims), in)
-	return cost.Sub(least), least.Plus(0.5)
+	least := node.Node.(model.Distribution).Cost(known(e.mean, x.Dims), withLocation(in, in[0].Mean))
+	// The expected cost under a new group's wide prior is far above -log p, which a Gaussian of the same moments gives.
+	change = gaussianShare.Add(gaussianLeast).Sub(cost)
+	better := v.InNewGroup().Mul(change.Less(zero)).Times(indicator(!hasRowLatents(node.Graph())))
+	return better.Select(gaussianShare, cost.Sub(least)), least.Add(half), better.Select(change, zero)
 }
 
-func gaussianCosts(square, variance *expr.Expr) (share, typical *expr.Expr) {
-	return square.Div(variance).Times(0.5), variance.Times(2 * math.Pi * math.E).Log().Times(0.5)
+func (s Scores) largestShare(row int) float64 {
+	largest := math.Inf(-1)
+	for _, c := range s.Shares {
+		largest = max(largest, c.Values[row])
+	}
+	return largest
 }
 
-// Table lays the scores out for a threshold. Its columns are cost; threshold, which is lowered or raised by what the
-// row's holes would add; alarm, which is 1 where the cost exceeds that; the shares; and rest, which is the cost less
-// the shares. A channel that has one of those names gets _share after it.
-func (s Scores) Table(threshold float64) *table.Table {
+// Table lays the scores out. Its columns are cost; threshold, which is that of the cost less the row's allowance;
+// alarm, which is 1 where the cost or a share exceeds its threshold; the shares; and rest, which is the cost less the
+// shares. A channel that has one of those names gets _share after it.
+func (s Scores) Table(threshold Threshold) *table.Table {
 	limits, alarms, rest := make([]float64, len(s.Cost)), make([]float64, len(s.Cost)), slices.Clone(s.Cost)
 	for row, cost := range s.Cost {
-		limits[row] = threshold - s.Holes[row]
-		alarms[row] = indicator(!(cost <= limits[row]))
+		limits[row] = threshold.Cost - s.Allowance[row]
+		alarms[row] = indicator(!(cost <= limits[row] && s.largestShare(row) <= threshold.Share))
 	}
 	t := &table.Table{Columns: []table.Column{{Name: "cost", Values: s.Cost}, {Name: "threshold", Values: limits}, {Name: "alarm", Values: alarms}}}
 	for _, c := range s.Shares {

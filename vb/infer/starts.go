@@ -110,7 +110,7 @@ func (a *attacher) newUnknown(v *model.Var, data *table.Table) unknown {
 // observedValues returns the columns of an observation in data that an engine has accepted, and nil for a latent.
 func observedValues(data *table.Table, v *model.Var) (columns [][]float64) {
 	for _, name := range v.Columns {
-		values, _ := vb.Numbers(data, name, v.Levels)
+		values, _ := vb.ColumnValues(data, name, v.Levels)
 		columns = append(columns, values)
 	}
 	return columns

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"example.com/ensemble/model"
@@ -86,11 +87,9 @@ func (t *tape) inputsOf(v lagged) []model.Moments {
 
 // play computes the rows in order, so many together. It calls attend before each such step, and stops at its error.
 func (t *tape) play(rows, together int, o vb.Options, attend func() error) error {
-	path, err := simd.Best(), error(nil)
-	if o.Path != "" {
-		if path, err = simd.ParsePath(o.Path); err != nil {
-			return err
-		}
+	path, err := simd.ParsePath(cmp.Or(o.Path, simd.Best().String()))
+	if err != nil {
+		return err
 	}
 	program, err := tile.Compile(t.inputs, t.outputs, tile.Options{Path: path, Bare: o.Bare})
 	if err != nil {

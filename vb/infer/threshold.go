@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -16,62 +17,82 @@ const LeastRate = 1e-5
 // tailRows is the number of rows that should lie above a threshold that is set from a sample.
 const tailRows = 10
 
-// Threshold returns the level of [Scores.Cost] + [Scores.Holes] that a normal row exceeds at the given rate.
+// Threshold says when a row raises an alarm. The cost catches a fault that is spread over the channels. A fault in
+// one channel of many can be lost in that sum, so each share is watched too.
+type Threshold struct {
+	// Cost is the most that [Scores.Cost] + [Scores.Allowance] may be.
+	Cost float64
+	// Share is the most that any channel's share may be.
+	Share float64
+}
+
+// Calibrate returns the threshold at which normal rows raise an alarm at the given rate.
 //
 // It is set on the calibration rows, which should be normal ones that the fit did not see. If there are none, each
 // fifth of the training rows is scored in turn by the fit learned again without it. If those are too few for the
-// rate, the threshold is the higher of their highest level and the one set on a sample from the model.
-func Threshold(ctx context.Context, fit *vb.Fit, calibration *table.Table, rate float64, o Options) (float64, error) {
+// rate, the threshold is set on a sample from the model, but not below any of them.
+func Calibrate(ctx context.Context, fit *vb.Fit, calibration *table.Table, rate float64, o Options) (Threshold, error) {
 	if !(rate >= LeastRate && rate < 1) {
-		return 0, fmt.Errorf("the rate of false alarms must be at least %v and below 1, not %v", LeastRate, rate)
+		return Threshold{}, fmt.Errorf("the rate of false alarms must be at least %v and below 1, not %v", LeastRate, rate)
 	}
 	if calibration != nil {
 		found, err := levels(ctx, fit, calibration, o)
+		if err == nil && allowed(found, rate) == 0 {
+			err = fmt.Errorf("a rate of %v needs at least %.0f calibration rows with values, and there are %d", rate, math.Ceil(1/rate-1), len(found))
+		}
 		if err != nil {
-			return 0, err
+			return Threshold{}, err
 		}
-		threshold, enough := exceeded(found, rate)
-		if !enough {
-			return 0, fmt.Errorf("a rate of %v needs at least %.0f calibration rows with values, and there are %d", rate, math.Ceil(1/rate-1), len(found))
-		}
-		return threshold, nil
+		return reachedBy(found, allowed(found, rate)), nil
 	}
 	found, err := heldOutLevels(ctx, fit, int(tailRows/rate), o)
 	if err != nil {
-		return 0, err
+		return Threshold{}, err
 	}
-	threshold, enough := exceeded(found, rate)
-	if enough {
-		return threshold, nil
+	if n := allowed(found, rate); n > 0 {
+		return reachedBy(found, n), nil
 	}
 	sample, err := Sample(ctx, fit, int(tailRows/rate), o.Options)
 	if err != nil {
-		return 0, err
+		return Threshold{}, err
 	}
-	if found, err = levels(ctx, fit, sample, o); err != nil {
-		return 0, err
+	t, err := Calibrate(ctx, fit, sample, rate, o)
+	for _, level := range found {
+		t = Threshold{max(t.Cost, level.Cost), max(t.Share, level.Share)}
 	}
-	sampled, _ := exceeded(found, rate)
-	return max(threshold, sampled), nil
+	return t, err
 }
 
-// exceeded is the level that a further one exceeds with at most the given probability: of n, the one of rank
-// ceil((n + 1)(1 - rate)). If there are not enough for that it is the highest.
-func exceeded(levels []float64, rate float64) (threshold float64, enough bool) {
-	if len(levels) == 0 {
-		return math.Inf(-1), false
+// allowed is the number of the levels that may reach a threshold. If k of n do, a further one exceeds it with the
+// probability k / (n + 1).
+func allowed(levels []Threshold, rate float64) int { return int(float64(len(levels)+1)*rate + 1e-9) }
+
+// reachedBy is the threshold that at most n of the levels reach. Its two parts take the highest ones in turn.
+func reachedBy(levels []Threshold, n int) Threshold {
+	descending := func(part func(Threshold) float64) []int {
+		return slices.SortedStableFunc(slices.Values(span(0, len(levels))), func(a, b int) int { return cmp.Compare(part(levels[b]), part(levels[a])) })
 	}
-	slices.Sort(levels)
-	rank := max(int(math.Ceil(float64(len(levels)+1)*(1-rate)-1e-9)), 1)
-	return levels[min(rank, len(levels))-1], rank <= len(levels)
+	byCost, byShare := descending(func(t Threshold) float64 { return t.Cost }), descending(func(t Threshold) float64 { return t.Share })
+	t, reached := Threshold{math.Inf(1), math.Inf(1)}, map[int]bool{}
+	for rank := range levels {
+		if reached[byCost[rank]] = true; len(reached) > n {
+			break
+		}
+		t.Cost = levels[byCost[rank]].Cost
+		if reached[byShare[rank]] = true; len(reached) > n {
+			break
+		}
+		t.Share = levels[byShare[rank]].Share
+	}
+	return t
 }
 
-// levels scores data, and returns the levels of the rows that have a value.
-func levels(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (found []float64, err error) {
+// levels scores data, and returns for each row that has a value the lowest threshold that it does not exceed.
+func levels(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (found []Threshold, err error) {
 	s, err := Score(ctx, fit, data, o)
 	for row := range s.Cost {
 		if slices.ContainsFunc(s.Shares, func(c table.Column) bool { return c.Values[row] != 0 }) {
-			found = append(found, s.Cost[row]+s.Holes[row])
+			found = append(found, Threshold{s.Cost[row] + s.Allowance[row], s.largestShare(row)})
 		}
 	}
 	return found, err
@@ -79,7 +100,7 @@ func levels(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (fou
 
 // heldOutLevels returns the levels of training rows, of about wanted or more if there are so many, as they would be
 // had the fit not seen them. The folds are runs of rows, since neighbours in a record tend to be alike.
-func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (found []float64, err error) {
+func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (found []Threshold, err error) {
 	rows, delays := fit.Data.Rows(), hasDelays(fit.Graph)
 	if !favoursOwnRows(fit) || rows < 2*folds {
 		kept := span(0, min(rows, max(wanted, manyRows)))
@@ -93,7 +114,7 @@ func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (fou
 			continue // taking it out would join rows that are far apart
 		}
 		from, to := fold*rows/folds, (fold+1)*rows/folds
-		without, err := relearn(ctx, fit, slices.Concat(span(0, from), span(to, rows)), o)
+		without, err := relearn(ctx, fit, slices.Concat(span(0, from), span(to, rows)), foldSweeps, o)
 		if err != nil {
 			return nil, err
 		}

@@ -24,8 +24,9 @@ var temperatures = []float64{1, 4, 16}
 
 const (
 	fewestProbes, mostProbes = 500, 3000
-	// worthwhile is the share of the squared error under which a higher temperature must stay.
-	worthwhile = 0.99
+	// The highest temperature wins unless its squared error is this many times the least. A few rows decide that
+	// error, and what the fit still knows of them favours the lower ones.
+	clearlyWorse = 1.05
 	// The sds are widened if intervals that should cover 90% of the hidden cells cover less than leastCoverage.
 	coverage, coverageZ, leastCoverage = 0.9, 1.6448536269514722, 0.87
 )
@@ -49,8 +50,10 @@ func tryFilling(ctx context.Context, fit *vb.Fit, o Options) (filling, error) {
 		cells(hidden, []string{p.column})[0][i] = math.NaN()
 	}
 	if favoursOwnRows(fit) {
+		kept := slices.DeleteFunc(span(0, fit.Data.Rows()), func(row int) bool { return row%folds == 0 })
+		sweeps := min(max(fit.Sweeps()/6, foldSweeps), folds*foldSweeps) // a long fit is slow to forget
 		var err error
-		if fit, err = relearn(ctx, fit, slices.DeleteFunc(span(0, fit.Data.Rows()), func(row int) bool { return row%folds == 0 }), o); err != nil {
+		if fit, err = relearn(ctx, fit, kept, sweeps, o); err != nil {
 			return filling{}, err
 		}
 	}
@@ -64,8 +67,8 @@ func tryFilling(ctx context.Context, fit *vb.Fit, o Options) (filling, error) {
 	}
 	best, least := plainFilling, math.Inf(1)
 	for _, b := range blends {
-		if squares, widening := judge(probes, channelsOf(nodes, b.values)); squares < worthwhile*least {
-			best, least = filling{b.temperature, widening}, squares
+		if squares, widening := judge(probes, channelsOf(nodes, b.values)); squares < clearlyWorse*least {
+			best, least = filling{b.temperature, widening}, min(least, squares)
 		}
 	}
 	return best, nil
