@@ -124,6 +124,9 @@ func Fit(ctx context.Context, name string, data *table.Table, s Settings, o vb.O
 	if data == nil || data.Rows() == 0 {
 		return nil, errors.New("the data have no rows")
 	}
+	if err := s.CheckFor(name); err != nil {
+		return nil, err
+	}
 	return m.fit(ctx, data, s, o)
 }
 

@@ -12,7 +12,9 @@ func Part(g *model.Graph, name string, shape model.Shape, prior func() model.Law
 	v := g.Var(name)
 	if v == nil {
 		v = g.Latent(name, prior(), shape)
-	} else if have := v.Shape(); have.PerRow != shape.PerRow || have.Size() != shape.Size() {
+	}
+	v.Widen(shape)
+	if have := v.Shape(); have.PerRow != shape.PerRow || have.Size() != shape.Size() {
 		g.Fail(v.Errorf("as a part of this model it needs the shape (%v), not (%v)", shape, have))
 	}
 	v.Diagonal = v.Diagonal || !shape.PerRow
