@@ -1,0 +1,126 @@
+package forecast
+
+import (
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/lapack/lapack64"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb"
+)
+
+var errNotPositive = errors.New("a covariance is not positive definite")
+
+// part is a latent's place in a block of the fit's posterior.
+type part struct {
+	*block
+	from, size int
+}
+
+// block is a block of the posterior. A global one has its covariance: packed, or the variances if it is diagonal.
+type block struct {
+	vb.Block
+	covariance []float64
+}
+
+// partsOf finds every unknown of a fit.
+func partsOf(fit *vb.Fit) (map[*model.Var]part, error) {
+	if _, err := vb.Restore(fit, vb.Options{Threads: 1}); err != nil { // it checks that the posterior fits the graph
+		return nil, err
+	}
+	parts := map[*model.Var]part{}
+	for _, saved := range fit.Posterior {
+		b, from := &block{Block: saved}, 0
+		if err := b.invert(); err != nil {
+			return nil, fit.Graph.Var(b.Nodes[0]).Errorf("%w", err)
+		}
+		for _, name := range b.Nodes {
+			v := fit.Graph.Var(name)
+			parts[v] = part{b, from, v.Shape().Size()}
+			from += parts[v].size
+		}
+	}
+	return parts, nil
+}
+
+func (b *block) invert() error {
+	switch {
+	case b.PerRow:
+	case b.Form == vb.FormDiagonal:
+		for _, p := range b.Precision {
+			b.covariance = append(b.covariance, 1/p)
+		}
+	default:
+		inverse, _, err := invert(unpack(b.Precision, b.Size))
+		if err != nil {
+			return err
+		}
+		b.covariance = pack(inverse)
+	}
+	return nil
+}
+
+// ownPrecision is the precision of one element of one row of a per-row part, given everything else.
+func (p part) ownPrecision(row, element int) float64 {
+	width, i := p.Size, p.from+element
+	if p.Form != vb.FormDiagonal {
+		width, i = expr.Triangle(p.Size)+p.Lag*p.Size*p.Size, expr.Packed(i, i)
+	}
+	return p.Precision[(row*width+i)%len(p.Precision)]
+}
+
+func unpack(packed []float64, n int) *mat.SymDense {
+	a := mat.NewSymDense(n, nil)
+	for i := range n {
+		for j := range i + 1 {
+			a.SetSym(i, j, packed[expr.Packed(i, j)])
+		}
+	}
+	return a
+}
+
+func pack(a *mat.SymDense) (packed []float64) {
+	for i := range a.SymmetricDim() {
+		for j := range i + 1 {
+			packed = append(packed, a.At(i, j))
+		}
+	}
+	return packed
+}
+
+// root is the lower Cholesky factor of a covariance, row by row. A direction that has no variance left, within
+// rounding, gets a column of zeros.
+func root(a *mat.SymDense) [][]float64 {
+	l := make([][]float64, a.SymmetricDim())
+	for i := range l {
+		l[i] = make([]float64, i+1)
+		for j := range i + 1 {
+			rest := a.At(i, j)
+			for k := range j {
+				rest -= l[i][k] * l[j][k]
+			}
+			if i == j && rest > 1e-14*a.At(i, i) {
+				l[i][j] = math.Sqrt(rest)
+			} else if i > j && l[j][j] > 0 {
+				l[i][j] = rest / l[j][j]
+			}
+		}
+	}
+	return l
+}
+
+// invert returns the inverse of a positive definite matrix, which it overwrites, and its log determinant.
+func invert(a *mat.SymDense) (inverse *mat.SymDense, logDet float64, err error) {
+	factor, ok := lapack64.Potrf(a.RawSymmetric())
+	if !ok {
+		return nil, 0, errNotPositive
+	}
+	for i := range factor.N {
+		logDet += 2 * math.Log(factor.Data[i*factor.Stride+i])
+	}
+	lapack64.Potri(factor)
+	return a, logDet, nil
+}

@@ -1,0 +1,242 @@
+package forecast
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb"
+)
+
+const (
+	settled   = 1e-4 // a fall of a row's cost, in nats, that ends its search
+	mostSteps = 200
+)
+
+// Each lane tries one pair: a share of the way to the precision's target, and a length of the means' Newton step.
+var (
+	shares  = [...]float64{1, 0.5, 0.1, 0}
+	lengths = [lanes / len(shares)]float64{1, 0.5, 0.25, 0.08, 0.015, 0, 1.5, 3}
+)
+
+// lagged is a variable as it was some rows earlier.
+type lagged struct {
+	node *model.Var
+	lag  int
+}
+
+// update finds the joint posterior of the unknowns that one row's cost reads: first earlier rows', then its own.
+type update struct {
+	*Filter
+	holes      bool
+	slots      []lagged
+	offsets    map[lagged]int
+	size, read int // of all unknowns, and of earlier rows'
+
+	search    program
+	marginals map[*model.Var]*program
+	// The search's inputs: the point on trial has this precision, and the mean base - Sigma push.
+	age, base, push, precision, priorMean, priorPrecision vectors
+	columns                                               map[lagged]vectors
+	// Its outputs.
+	cost, mean, covariance, gradient, target vectors
+	best                                     int // the lane of the lowest cost
+}
+
+func newUpdate(f *Filter, holes bool) (*update, error) {
+	u := &update{Filter: f, holes: holes, offsets: map[lagged]int{}, marginals: map[*model.Var]*program{}, columns: map[lagged]vectors{}}
+	add := func(v *model.Var, lag int) {
+		if u.learns(v) {
+			u.slots, u.offsets[lagged{v, lag}], u.size = append(u.slots, lagged{v, lag}), u.size, u.size+v.Shape().Size()
+		}
+	}
+	for _, v := range f.perRow {
+		for _, lag := range f.lags[v] {
+			if lag > 0 {
+				add(v, lag)
+			}
+		}
+	}
+	u.read = u.size
+	for _, v := range f.perRow {
+		add(v, 0)
+	}
+	if u.size > MaxUnknowns {
+		return nil, fmt.Errorf("a row reads %d latents and possible holes, and a filter takes at most %d", u.size, MaxUnknowns)
+	}
+	u.age, u.base, u.push, u.precision = newVectors(1), newVectors(u.size), newVectors(u.size), newVectors(expr.Triangle(u.size))
+	u.priorMean, u.priorPrecision = newVectors(u.read), newVectors(expr.Triangle(u.read))
+	if err := u.lowerSearch(); err != nil {
+		return nil, err
+	}
+	return u, u.search.compile(f.options)
+}
+
+func (u *update) learns(v *model.Var) bool {
+	return v.Role == model.Latent || u.holes && v.Role == model.Observed && u.lags[v] != nil
+}
+
+// lowerSearch writes the cost of a point, less its constant, with the gradient and the precision's target.
+func (u *update) lowerSearch() error {
+	p := &u.search
+	cost, source := p.builder.Const(0), u.source(p)
+	var mean, covariance *expr.Expr
+	if u.size > 0 {
+		inverse, pivots := p.input("precision", u.precision).Inverse()
+		mean = p.input("base", u.base).Sub(p.input("push", u.push).MatMul(inverse.Unpack(), u.size)).Frozen()
+		covariance = inverse.Frozen()
+		cost, source.joint = pivots.Log().Sum().Times(0.5), model.Joint(mean, covariance)
+	}
+	if u.read > 0 {
+		precision, gap := p.input("prior", u.priorPrecision).Unpack(), mean.Slice(0, u.read).Sub(p.input("centre", u.priorMean))
+		spread := gap.MatMul(precision, u.read).Mul(gap).Sum().Add(covariance.Slice(0, expr.Triangle(u.read)).Unpack().Mul(precision).Sum())
+		cost = cost.Add(spread.Times(0.5))
+	}
+	return vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
+		for _, v := range u.perRow {
+			if v.Random() {
+				cost = cost.Add(view.Cost(v).Sum())
+			}
+		}
+		if u.cost = p.output(cost); u.size > 0 {
+			// A stored element off the diagonal stands for two, so its derivative is doubled already.
+			twice := slices.Repeat([]float64{1}, covariance.Size())
+			for i := range u.size {
+				twice[expr.Packed(i, i)] = 2
+			}
+			slopes := expr.Gradient(cost.SumRows(), mean, covariance)
+			u.mean, u.covariance = p.output(mean), p.output(covariance)
+			u.gradient, u.target = p.output(slopes[0]), p.output(slopes[1].Mul(p.builder.Const(twice...)))
+		}
+	})
+}
+
+// unknowns lists the elements of the joint vector for the latest row.
+func (u *update) unknowns() (all []unknown) {
+	for _, slot := range u.slots {
+		for i := range slot.node.Shape().Size() {
+			all = append(all, unknown{slot.node, u.Filter.age - slot.lag, i})
+		}
+	}
+	return all
+}
+
+// solve returns the filter's state with the latest row's unknowns, given that row, and the row's cost.
+func (u *update) solve() (after belief, cost float64, err error) {
+	u.load()
+	unknowns := u.unknowns()
+	prior := u.state.about(unknowns[:u.read])
+	cost = -float64(u.size)/2 - float64(u.size-u.read)*math.Log(2*math.Pi)/2
+	clear(u.precision)
+	var precision *mat.SymDense
+	if u.read > 0 {
+		var logDet float64
+		if precision, logDet, err = invert(prior.about(prior.unknowns).covariance); err != nil {
+			return after, 0, err
+		}
+		cost += logDet / 2
+		u.priorMean.spread(prior.mean...)
+		u.priorPrecision.spread(pack(precision)...)
+		copy(u.base, u.priorMean)
+		copy(u.precision, u.priorPrecision)
+	}
+	u.starts.fill(u, unknowns[u.read:])
+	if cost += u.descend(); math.IsNaN(cost) || math.IsInf(cost, 0) {
+		return after, 0, errors.New("its cost is not finite; check the scale of its values")
+	}
+	if u.size == 0 {
+		return u.state, cost, nil
+	}
+	mean, covariance := make([]float64, u.size), make([]float64, expr.Triangle(u.size))
+	u.mean.read(mean, u.best)
+	u.covariance.read(covariance, u.best)
+	return u.state.revised(prior, precision, belief{unknowns, mean, unpack(covariance, u.size)}), cost, nil
+}
+
+// load gives the programs the data that they read.
+func (u *update) load() {
+	u.age.spread(float64(u.Filter.age))
+	for at, to := range u.columns {
+		to.spread(u.past(at.node, at.lag)...)
+	}
+}
+
+// descend goes from the cheapest of the starting points to the nearest minimum, and returns the cost there.
+func (u *update) descend() float64 {
+	clear(u.push)
+	lowest := u.try()
+	for step := 0; u.size > 0 && step < mostSteps && lowest < math.Inf(1); step++ {
+		for i := range u.size {
+			mean, gradient := u.mean.element(i)[u.best], u.gradient.element(i)[u.best]
+			for lane := range lanes {
+				u.base[i*lanes+lane], u.push[i*lanes+lane] = mean, gradient*lengths[lane%len(lengths)]
+			}
+		}
+		for i := range expr.Triangle(u.size) {
+			precision := u.precision.element(i)
+			from, to := precision[u.best], u.target[i*lanes+u.best]
+			for n, share := range shares {
+				between := (1-share)*from + share*to
+				for lane := range lengths {
+					precision[n*len(lengths)+lane] = between
+				}
+			}
+		}
+		before := lowest
+		if lowest = u.try(); !(before-lowest > settled) {
+			break
+		}
+	}
+	return lowest
+}
+
+// try runs the search and picks the cheapest lane. A precision that is not positive definite has a cost of NaN.
+func (u *update) try() float64 {
+	u.search.run()
+	lowest := math.Inf(1)
+	for lane, cost := range u.cost {
+		if cost < lowest && !math.IsInf(cost, -1) {
+			u.best, lowest = lane, cost
+		}
+	}
+	return lowest
+}
+
+func (u *update) marginal(v *model.Var) (vb.Marginal, error) {
+	if u.marginals[v] == nil {
+		p := &program{}
+		source := u.source(p)
+		if u.size > 0 {
+			source.joint = model.Joint(p.input("mean", u.mean), p.input("covariance", u.covariance))
+		}
+		err := vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
+			m := view.Moments(v)
+			mean, variance := m.Mean, m.Var()
+			if m.Seen != nil {
+				predicted, spread := v.Node.(model.Distribution).Predict(v.Shape().Dims, view.Inputs(v))
+				mean, variance = m.Seen.Select(mean, predicted), m.Seen.Select(variance, spread)
+			}
+			p.output(mean)
+			p.output(variance.AtLeast(0).Sqrt())
+		})
+		if err == nil {
+			err = p.compile(u.options)
+		}
+		if err != nil {
+			return vb.Marginal{}, err
+		}
+		u.marginals[v] = p
+		u.load()
+	}
+	p, size := u.marginals[v], v.Shape().Size()
+	p.run()
+	m := vb.Marginal{Mean: make([]float64, size), SD: make([]float64, size)}
+	vectors(p.out[0]).read(m.Mean, u.best)
+	vectors(p.out[1]).read(m.SD, u.best)
+	return m, nil
+}
