@@ -96,15 +96,18 @@ func (s Spread) exp(uncorrected Marginal) *Spread {
 	return &out
 }
 
-// Quantile gives a quantile of each element of a node's posterior. That is lognormal for an exponential, and is
-// otherwise taken as Gaussian.
+// Quantile gives a quantile of each element of a node's posterior. That is lognormal for an exponential,
+// logit-normal for a softmax, and otherwise taken as Gaussian.
 func Quantile(v *model.Var, m Marginal, p float64) []float64 {
 	z, values := distuv.UnitNormal.Quantile(p), slices.Clone(m.Mean)
 	for i, sd := range m.SD {
-		if isKind(v, "exp") && sd > 0 {
-			logVariance := math.Log1p(sd / values[i] * sd / values[i])
+		switch mean := values[i]; {
+		case sd > 0 && isKind(v, "exp"):
+			logVariance := math.Log1p(sd / mean * sd / mean)
 			values[i] *= math.Exp(z*math.Sqrt(logVariance) - logVariance/2)
-		} else {
+		case sd > 0 && isKind(v, "softmax") && mean > 0 && mean < 1:
+			values[i] = 1 / (1 + (1-mean)/mean*math.Exp(-z*sd/(mean*(1-mean))))
+		default:
 			values[i] += z * sd
 		}
 	}

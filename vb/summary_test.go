@@ -46,6 +46,10 @@ func TestSummaryOfAConjugateMeanAndOfScales(t *testing.T) {
 	if median := vb.Quantile(g.Var("sd"), lognormal, 0.5)[0]; math.Abs(median-1) > 1e-12 {
 		t.Errorf("the median is %v", median)
 	}
+	weight := nodes.Softmax(model.New(nil).Const(0, 0))
+	if low := vb.Quantile(weight, vb.Marginal{Mean: []float64{0.001}, SD: []float64{0.002}}, 0.05)[0]; !(low > 0 && low < 0.001) {
+		t.Errorf("a small weight's lower end is %v", low)
+	}
 	if text, err := json.Marshal(vb.Figures{1, math.Inf(1)}); string(text) != "[1,null]" {
 		t.Errorf("got %s, %v", text, err)
 	}

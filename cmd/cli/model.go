@@ -139,5 +139,11 @@ func (o origin) graph(c *console, data *table.Table) (*model.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return m.FinalGraph(data)
+	g, err := m.FinalGraph(data)
+	if err != nil && m.Settings.Sources == 0 && hasSources(m.Stock) {
+		return nil, usagef("the graph of %s depends on the number of sources, so give --sources", m.Stock)
+	}
+	return g, err
 }
+
+func hasSources(stock string) bool { return models.Settings{Sources: 1}.CheckFor(stock) == nil }

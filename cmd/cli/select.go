@@ -29,7 +29,7 @@ func (x *selectCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	if (models.Settings{Sources: 1}).CheckFor(j.model.Stock) != nil {
+	if !hasSources(j.model.Stock) {
 		return usagef("%s has no number of sources to select; fit its variants and use compare", x.Model)
 	}
 	done := showProgress(c, &j.options, x.Verbose)

@@ -143,14 +143,17 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 }
 
 // lists says whether the text has a line for each of a node's elements. The inner parts of a stock model, whose
-// names have dots, and its log sds that are also given plain, mean little to a reader.
+// names have dots, mean little to a reader unless they are about labelled groups; nor do log sds also given plain.
 func (x *summaryCommand) lists(v *model.Var, stock bool) bool {
 	shape := v.Shape()
 	switch {
 	case x.All:
 		return true
-	case stock && (strings.Contains(v.Name, ".") || v.Graph().Var(v.Name+"_sd") != nil):
+	case stock && v.Graph().Var(v.Name+"_sd") != nil:
 		return false
+	case stock && v.Labels == nil && strings.Contains(v.Name, "."):
+		whole := v.Graph().Var(v.Name[:strings.LastIndex(v.Name, ".")])
+		return whole != nil && whole.Labels != nil && shape.Size() == 1 && x.lists(whole, stock)
 	case len(shape.Dims) > 1:
 		return shape.Size() <= listedMatrix
 	default:
