@@ -17,7 +17,10 @@ type newGroups struct {
 // InNewGroup is 1 in the rows that belong to a group which the model has not seen.
 func (v *View) InNewGroup() *expr.Expr {
 	marked := v.Builder().Const(0)
-	for _, index := range v.engine.graph.Vars() {
+	if v.engine == nil {
+		return marked
+	}
+	for _, index := range v.graph.Vars() {
 		if groups, found := v.engine.data.newGroups[index]; found {
 			marked = marked.Max(v.program.read(index.Name+" is new", groups.field))
 		}

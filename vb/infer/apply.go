@@ -35,33 +35,45 @@ func RowNodes(g *model.Graph) []string {
 // Apply returns the posteriors of the named nodes in new rows, with the weights held. The nodes must have a value
 // for each row; with none named they are the [RowNodes].
 func Apply(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, names ...string) ([]vb.Marginal, error) {
+	names, err := appliedNodes(fit.Graph, names)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = match(fit, data); err != nil {
+		return nil, err
+	}
+	values, err := solved(ctx, fit, data, o, readMarginals(names))
+	return pairUp(values), err
+}
+
+func appliedNodes(g *model.Graph, names []string) ([]string, error) {
 	if len(names) == 0 {
-		if names = RowNodes(fit.Graph); names == nil {
+		if names = RowNodes(g); names == nil {
 			return nil, errors.New("the model has no latent with a value for each row; predict gives its observations for new inputs")
 		}
 	}
 	for _, name := range names {
-		if v := fit.Graph.Var(name); v == nil || !v.Shape().PerRow {
+		if v := g.Var(name); v == nil || !v.Shape().PerRow {
 			return nil, fmt.Errorf("the model has no node %q with a value for each row", name)
 		}
 	}
-	data, err := match(fit, data)
-	if err != nil {
-		return nil, err
-	}
-	values, err := solved(ctx, fit, data, o, func(e *vb.Engine) (values [][]float64, err error) {
+	return names, nil
+}
+
+// readMarginals reads the means and the sds of one node after another.
+func readMarginals(names []string) reader {
+	return func(e *vb.Engine) (values [][]float64, err error) {
 		marginals, err := e.Marginals(names...)
 		for _, m := range marginals {
 			values = append(values, m.Mean, m.SD)
 		}
 		return values, err
-	})
-	if err != nil {
-		return nil, err
 	}
-	marginals := make([]vb.Marginal, len(names))
-	for i := range marginals {
-		marginals[i] = vb.Marginal{Mean: values[2*i], SD: values[2*i+1]}
+}
+
+func pairUp(values [][]float64) (marginals []vb.Marginal) {
+	for i := 0; i < len(values); i += 2 {
+		marginals = append(marginals, vb.Marginal{Mean: values[i], SD: values[i+1]})
 	}
-	return marginals, nil
+	return marginals
 }

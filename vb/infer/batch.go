@@ -78,14 +78,22 @@ func cut(data *table.Table, from, to int) *table.Table {
 	return part
 }
 
+// reader finds arrays in an engine, each of which holds one row after another.
+type reader func(*vb.Engine) ([][]float64, error)
+
 // solved learns the latents of matched data, batch by batch, and joins what read finds in each engine.
-func solved(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, read func(*vb.Engine) ([][]float64, error)) ([][]float64, error) {
+func solved(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, read reader) ([][]float64, error) {
 	a, err := newAttacher(fit, o)
 	if err != nil {
 		return nil, err
 	}
-	return inBatches(fit.Graph, data, func(batch *table.Table, first int) ([][]float64, error) {
-		e, err := a.attach(ctx, batch, first)
+	return a.solved(ctx, data, 0, read)
+}
+
+// solved is [solved] for data that follow the given number of rows.
+func (a *attacher) solved(ctx context.Context, data *table.Table, earlier int, read reader) ([][]float64, error) {
+	return inBatches(a.fit.Graph, data, func(batch *table.Table, first int) ([][]float64, error) {
+		e, err := a.attach(ctx, batch, earlier+first)
 		if err != nil {
 			return nil, err
 		}

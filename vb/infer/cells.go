@@ -28,11 +28,11 @@ type channel struct {
 type describer func(v *vb.View, node *model.Var) (mean, variance *expr.Expr)
 
 // describe returns a function that reads all the nodes' means and then all their sds, as columns.
-func describe(fit *vb.Fit, nodes []*model.Var, each describer) func(*vb.Engine) ([][]float64, error) {
+func describe(fit *vb.Fit, nodes []*model.Var, each describer) reader {
 	return func(e *vb.Engine) ([][]float64, error) {
 		return columns(e, func(v *vb.View) *expr.Expr {
-			if !hasRowLatents(fit.Graph) {
-				v.Correct(fit.Response)
+			if !hasRowLatents(fit.Graph) && !slices.ContainsFunc(fit.Graph.Vars(), isCoupled) {
+				v.Correct(fit.Response) // which the posterior of a row's latents or components would not follow
 			}
 			var means, sds []*expr.Expr
 			for _, node := range nodes {

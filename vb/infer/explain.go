@@ -17,6 +17,11 @@ func isDiscrete(node *model.Var) bool {
 	return discrete
 }
 
+func isCoupled(node *model.Var) bool {
+	_, coupled := node.Node.(model.Coupled)
+	return coupled
+}
+
 // classes is the number of values that a categorical observation can take, or 0 for any other.
 func classes(node *model.Var) int {
 	if isDiscrete(node) && len(node.Inputs) > 0 && node.Inputs[0].Shape().Size() > node.Shape().Size() {

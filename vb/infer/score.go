@@ -16,39 +16,54 @@ type Scores struct {
 	// Cost is each row's cost in nats: a bound on -log p of its values. High means unusual.
 	Cost []float64
 	// Allowance is what each row's holes would typically add to its cost. Cost + Allowance can be compared between
-	// rows with different holes.
+	// rows with different holes. In the first rows of a sequence it also takes away the cost of the wide prior there.
 	Allowance []float64
 	// Shares has a column for each observed one: the part of the cost that is due to its residual. That does not
 	// depend on its units, is 1/2 on average under Gaussian noise, and is 0 at a hole.
 	Shares []table.Column
 }
 
-// Score gives the cost of each row under a fit, and each channel's share of it.
+// Score gives the cost of each row under a fit, and each channel's share of it. In a model with delays it is the cost
+// given the earlier rows, so a fault does not show before it begins.
 func Score(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Scores, error) {
-	data, nodes, err := observe(fit, data)
+	m, err := NewMonitor(fit, o)
 	if err != nil {
 		return Scores{}, err
 	}
-	values, err := solved(ctx, fit, data, o, readScores)
-	if err != nil {
-		return Scores{}, err
-	}
-	return newScores(fit, nodes, values), nil
+	return m.Score(ctx, data)
 }
 
 // readScores gives the columns of the cost, the allowance and each observed cell's share.
 func readScores(e *vb.Engine) ([][]float64, error) {
 	return columns(e, func(v *vb.View) *expr.Expr {
-		cost, allowance, shares := v.RowCost(), v.Builder().Const(0), []*expr.Expr(nil)
-		for _, node := range withRole(e.Graph(), model.Observed) {
-			share, typical, change := cellCosts(v, node)
-			counted := v.Seen(node).Mul(v.Explained(node))
-			cost = cost.Add(counted.Select(change, change.Zero()).Sum())
-			allowance = allowance.Add(counted.Select(typical.Zero(), typical).Sum())
-			shares = append(shares, counted.Select(share, share.Zero()))
-		}
-		return expr.Concat(slices.Concat([]*expr.Expr{cost, allowance}, shares)...)
+		change, allowance, shares := scoreParts(v, e.Graph())
+		return expr.Concat(v.RowCost().Add(change), allowance, shares)
 	})
+}
+
+// scoreParts gathers the [cellCosts] of a row. In the first rows of a sequence all cells count towards the allowance.
+func scoreParts(v *vb.View, g *model.Graph) (change, allowance, shares *expr.Expr) {
+	zero, parts := v.Builder().Const(0), []*expr.Expr(nil)
+	change, allowance = zero, zero
+	for _, node := range withRole(g, model.Observed) {
+		share, typical, own := cellCosts(v, node)
+		counted := v.Seen(node).Mul(v.Explained(node))
+		change = change.Add(counted.Select(own, zero).Sum())
+		allowance = allowance.Add(counted.Mul(settled(v, g)).Select(zero, typical).Sum())
+		parts = append(parts, counted.Select(share, zero))
+	}
+	return change, allowance, expr.Concat(parts...)
+}
+
+// settled is 0 in the first rows of a sequence, where some delayed input does not exist yet, and 1 in all others.
+func settled(v *vb.View, g *model.Graph) *expr.Expr {
+	all := v.Builder().Const(1)
+	for _, node := range g.Vars() {
+		if node.Random() && reach(node) > 0 {
+			all = all.Mul(v.Explained(node))
+		}
+	}
+	return all
 }
 
 // newScores adds up the shares by column, in the order of the training data.
@@ -80,7 +95,7 @@ func cellCosts(v *vb.View, node *model.Var) (share, typical, change *expr.Expr) 
 	e, in := explain(v, node), v.Inputs(node)
 	variance := e.variance.Add(e.noise)
 	gaussianShare, gaussianLeast := x.Mean.Sub(e.mean).Square().Div(variance).Mul(half), variance.Times(2*math.Pi).Log().Mul(half)
-	if _, coupled := node.Node.(model.Coupled); coupled || cost.Size() != x.Size() || len(in) == 0 {
+	if isCoupled(node) || cost.Size() != x.Size() || len(in) == 0 {
 		return gaussianShare, gaussianLeast.Add(half), zero
 	}
 	least := node.Node.(model.Distribution).Cost(known(e.mean, x.Dims), withLocation(in, in[0].Mean))
