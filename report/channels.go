@@ -51,11 +51,11 @@ func predict(e *vb.Engine, data *table.Table) (channels []channel, count int, er
 		names := node.Columns[:shown]
 		fitted, noise := table.FromRows(names, values[0]), table.FromRows(names, values[1])
 		for j, name := range names {
-			column, err := data.Column(name)
+			column, err := vb.ColumnValues(data, name, node.Levels)
 			if err != nil {
 				return nil, 0, err
 			}
-			c := channel{name: name, node: node, data: numbers(column, node.Levels), fitted: fitted.Columns[j].Values}
+			c := channel{name: name, node: node, data: column, fitted: fitted.Columns[j].Values}
 			c.measure(noise.Columns[j].Values)
 			channels = append(channels, c)
 		}
@@ -77,20 +77,6 @@ func explain(v *vb.View, node *model.Var) (mean, noise *expr.Expr) {
 	}
 	_, noise = law.Predict(dims, in)
 	return mean, noise
-}
-
-// numbers gives a column's values or, given levels, each label's place among them.
-func numbers(c table.Column, levels []string) []float64 {
-	if levels == nil {
-		return c.Values
-	}
-	values := make([]float64, c.Len())
-	for row := range values {
-		if values[row] = float64(slices.Index(levels, model.Label(c, row))); values[row] < 0 {
-			values[row] = math.NaN()
-		}
-	}
-	return values
 }
 
 // average is the mean of those of n values that are not holes.

@@ -19,7 +19,8 @@ const (
 // addIntervals draws the global nodes. Of a stock model it leaves out the inner parts, such as a network's weights.
 func (r *Report) addIntervals(f *vb.Fit, stock bool) error {
 	inner := func(name string) bool {
-		return stock && f.Graph.Var(sourcesNode) != nil && (strings.Contains(name, ".") || strings.HasPrefix(name, "noise"))
+		part := f.Graph.Var(sourcesNode) != nil && (strings.Contains(name, ".") || strings.HasPrefix(name, "noise"))
+		return stock && (part || f.Graph.Var(name+"_sd") != nil) // the second would be drawn twice
 	}
 	wanted := false
 	for _, v := range f.Graph.Vars() {
