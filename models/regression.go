@@ -59,30 +59,30 @@ func (regression) add(g *model.Graph, s Settings) error {
 	if seen <= len(inputs.names)+1 {
 		return fmt.Errorf("a regression with %d coefficients needs more rows than that, and column %q has %d values", len(inputs.names)+1, target.Name, seen)
 	}
-	design, toBeta := g.Const(1), mat.NewDense(1, 1, []float64{1})
-	if len(inputs.names) > 0 {
-		if design, toBeta, err = inputs.design(g, target.Values); err != nil {
-			return err
-		}
-	}
 	n := len(inputs.names) + 1
 	whitened := nodes.Part(g, "whitened", model.Global(n), func() model.Law {
 		return nodes.Gaussian(g.Array(append([]float64{centre}, make([]float64, n-1)...), n), g.SD(flatWidth*scale))
 	})
 	whitened.Diagonal = false
-	beta := nodes.Linear(whitened, g.Array(toBeta.RawMatrix().Data, n, n)).As("beta")
-	beta.Labels = append([]string{"intercept"}, inputs.names...)
+	line, toBeta, err := inputs.line(whitened, target.Values)
+	if err != nil {
+		return err
+	}
+	nodes.Linear(whitened, g.Array(toBeta, n, n)).As("beta").Labels = append([]string{"intercept"}, inputs.names...)
 
-	terms := []*model.Var{}
+	var terms []*model.Var
 	for _, c := range data.Columns {
-		if levels := len(model.Levels(c)); !c.Numeric() && c.Name != s.Sequence && levels > 1 && levels*rowsPerGroup <= c.Len() && !slices.Contains(c.Text, "") {
+		if c.Numeric() || c.Name == s.Sequence || slices.Contains(c.Text, "") {
+			continue
+		}
+		if levels := len(model.Levels(c)); levels > 1 && levels*rowsPerGroup <= c.Len() {
 			spread := g.Latent("effect."+c.Name+".spread", nodes.Gaussian(g.SD(scale), g.SD(2)))
 			terms = append(terms, nodes.Gather(g.Latent("effect."+c.Name, nodes.Gaussian(g.Const(0), spread), model.Global(levels)), g.Index(c.Name)))
 		}
 	}
 	noise := nodes.Part(g, noiseNode, model.Global(), func() model.Law { return nodes.Gaussian(g.SD(scale), g.SD(20)) })
 	nodes.Exp(noise).As(noiseNode + "_sd")
-	g.Observe(dataNode, nodes.Gaussian(nodes.Sum(nodes.Dot(design, whitened), terms...), noise), target.Name)
+	g.Observe(dataNode, nodes.Gaussian(nodes.Sum(line, terms...), noise), target.Name)
 	return nil
 }
 
@@ -97,32 +97,43 @@ func targetOf(data *table.Table, s Settings) (table.Column, error) {
 	return target, err
 }
 
-// design declares a 1 followed by the inputs, whitened over the rows that have a target. It also returns the matrix
-// that takes their coefficients to those of the columns as they are.
-func (c channels) design(g *model.Graph, target []float64) (design *model.Var, toBeta *mat.Dense, err error) {
+// line declares the linear function whose coefficients are those of a 1 and the inputs, whitened over the rows that
+// have a target. It also returns the matrix that takes them to the coefficients of the columns as they are.
+func (c channels) line(whitened *model.Var, target []float64) (line *model.Var, toBeta []float64, err error) {
+	g, p := whitened.Graph(), len(c.names)
+	if p == 0 {
+		return nodes.At(whitened, 0), []float64{1}, nil
+	}
 	x, err := c.standardised(g.Data())
 	if err != nil {
 		return nil, nil, err
 	}
-	raw, err := c.declareInputs(g, x, target)
+	parts, err := c.declareInputs(g, x, target)
 	if err != nil {
 		return nil, nil, err
 	}
-	p := len(c.names)
 	basis, err := c.orthonormalise(x, target)
 	if err != nil {
 		return nil, nil, err
 	}
-	// The basis is in terms of 1 and the standardised columns. Centring apart keeps a large offset out of the sums.
-	slopes := mat.NewDense(p, p+1, nil)
-	slopes.Apply(func(i, j int, _ float64) float64 { return basis.At(j, i+1) / c.scale[i] }, slopes)
-	toBeta = mat.NewDense(p+1, p+1, nil)
+	slopes := mat.NewDense(p+1, p, nil)
+	slopes.Apply(func(j, i int, _ float64) float64 { return basis.At(j, i+1) / c.scale[i] }, slopes)
 	for j := range p + 1 {
-		own := mat.Col(nil, j, slopes)
-		toBeta.SetRow(j, append([]float64{basis.At(j, 0) - floats.Dot(own, c.centre)}, own...))
+		toBeta = append(append(toBeta, basis.At(j, 0)-floats.Dot(slopes.RawRowView(j), c.centre)), slopes.RawRowView(j)...)
 	}
-	centred := nodes.Sum(raw, g.Array(mapped(c.centre, func(x float64) float64 { return -x }), p))
-	return nodes.Sum(nodes.Linear(centred, g.Array(slopes.RawMatrix().Data, p, p+1)), g.Const(mat.Col(nil, 0, basis)...)), toBeta, nil
+	offsets := g.Const(mat.Col(nil, 0, basis)...)
+	if len(parts) == 1 {
+		design := nodes.Linear(parts[0].centred, g.Array(mat.DenseCopyOf(slopes.T()).RawMatrix().Data, p, p+1))
+		return nodes.Dot(nodes.Sum(design, offsets), whitened), toBeta, nil
+	}
+	// To whiten uncertain inputs would cost p^4 in each row, so each part meets its own slopes.
+	var terms []*model.Var
+	for _, part := range parts {
+		own := mat.NewDense(p+1, len(part.columns), nil)
+		own.Apply(func(j, at int, _ float64) float64 { return slopes.At(j, part.columns[at]) }, own)
+		terms = append(terms, nodes.Dot(part.centred, nodes.Linear(whitened, g.Array(own.RawMatrix().Data, p+1, len(part.columns)))))
+	}
+	return nodes.Sum(nodes.Dot(offsets, whitened), terms...), toBeta, nil
 }
 
 // orthonormalise applies Gram-Schmidt to a column of ones and the columns of x. Row j of the result holds the

@@ -13,10 +13,16 @@ import (
 	"example.com/ensemble/nodes"
 )
 
-// declareInputs returns the vector of a regression's inputs, and fills the holes of x, their standardised values.
-// Complete columns are taken as given. Each of the others is observed under its Gaussian law given the complete
-// ones and those before it, so that its holes are learned.
-func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) (*model.Var, error) {
+// inputPart is some of a regression's inputs, less their centres, which keeps a large offset out of the sums.
+type inputPart struct {
+	columns []int
+	centred *model.Var
+}
+
+// declareInputs returns a regression's inputs, and fills the holes of x, their standardised values. The complete
+// columns are one part, which is taken as given. Each of the others is a part, observed under its Gaussian law given
+// the parts before it, so that its holes are learned.
+func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) (parts []inputPart, err error) {
 	var complete, holed []int
 	for j, name := range c.names {
 		switch column := mat.Col(nil, j, x); {
@@ -28,10 +34,17 @@ func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) 
 			holed = append(holed, j)
 		}
 	}
-	if holed == nil {
-		return g.Columns(c.names...), nil
+	if complete != nil {
+		names, centres := make([]string, len(complete)), make([]float64, len(complete))
+		for at, j := range complete {
+			names[at], centres[at] = c.names[j], -c.centre[j]
+		}
+		parts = append(parts, inputPart{complete, nodes.Sum(g.Columns(names...), g.Array(centres, len(centres)))})
 	}
-	rows, p := x.Dims()
+	if holed == nil {
+		return parts, nil
+	}
+	rows, _ := x.Dims()
 	// The target takes part, since whether a cell is missing may depend on it.
 	var joint mat.Dense
 	y, _ := decompose.Standardise(mat.NewDense(rows, 1, target))
@@ -42,28 +55,28 @@ func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) 
 	}
 	x.Copy(&joint)
 
-	inputs, earlier := make([]*model.Var, p), slices.Clone(complete)
-	for _, j := range complete {
-		inputs[j] = g.Columns(c.names[j])
-	}
 	for _, j := range holed {
-		law := g.Const(c.centre[j] + c.scale[j]*mean[j])
+		var earlier []int
+		for _, part := range parts {
+			earlier = append(earlier, part.columns...)
+		}
 		slopes, rest, err := conditional(covariance, []int{j}, earlier)
 		if err != nil {
 			return nil, err
 		}
-		if len(earlier) > 0 {
-			given, centres, weights := make([]*model.Var, len(earlier)), make([]float64, len(earlier)), make([]float64, len(earlier))
-			for n, i := range earlier {
-				given[n], centres[n], weights[n] = inputs[i], -c.centre[i]-c.scale[i]*mean[i], slopes.At(n, 0)*c.scale[j]/c.scale[i]
+		var terms []*model.Var
+		offset, n := mean[j], 0
+		for _, part := range parts {
+			weights := make([]float64, len(part.columns))
+			for at, i := range part.columns {
+				weights[at], offset, n = slopes.At(n, 0)*c.scale[j]/c.scale[i], offset-slopes.At(n, 0)*mean[i], n+1
 			}
-			centred := nodes.Sum(nodes.Concat(given[0], given[1:]...), g.Const(centres...))
-			law = nodes.Sum(law, nodes.Dot(centred, g.Const(weights...)))
+			terms = append(terms, nodes.Dot(part.centred, g.Const(weights...)))
 		}
-		inputs[j] = g.Observe("input."+c.names[j], nodes.Gaussian(law, g.SD(c.scale[j]*math.Sqrt(rest.At(0, 0)))), c.names[j])
-		earlier = append(earlier, j)
+		law := nodes.Gaussian(nodes.Sum(g.Const(c.centre[j]+c.scale[j]*offset), terms...), g.SD(c.scale[j]*math.Sqrt(rest.At(0, 0))))
+		parts = append(parts, inputPart{[]int{j}, nodes.Sum(g.Observe("input."+c.names[j], law, c.names[j]), g.Const(-c.centre[j]))})
 	}
-	return nodes.Concat(inputs[0], inputs[1:]...), nil
+	return parts, nil
 }
 
 const (

@@ -28,7 +28,7 @@ func (s *starter) suggestions(v *model.Var, h model.Hint) []model.Hint {
 // passOn hands a variable's hint to its inputs. An element keeps the first hint that it gets.
 func (s *starter) passOn(v *model.Var) {
 	h, hinted := s.hints[v]
-	if !v.Random() && !(hinted && s.leadsToOpen(v)) || !slices.ContainsFunc(v.Inputs, s.leadsToOpen) {
+	if !v.Random() && !hinted || !slices.ContainsFunc(v.Inputs, s.leadsToOpen) {
 		return
 	}
 	if !hinted {

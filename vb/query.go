@@ -34,7 +34,9 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 	}
 	for b := range v.beliefs {
 		if b.chain != nil {
-			e.settle(b.chain)
+			if err := e.settle(b.chain); err != nil {
+				return nil, err
+			}
 		}
 	}
 	passes := newPasses(e.path, e.options.Reducer, e.data.rowGrid, p.sums)

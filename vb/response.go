@@ -88,15 +88,18 @@ func (c *curvature) columns(ctx context.Context) (solved []*block, columns [][]f
 	blocks := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perRow || b.form == FormDiagonal && b.size > smallNode })
 	slices.SortStableFunc(blocks, func(a, b *block) int { return a.size - b.size })
 	for _, b := range blocks {
-		done := len(columns)
-		if done+b.size > mostSolved || float64(done+b.size)*c.parameters() > 4*mostAssessed {
+		done, cheapest := len(columns), math.MaxInt
+		// A column takes at least one product with the Hessian, which is two sweeps.
+		if done+b.size > mostSolved || 2*b.size > c.budget || float64(done+b.size)*c.parameters() > 4*mostAssessed {
 			break
 		}
 		for i := range b.size {
 			force := make([]float64, len(c.point))
 			force[b.mean.offset+i] = 1
+			before := c.budget
 			column, err := c.solve(ctx, force, responseTolerance)
-			if errors.Is(err, errOverBudget) {
+			cheapest = min(cheapest, before-c.budget)
+			if errors.Is(err, errOverBudget) || i >= 4 && cheapest*(b.size-i-1) > c.budget {
 				return solved, columns[:done], nil
 			} else if errors.Is(err, errNoMinimum) {
 				return nil, nil, nil

@@ -60,12 +60,16 @@ func TestRegressionsOfOtherLawsMatchQuadrature(t *testing.T) {
 		"categorical": {line + `observe("y", distribution = "categorical", logits = concat(0, eta))`, binary, bernoulli},
 		"poisson": {
 			"counts.star",
-			func(eta float64, rng *rand.Rand) float64 { return distuv.Poisson{Lambda: math.Exp(eta), Src: rng}.Rand() },
+			func(eta float64, rng *rand.Rand) float64 {
+				return distuv.Poisson{Lambda: math.Exp(eta), Src: rng}.Rand()
+			},
 			func(eta, y float64) float64 { return y*eta - math.Exp(eta) },
 		},
 		"student": {
 			line + `observe("y", distribution = "student_t", mean = eta, sd = 1, df = 2)`,
-			func(eta float64, rng *rand.Rand) float64 { return distuv.StudentsT{Mu: eta, Sigma: 1, Nu: 2, Src: rng}.Rand() },
+			func(eta float64, rng *rand.Rand) float64 {
+				return distuv.StudentsT{Mu: eta, Sigma: 1, Nu: 2, Src: rng}.Rand()
+			},
 			func(eta, y float64) float64 { return -1.5 * math.Log1p((y-eta)*(y-eta)/2) },
 		},
 	} {

@@ -71,11 +71,20 @@ func TestRegressionLearnsHolesInItsInputs(t *testing.T) {
 		}
 		beta := regress(t, data)
 		for j, truth := range []float64{1, 2, -1, 0.5} {
-			squares[j] += math.Pow((beta.Mean[j]-truth)/beta.SD[j], 2) / sets
+			z := (beta.Mean[j] - truth) / beta.SD[j]
+			squares[j] += z * z / sets
 		}
 	}
 	t.Log(squares)
 	within(t, "the root mean square z", math.Sqrt(floats.Sum(squares)/4), 1, 0.25)
+}
+
+func TestRegressionOnOneColumnWithHoles(t *testing.T) {
+	beta := regress(t, simulate(1, 200, "x y", func(i int, rng *rand.Rand) []float64 {
+		x := rng.NormFloat64()
+		return []float64{[]float64{x, x, math.NaN()}[i%3], 1 + 2*x + rng.NormFloat64()}
+	}))
+	within(t, "the slope", beta.Mean[1], 2, 3*min(beta.SD[1], 0.1))
 }
 
 func TestRegressionTakesRepeatedLabelsAsGroups(t *testing.T) {
