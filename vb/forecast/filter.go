@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -24,13 +25,17 @@ var errNoRow = errors.New("the filter has had no row yet")
 // Filter follows a fit through rows as they arrive. Its memory does not grow with them. It is not safe for
 // concurrent use.
 type Filter struct {
-	fit     *vb.Fit
-	options vb.Options
-	parts   map[*model.Var]part
-	lags    map[*model.Var][]int
-	perRow  []*model.Var // the latents and data that have a value for each row
-	starts  *starts
-	updates map[bool]*update // by whether a hole is read
+	// Sequence names the column whose changes of value start a new sequence. At first it is the fit's.
+	Sequence string
+
+	fit       *vb.Fit
+	options   vb.Options
+	parts     map[*model.Var]part
+	lags      map[*model.Var][]int
+	perRow    []*model.Var // the latents and data that have a value for each row
+	starts    *starts
+	updates   map[bool]*update // by whether a hole is read
+	marginals map[*model.Var]func() ([]float64, error)
 
 	rows, age int // the rows so far, and those before the latest in its sequence
 	label     string
@@ -47,6 +52,7 @@ func NewFilter(fit *vb.Fit, o vb.Options) (*Filter, error) {
 		return nil, err
 	}
 	f := &Filter{fit: fit, options: o, parts: parts, lags: vb.Lags(fit.Graph), updates: map[bool]*update{}, data: map[*model.Var][]float64{}}
+	f.Sequence, f.marginals = fit.Graph.Sequence, map[*model.Var]func() ([]float64, error){}
 	state := 0
 	for _, v := range fit.Graph.Vars() {
 		if !v.Shape().PerRow || v.Role == model.Derived {
@@ -83,7 +89,7 @@ func (f *Filter) past(v *model.Var, lag int) []float64 {
 	return f.data[v][(f.age-lag)%(f.depth(v)+1)*size:][:size]
 }
 
-// Step takes one row of a table, whose columns are found by name. A change in the fit's sequence column, if the
+// Step takes one row of a table, whose columns are found by name. A change in the sequence column, if the
 // table has it, starts a new sequence. A row with a faulty value is refused, and leaves the filter as it was.
 func (f *Filter) Step(t *table.Table, row int) error {
 	values := map[*model.Var][]float64{}
@@ -94,7 +100,7 @@ func (f *Filter) Step(t *table.Table, row int) error {
 		}
 	}
 	label := f.label
-	if c, err := t.Column(f.fit.Graph.Sequence); err == nil && f.fit.Graph.Sequence != "" && model.Label(c, row) != "" {
+	if c, err := t.Column(f.Sequence); err == nil && f.Sequence != "" && model.Label(c, row) != "" {
 		label = model.Label(c, row)
 	}
 	if f.age++; f.rows == 0 || label != f.label {
@@ -201,11 +207,21 @@ func (f *Filter) Cost() float64 { return f.cost }
 // Marginal is the posterior of a named node in the latest row. An observation has its holes filled.
 func (f *Filter) Marginal(name string) (vb.Marginal, error) {
 	v := f.fit.Graph.Var(name)
-	switch {
-	case v == nil:
+	if v == nil {
 		return vb.Marginal{}, fmt.Errorf("the model has no node %q", name)
-	case f.latest == nil:
-		return vb.Marginal{}, errNoRow
 	}
-	return f.latest.marginal(v)
+	if f.marginals[v] == nil {
+		f.marginals[v] = f.Query(func(view *vb.View) *expr.Expr {
+			m := view.Moments(v)
+			mean, variance := m.Mean, m.Var()
+			if m.Seen != nil {
+				predicted, spread := v.Node.(model.Distribution).Predict(v.Shape().Dims, view.Inputs(v))
+				mean, variance = m.Seen.Select(mean, predicted), m.Seen.Select(variance, spread)
+			}
+			return expr.Concat(mean, variance.AtLeast(0).Sqrt())
+		})
+	}
+	values, err := f.marginals[v]()
+	half := len(values) / 2
+	return vb.Marginal{Mean: values[:half:half], SD: values[half:]}, err
 }

@@ -38,8 +38,7 @@ type update struct {
 	offsets    map[lagged]int
 	size, read int // of all unknowns, and of earlier rows'
 
-	search    program
-	marginals map[*model.Var]*program
+	search program
 	// The search's inputs: the point on trial has this precision, and the mean base - Sigma push.
 	age, base, push, precision, priorMean, priorPrecision vectors
 	columns                                               map[lagged]vectors
@@ -49,7 +48,7 @@ type update struct {
 }
 
 func newUpdate(f *Filter, holes bool) (*update, error) {
-	u := &update{Filter: f, holes: holes, offsets: map[lagged]int{}, marginals: map[*model.Var]*program{}, columns: map[lagged]vectors{}}
+	u := &update{Filter: f, holes: holes, offsets: map[lagged]int{}, columns: map[lagged]vectors{}}
 	add := func(v *model.Var, lag int) {
 		if u.learns(v) {
 			u.slots, u.offsets[lagged{v, lag}], u.size = append(u.slots, lagged{v, lag}), u.size, u.size+v.Shape().Size()
@@ -205,38 +204,4 @@ func (u *update) try() float64 {
 		}
 	}
 	return lowest
-}
-
-func (u *update) marginal(v *model.Var) (vb.Marginal, error) {
-	if u.marginals[v] == nil {
-		p := &program{}
-		source := u.source(p)
-		if u.size > 0 {
-			source.joint = model.Joint(p.input("mean", u.mean), p.input("covariance", u.covariance))
-		}
-		err := vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
-			m := view.Moments(v)
-			mean, variance := m.Mean, m.Var()
-			if m.Seen != nil {
-				predicted, spread := v.Node.(model.Distribution).Predict(v.Shape().Dims, view.Inputs(v))
-				mean, variance = m.Seen.Select(mean, predicted), m.Seen.Select(variance, spread)
-			}
-			p.output(mean)
-			p.output(variance.AtLeast(0).Sqrt())
-		})
-		if err == nil {
-			err = p.compile(u.options)
-		}
-		if err != nil {
-			return vb.Marginal{}, err
-		}
-		u.marginals[v] = p
-		u.load()
-	}
-	p, size := u.marginals[v], v.Shape().Size()
-	p.run()
-	m := vb.Marginal{Mean: make([]float64, size), SD: make([]float64, size)}
-	vectors(p.out[0]).read(m.Mean, u.best)
-	vectors(p.out[1]).read(m.SD, u.best)
-	return m, nil
 }

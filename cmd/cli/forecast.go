@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/forecast"
+	"example.com/ensemble/vb/infer"
+)
+
+func init() {
+	register[forecastCommand]("forecast", groupUse, "Forecast the rows after the data's end, or from every row in turn.",
+		"ensemble forecast plant.fit plant.csv --horizon 24 --quantiles 0.05,0.5,0.95\n"+
+			"ensemble forecast plant.fit today.csv --horizon 10 --rolling\n"+
+			"tail -n +1 -f log.csv | ensemble forecast plant.fit --horizon 10 --rolling --online")
+}
+
+type forecastCommand struct {
+	Fit     string `arg:"" help:"A saved fit."`
+	Data    string `arg:"" optional:"" help:"The rows so far, or - for standard input, which is the default with --online."`
+	Horizon int    `group:"Forecast:" default:"1" placeholder:"H" help:"The number of rows to look ahead (1 by default)."`
+	Rolling bool   `group:"Forecast:" help:"Write one row for each of the data's: row t predicts row t+H from the rows up to t alone."`
+	Online  bool   `group:"Forecast:" help:"With --rolling, write each forecast as soon as its row arrives, in constant memory."`
+	Future  string `group:"Forecast:" reads:"" placeholder:"FILE" help:"The model's inputs for the H rows to come. With --rolling it is their schedule from the data's first row on, and without it they stay at row t's values."`
+	Paths   int    `group:"Forecast:" placeholder:"N" help:"The number of sample paths: up to 4096 by default, and 256 with --rolling."`
+	Seed    uint64 `group:"Forecast:" placeholder:"N" help:"Seeds the sample paths."`
+	dataFlags
+	engineFlags
+	estimateFlags
+}
+
+func (x *forecastCommand) check(c *console) error {
+	switch {
+	case x.Horizon < 1 || x.Horizon > forecast.MaxHorizon:
+		return usagef("--horizon must be from 1 to %d, not %d", forecast.MaxHorizon, x.Horizon)
+	case x.Data == "" && !x.Online:
+		return usagef("expected the data after the fit")
+	case !x.Rolling:
+		return c.refuse("needs --rolling", "online", "labels")
+	}
+	return nil
+}
+
+func (x *forecastCommand) run(c *console) error {
+	if err := x.check(c); err != nil {
+		return err
+	}
+	fit, err := openFit(x.Fit)
+	if err != nil {
+		return err
+	}
+	o := x.engineFlags.options()
+	o.Seed = x.Seed
+	filter, err := forecast.NewFilter(fit, o)
+	if err != nil {
+		return err
+	}
+	filter.Sequence = cmp.Or(x.Sequence, filter.Sequence)
+	p, err := filter.Forecaster(forecast.Options{Horizon: x.Horizon, Quantiles: x.Quantiles, Paths: x.Paths})
+	if err != nil {
+		return err
+	}
+	future, err := x.future(c, p)
+	if err != nil {
+		return err
+	}
+	predict := func(data *table.Table) (estimate, error) { return x.predict(c, fit, p, data, future) }
+	if x.Online {
+		return online(c, x.dataFlags, x.estimateFlags, cmp.Or(x.Data, "-"), predict)
+	}
+	data, err := x.loadFor(c, x.Data, fit.Graph)
+	if err != nil {
+		return err
+	}
+	e, err := predict(data)
+	if err != nil {
+		return err
+	}
+	return x.write(c, e)
+}
+
+// future reads the inputs to come. It is nil if there are none.
+func (x *forecastCommand) future(c *console, p *forecast.Forecaster) (*table.Table, error) {
+	inputs := p.Inputs()
+	switch {
+	case inputs == nil:
+		return nil, c.refuse("has no use: this forecast does not depend on any future input", "future")
+	case x.Future == "" && !x.Rolling:
+		return nil, usagef("the forecast depends on the next %d rows of %s: give them with --future FILE", x.Horizon, strings.Join(inputs, ", "))
+	case x.Future == "":
+		c.notef("each forecast holds %s at the latest value; --future gives a schedule", strings.Join(inputs, ", "))
+		return nil, nil
+	}
+	future, err := dataFlags{Missing: x.Missing, Decimal: x.Decimal}.load(c, x.Future)
+	if err == nil {
+		if future, err = infer.Match(&table.Table{}, future, inputs); err != nil {
+			err = fmt.Errorf("%s: %w", x.Future, err)
+		}
+	}
+	return future, err
+}
+
+// predict takes the forecaster on through more rows.
+func (x *forecastCommand) predict(c *console, fit *vb.Fit, p *forecast.Forecaster, data, future *table.Table) (estimate, error) {
+	var read []string
+	for _, v := range fit.Graph.Vars() {
+		read = append(read, v.Columns...)
+	}
+	matched, err := infer.Match(fit.Data, data, read)
+	if err != nil {
+		return estimate{}, err
+	}
+	e, run := estimate{}, p.Ahead
+	if x.Rolling {
+		e.rows, run = data, p.Rolling
+	}
+	f, err := run(c.ctx, matched, future)
+	if err != nil {
+		return e, err
+	}
+	e.mean, e.sd = table.FromRows(p.Columns(), f.Mean), table.FromRows(p.Columns(), f.SD)
+	e.mean.Rate = data.Rate
+	e.quantile = func(probability float64) (*table.Table, error) {
+		return table.FromRows(p.Columns(), f.Quantiles[slices.Index(x.Quantiles, probability)]), nil
+	}
+	return e, nil
+}

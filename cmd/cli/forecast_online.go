@@ -1,0 +1,63 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"io"
+	"os"
+
+	"example.com/ensemble/model/table"
+)
+
+// online reads delimited text a row at a time, from standard input if the path is "-", and writes each row's result
+// before it waits for the next: as a line of CSV, or as a JSON object.
+func online(c *console, flags dataFlags, out estimateFlags, path string, result func(row *table.Table) (estimate, error)) error {
+	if err := c.refuse("has no use with --online, which writes each row to standard output", "out"); err != nil {
+		return err
+	}
+	source, name := os.Stdin, "standard input"
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		source, name = file, path
+	}
+	stream, err := interruptible(c, func() (*table.Stream, error) { return table.NewStream(source, name, flags.options(c)) })
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	buffered := *c
+	buffered.stdout = &text
+	for first := true; ; first = false {
+		row, err := interruptible(c, stream.Next)
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		e, err := result(row)
+		if err == nil {
+			err = out.write(&buffered, e)
+		}
+		if err == nil && !first && !out.JSON {
+			err = dropHeader(&text)
+		}
+		if err == nil {
+			_, err = text.WriteTo(c.stdout)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func dropHeader(text *bytes.Buffer) error {
+	header := csv.NewReader(bytes.NewReader(text.Bytes()))
+	_, err := header.Read()
+	text.Next(int(header.InputOffset()))
+	return err
+}
