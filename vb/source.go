@@ -36,3 +36,7 @@ func Lags(g *model.Graph) map[*model.Var][]int {
 	}
 	return lags
 }
+
+// Explained is 1 in the rows in which a random variable follows its distribution, and 0 in the first rows of a
+// sequence, where a delayed input of it does not exist yet.
+func (v *View) Explained(node *model.Var) *expr.Expr { return v.hasPast(v.paths.reach[node]) }
