@@ -15,6 +15,5 @@ func (v *View) Seen(node *model.Var) *expr.Expr {
 // LearnsHoles reports whether an observation's holes are unknowns of the posterior, because other nodes read them.
 func (v *View) LearnsHoles(node *model.Var) bool { return v.source.Learns(node) }
 
-// Explained is 1 in the rows in which a random variable follows its distribution, and 0 in the first rows of a
-// sequence, where a delayed input of it does not exist yet.
-func (v *View) Explained(node *model.Var) *expr.Expr { return v.hasPast(v.paths.reach[node]) }
+// After is 1 in the rows that follow at least the given number in their sequence, and 0 in the others.
+func (v *View) After(rows int) *expr.Expr { return v.hasPast(rows) }

@@ -14,7 +14,8 @@ func init() {
 
 type applyCommand struct {
 	newRows
-	Node []string `placeholder:"NAME" help:"The nodes to write. By default the sources, the membership, or all latents with a value for each row."`
+	Node   []string `placeholder:"NAME" help:"The nodes to write. By default the sources, the membership, or all latents with a value for each row."`
+	Online bool     `help:"Read text a row at a time and answer at once, from the rows so far alone."`
 	estimateFlags
 }
 
@@ -26,18 +27,32 @@ func (x *applyCommand) run(c *console) error {
 	case separator != nil:
 		return x.separate(c, separator)
 	}
+	if x.Node == nil {
+		x.Node = infer.RowNodes(fit.Graph)
+	}
+	if x.Online {
+		return x.follow(c, fit)
+	}
 	data, err := x.loadFor(c, x.Data, fit.Graph)
 	if err != nil {
 		return err
-	}
-	if x.Node == nil {
-		x.Node = infer.RowNodes(fit.Graph)
 	}
 	marginals, err := infer.Apply(c.ctx, fit, data, x.inferOptions(), x.Node...)
 	if err != nil {
 		return err
 	}
 	return x.write(c, x.joined(fit, marginals, data))
+}
+
+func (x *applyCommand) follow(c *console, fit *vb.Fit) error {
+	monitor, err := infer.NewMonitor(fit, x.inferOptions())
+	if err != nil {
+		return err
+	}
+	return online(c, x.dataFlags, x.estimateFlags, x.Data, func(row *table.Table) (estimate, error) {
+		marginals, err := monitor.Apply(c.ctx, row, x.Node...)
+		return x.joined(fit, marginals, row), err
+	})
 }
 
 // joined sets the nodes' columns side by side.
@@ -63,7 +78,7 @@ func (x *applyCommand) joined(fit *vb.Fit, marginals []vb.Marginal, data *table.
 }
 
 func (x *applyCommand) separate(c *console, separator *separate.Separator) error {
-	if err := c.refuse("needs a variational fit", "node", "quick"); err != nil {
+	if err := c.refuse("needs a variational fit", "node", "quick", "online"); err != nil {
 		return err
 	}
 	data, err := x.load(c, x.Data)

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/infer"
 )
@@ -21,6 +22,7 @@ type scoreCommand struct {
 	FalseAlarms float64   `group:"Alarms:" default:"0.01" placeholder:"RATE" help:"The share of normal rows that raise an alarm (0.01 by default)."`
 	Calibration string    `group:"Alarms:" reads:"" xor:"threshold" placeholder:"FILE" help:"Normal rows that the fit did not see, on which to set the threshold. By default training rows are held out in turn."`
 	Threshold   []float64 `group:"Alarms:" xor:"threshold" placeholder:"COST,SHARE" help:"Thresholds found earlier, in place of setting them. That of the shares may be left out."`
+	Online      bool      `help:"Read text a row at a time and answer at once."`
 	Labels      bool      `group:"Output:" help:"Put the data's text and date columns first."`
 	outputFlags
 }
@@ -28,6 +30,10 @@ type scoreCommand struct {
 func (x *scoreCommand) run(c *console) error {
 	if !(x.FalseAlarms >= infer.LeastRate && x.FalseAlarms < 1) {
 		return usagef("--false-alarms must be at least %v and below 1, not %v", infer.LeastRate, x.FalseAlarms)
+	}
+	out := estimateFlags{Labels: x.Labels, outputFlags: x.outputFlags}
+	if x.Online {
+		return x.follow(c, out)
 	}
 	fit, data, err := x.open(c)
 	if err != nil {
@@ -43,8 +49,32 @@ func (x *scoreCommand) run(c *console) error {
 	}
 	t := scores.Table(threshold)
 	alarms, _ := t.Column("alarm")
-	c.notef("alarms: %.0f of %d rows, with thresholds of %.6g for the cost and %.6g for a share", floats.Sum(alarms.Values), t.Rows(), threshold.Cost, threshold.Share)
-	return estimateFlags{Labels: x.Labels, outputFlags: x.outputFlags}.write(c, estimate{mean: t, rows: data})
+	c.notef("alarms: %.0f of %d rows, with %s", floats.Sum(alarms.Values), t.Rows(), describeThreshold(threshold))
+	return out.write(c, estimate{mean: t, rows: data})
+}
+
+func describeThreshold(t infer.Threshold) string {
+	return fmt.Sprintf("thresholds of %.6g for the cost and %.6g for a share", t.Cost, t.Share)
+}
+
+func (x *scoreCommand) follow(c *console, out estimateFlags) error {
+	fit, err := openFit(x.Fit)
+	if err != nil {
+		return err
+	}
+	monitor, err := infer.NewMonitor(fit, x.inferOptions())
+	if err != nil {
+		return err
+	}
+	threshold, err := x.threshold(c, fit)
+	if err != nil {
+		return err
+	}
+	c.notef("watching with %s", describeThreshold(threshold))
+	return online(c, x.dataFlags, out, x.Data, func(row *table.Table) (estimate, error) {
+		scores, err := monitor.Score(c.ctx, row)
+		return estimate{mean: scores.Table(threshold), rows: row}, err
+	})
 }
 
 func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (infer.Threshold, error) {

@@ -356,6 +356,20 @@ func TestDrawsThroughDelays(t *testing.T) {
 	}
 }
 
+func TestPredictionThroughDelays(t *testing.T) {
+	fit := learn(t, csv("u,y\n0,1\n1,2.4\n0,1.3\n"), func(g *model.Graph) {
+		past := nodes.Product(nodes.Delay(g.Ref("y"), 1), g.Const(0.5))
+		g.Observe("y", nodes.Gaussian(nodes.Sum(past, nodes.Delay(g.Columns("u"), 1)), g.SD(0.2)))
+	})
+	got := must(infer.Predict(t.Context(), fit, csv("u\n4\n-2\n1\n0\n"), defaults))
+	mean, variance := 1.0, 0.0
+	for row, u := range []float64{4, -2, 1, 0} {
+		near(t, "a prediction", values(got.Mean, "y")[row], mean, 0.025)
+		near(t, "its sd", values(got.SD, "y")[row], math.Sqrt(variance), 0.02)
+		mean, variance = mean/2+u, variance/4+0.04
+	}
+}
+
 func TestAutoregression(t *testing.T) {
 	fit := learn(t, csv("y\n1\n0.4\n0.1\n"), func(g *model.Graph) {
 		g.Observe("y", nodes.Gaussian(nodes.Product(nodes.Delay(g.Ref("y"), 1), g.Const(0.5)), g.SD(1)))

@@ -12,7 +12,7 @@ import (
 
 // Predict gives the predictive means and sds of the observed columns from the inputs alone, noise included. The
 // data need not have those columns, and any values in them are ignored. A group that the fit did not see gets its
-// prior.
+// prior. A model with delays is simulated on 1024 paths, which start as the training data did.
 //
 // An observation that another one reads in the same row is an input that is known only in part. It may have holes,
 // and is itself predicted only if the data lack its columns.
@@ -29,10 +29,13 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Es
 	}
 	data = withoutTargets(fit, data, inputs)
 	var values [][]float64
-	if hasDelays(fit.Graph) {
-		values, err = solved(ctx, fit, data, o, describe(fit, targets, unseen))
-	} else {
+	switch {
+	case !hasDelays(fit.Graph):
 		values, err = forward(ctx, fit, data, o, targets, partial)
+	case len(partial) == 0:
+		values, err = simulated(ctx, fit, data, o.Options, targets)
+	default:
+		values, err = solved(ctx, fit, data, o, describe(fit, targets, unseen))
 	}
 	if err != nil {
 		return Estimate{}, err

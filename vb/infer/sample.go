@@ -17,6 +17,9 @@ import (
 // MaxDrawn is the most numbers that [Sample] or [Draws] will make.
 const MaxDrawn = 1 << 30
 
+// largestDraw is the largest draw that can still be squared.
+const largestDraw = 1e150
+
 // Sample draws a new data set of the given number of rows. The global latents are one draw from the posterior, and
 // all else is drawn from the model given those. The inputs are the training data's, repeated as far as is needed.
 // The seed of the options fixes the result.
@@ -26,7 +29,7 @@ func Sample(ctx context.Context, fit *vb.Fit, rows int, o vb.Options) (*table.Ta
 	if rows < 1 {
 		return nil, fmt.Errorf("a sample needs at least one row, not %d", rows)
 	}
-	if err := checkSampleSize(fit.Graph, rows); err != nil {
+	if err := checkSampleSize(fit.Graph, rows, 1); err != nil {
 		return nil, err
 	}
 	inputs := &table.Table{}
@@ -40,61 +43,77 @@ func Sample(ctx context.Context, fit *vb.Fit, rows int, o vb.Options) (*table.Ta
 	return SampleFor(ctx, fit, inputs.Take(expr.Table(rows, func(row int) int { return row % fit.Data.Rows() })), o)
 }
 
-func checkSampleSize(g *model.Graph, rows int) error {
+func checkSampleSize(g *model.Graph, rows, paths int) error {
 	each := 1
 	for _, v := range g.Vars() {
 		if v.Role != model.Derived && v.Shape().PerRow {
-			each += v.Shape().Size()
+			each += paths * v.Shape().Size()
 		}
 	}
 	if rows > MaxDrawn/each {
-		return fmt.Errorf("a sample of this model can have at most %d rows, not %d", MaxDrawn/each, rows)
+		return fmt.Errorf("at most %d rows can be drawn from this model, not %d", MaxDrawn/each, rows)
 	}
 	return nil
 }
 
 // SampleFor is [Sample] with one row for each of the given inputs', in their sequences.
 func SampleFor(ctx context.Context, fit *vb.Fit, inputs *table.Table, o vb.Options) (*table.Table, error) {
-	g := fit.Graph
 	inputs, err := Match(fit.Data, inputs, columnsOf(fit, model.Input))
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSampleSize(g, inputs.Rows()); err != nil {
-		return nil, err
-	}
-	observed, err := observations(g)
+	observed, err := observations(fit.Graph)
 	if err != nil {
 		return nil, err
 	}
-	s := &sampler{tape: newTape(rand.New(rand.NewPCG(o.Seed, 0))), fit: fit, rows: map[*model.Var][]float64{}}
-	inputs = withSequence(g, inputs)
+	inputs = withSequence(fit.Graph, inputs)
+	s, err := drawPaths(ctx, fit, inputs, 1, rand.New(rand.NewPCG(o.Seed, 0)), o)
+	if err != nil {
+		return nil, err
+	}
+	return s.table(inputs, observed), nil
+}
+
+// sampler draws the per-row variables of a graph, on several paths at once. Step row * paths + path is one row of one.
+type sampler struct {
+	*tape
+	fit     *vb.Fit
+	paths   int
+	globals map[string][]float64
+	ages    []int
+	// rows holds the values of each input, row after row, and of each per-row random variable, step after step.
+	rows map[*model.Var][]float64
+}
+
+// drawPaths draws the global latents once, and the rows on at most a tile's number of paths.
+func drawPaths(ctx context.Context, fit *vb.Fit, inputs *table.Table, paths int, rng *rand.Rand, o vb.Options) (*sampler, error) {
+	g, steps := fit.Graph, inputs.Rows()*paths
+	if err := checkSampleSize(g, inputs.Rows(), paths); err != nil {
+		return nil, err
+	}
+	s := &sampler{tape: newTape(rng), fit: fit, paths: paths, rows: map[*model.Var][]float64{}}
 	if err := s.prepare(inputs); err != nil {
 		return nil, err
 	}
 	for _, v := range g.Vars() {
 		if v.Random() && v.Shape().PerRow {
+			s.rows[v] = make([]float64, steps*v.Shape().Size())
 			s.record(s.value(lagged{v, 0}), s.rows[v])
 		}
 	}
 	together := tile.Lanes
 	if hasDelays(g) {
-		together = 1
+		together = paths
 	}
-	if err := s.play(inputs.Rows(), together, o, ctx.Err); err != nil {
+	if err := s.play(steps, together, o, ctx.Err); err != nil {
 		return nil, err
 	}
-	return s.table(inputs, observed)
-}
-
-// sampler draws the per-row variables of a graph.
-type sampler struct {
-	*tape
-	fit     *vb.Fit
-	globals map[string][]float64
-	ages    []int
-	// rows holds the values of each per-row variable that is not derived, row after row.
-	rows map[*model.Var][]float64
+	for _, v := range withRole(g, model.Observed) {
+		if i := slices.IndexFunc(s.rows[v], func(x float64) bool { return !(math.Abs(x) < largestDraw) }); i >= 0 {
+			return nil, v.Errorf("its draw for row %d is out of range; the fitted model is unstable", i/len(v.Columns)/paths+1)
+		}
+	}
+	return s, nil
 }
 
 func (s *sampler) prepare(inputs *table.Table) (err error) {
@@ -105,19 +124,16 @@ func (s *sampler) prepare(inputs *table.Table) (err error) {
 	if s.ages, err = vb.Ages(s.fit.Graph, inputs); err != nil {
 		return err
 	}
-	for _, v := range s.fit.Graph.Vars() {
-		if v.Role == model.Derived || !v.Shape().PerRow {
-			continue
-		}
-		s.rows[v] = make([]float64, len(s.ages)*v.Shape().Size())
-		for j := 0; j < len(v.Columns) && v.Role == model.Input; j++ {
-			values, err := vb.ColumnValues(inputs, v.Columns[j], v.Levels)
+	for _, v := range withRole(s.fit.Graph, model.Input) {
+		s.rows[v] = make([]float64, len(s.ages)*len(v.Columns))
+		for j, name := range v.Columns {
+			values, err := vb.ColumnValues(inputs, name, v.Levels)
 			if err != nil {
 				return err
 			}
 			for row, x := range values {
 				if s.rows[v][row*len(v.Columns)+j] = x; math.IsNaN(x) {
-					return fmt.Errorf("column %q, row %d: an input cannot have a hole", v.Columns[j], row+1)
+					return fmt.Errorf("column %q, row %d: an input cannot have a hole", name, row+1)
 				}
 			}
 		}
@@ -131,9 +147,13 @@ func (s *sampler) draw(v lagged) *expr.Expr {
 	case !v.Shape().PerRow:
 		return s.input(size, false, func(_ int, elements []float64) { copy(elements, s.globals[v.Name]) })
 	case v.lag > 0 || v.Role == model.Input:
-		return s.input(size, true, func(row int, elements []float64) {
-			if clear(elements); s.ages[row] >= v.lag {
-				copy(elements, s.rows[v.Var][(row-v.lag)*size:])
+		return s.input(size, true, func(step int, elements []float64) {
+			from := step - v.lag*s.paths
+			if v.Role == model.Input {
+				from /= s.paths
+			}
+			if clear(elements); s.ages[step/s.paths] >= v.lag {
+				copy(elements, s.rows[v.Var][from*size:])
 			}
 		})
 	}
@@ -144,10 +164,11 @@ func (s *sampler) draw(v lagged) *expr.Expr {
 	}
 	// The prior of the first rows is far wider than the data, so they start as the training data did.
 	trained, last := trainedValues(s.fit, v.Var), s.fit.Data.Rows()-1
-	first := s.input(size, true, func(row int, elements []float64) {
+	first := s.input(size, true, func(step int, elements []float64) {
+		age := s.ages[step/s.paths]
 		for i := range elements {
-			if elements[i] = math.NaN(); s.ages[row] < back {
-				elements[i] = trained(min(s.ages[row], last), i)
+			if elements[i] = math.NaN(); age < back {
+				elements[i] = trained(min(age, last), i)
 			}
 		}
 	})
@@ -155,13 +176,10 @@ func (s *sampler) draw(v lagged) *expr.Expr {
 }
 
 // table lays out the sequence, the inputs and the observations as in the training data.
-func (s *sampler) table(inputs *table.Table, observed []*model.Var) (*table.Table, error) {
+func (s *sampler) table(inputs *table.Table, observed []*model.Var) *table.Table {
 	drawn := map[string]table.Column{}
 	for _, v := range slices.Backward(observed) {
 		for _, c := range table.FromRows(v.Columns, s.rows[v]).Columns {
-			if row := slices.IndexFunc(c.Values, func(x float64) bool { return math.IsNaN(x - x) }); row >= 0 {
-				return nil, fmt.Errorf("column %q, row %d: the draw is not finite; the fitted model is unstable", c.Name, row+1)
-			}
 			if v.Levels != nil {
 				c.Text = make([]string, len(c.Values))
 				for row, class := range c.Values {
@@ -183,5 +201,5 @@ func (s *sampler) table(inputs *table.Table, observed []*model.Var) (*table.Tabl
 		c.Name = trained.Name
 		out.Columns = append(out.Columns, c)
 	}
-	return out, nil
+	return out
 }

@@ -55,15 +55,18 @@ func scoreParts(v *vb.View, g *model.Graph) (change, allowance, shares *expr.Exp
 	return change, allowance, expr.Concat(parts...)
 }
 
-// settled is 0 in the first rows of a sequence, where some delayed input does not exist yet, and 1 in all others.
+// settlingLags is how many times its longest lag a hidden state takes to become known, if one row shows only a part.
+const settlingLags = 3
+
+// settled is 0 in the first rows of a sequence, whose cost is that of a wide prior, and 1 in all others.
 func settled(v *vb.View, g *model.Graph) *expr.Expr {
-	all := v.Builder().Const(1)
+	rows := 0
 	for _, node := range g.Vars() {
-		if node.Random() && reach(node) > 0 {
-			all = all.Mul(v.Explained(node))
+		if node.Role == model.Latent {
+			rows = max(rows, settlingLags*reach(node))
 		}
 	}
-	return all
+	return v.After(rows)
 }
 
 // newScores adds up the shares by column, in the order of the training data.
