@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// The number of importance weights is what paretoWork allows, within these bounds. It leaves k an sd near 0.1.
+	// The number of importance weights is what paretoWork allows, within these bounds.
 	leastDraws, mostDraws, paretoWork = 1000, 4000, 5e7
 	// mostDiagnosed is the most unknowns for which k is found. In many dimensions any approximation fails it.
 	mostDiagnosed = 500

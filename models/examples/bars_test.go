@@ -185,6 +185,7 @@ func TestIntervalsCoverDrawsFromThePrior(t *testing.T) {
 }
 
 func TestManyGroupsAreWidenedWithoutADenseMatrix(t *testing.T) {
+	t.Parallel()
 	const groups = 100_000
 	data, truth := fromHierarchy(1, groups, 2)
 	f := learn(t, hierarchy, data)

@@ -81,6 +81,18 @@ func TestEightSchools(t *testing.T) {
 	t.Logf("k %.2f, efficiency %.2f, mu %v, tau %v", *f.ParetoK, f.Efficiency, marginal(t, f, "mu"), marginal(t, f, "tau"))
 }
 
+func TestEightSchoolsInCentredFormIsFlagged(t *testing.T) {
+	f := learn(t, `
+spread = gaussian("spread", mean = log(5), sd = 1.57)
+derived("tau", exp(spread))
+theta = gaussian("theta", mean = gaussian("mu", mean = 0, sd = 5), log_sd = spread, shape = rows)
+observe("y", mean = theta, sd = column("sigma"))`, shared(t, "pdb_eight_schools/eight_schools.json", table.Options{}))
+	t.Logf("k %.2f, efficiency %.2f, mu, tau and theta %.3g", *f.ParetoK, f.Efficiency, must(f.Marginals("mu", "tau", "theta"))(t))
+	if *f.ParetoK < 0.6 || f.Efficiency > 0.2 {
+		t.Errorf("a funnel should fail the diagnostic, but k is %v", *f.ParetoK)
+	}
+}
+
 // certified reads the estimates and their standard deviations from the header of a NIST file.
 func certified(t *testing.T, name string) (want vb.Marginal) {
 	for line := range strings.Lines(string(must(os.ReadFile(shareddata.Path(t, name)))(t))) {

@@ -105,6 +105,7 @@ func rescaled(data *table.Table, outputs int, scale, offset float64) *table.Tabl
 }
 
 func TestTheDefaultStartFindsTheNoiseInAnyUnits(t *testing.T) {
+	t.Parallel()
 	for _, c := range startCases {
 		for seed, units := range [][2]float64{{1, 0}, {1e-6, 0}, {1e6, 0}, {1, 1e6}, {1e-6, 1}} {
 			if c.centred && units[1] != 0 {

@@ -146,6 +146,7 @@ func TestMixtureOfOldFaithfulPrunesItself(t *testing.T) {
 }
 
 func TestMixtureNeedsOneComponentForEachCorrelatedCluster(t *testing.T) {
+	t.Parallel()
 	for seed, holes := range []float64{0, 0, 0.15} {
 		data := simulate(uint64(seed), 900, "a b c d", func(i int, rng *rand.Rand) []float64 {
 			along, k := rng.NormFloat64(), float64(i%3)
