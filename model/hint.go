@@ -111,9 +111,7 @@ func (t transformed) Suggest(h Hint, in []Prospect, rng *rand.Rand) []Hint {
 	rows := slices.Clone(h.Rows)
 	for _, s := range t.steps {
 		for i, x := range rows {
-			if rows[i] = s.Scale*x + s.Shift; s.Log {
-				rows[i] = math.Log(x)
-			}
+			rows[i] = s.Apply(x)
 		}
 	}
 	return inner.Suggest(HintOf(h.Dims, rows), in, rng)

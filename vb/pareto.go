@@ -26,7 +26,8 @@ const (
 func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, factor [][]float64) error {
 	unknowns := float64(c.means.global) + float64(c.means.perTile/lanes)*c.data.allRows
 	work := c.work()
-	if unknowns > mostDiagnosed || len(c.chains) > 0 || c.data.allRows != float64(c.data.rows) || leastDraws*work > assessmentWork {
+	sharded := c.data.allRows != float64(c.data.rows)
+	if unknowns > mostDiagnosed || len(c.chains) > 0 || sharded || leastDraws*work > assessmentWork {
 		return nil
 	}
 	n := len(c.mean)
