@@ -4,6 +4,7 @@ package vb
 func (f *Fit) Afresh() *Fit {
 	start := *f
 	start.Trace, start.Converged, start.progress = nil, false, state{}
+	start.Response, start.ParetoK, start.Efficiency = nil, nil, 0
 	return &start
 }
 

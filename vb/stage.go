@@ -26,6 +26,9 @@ const (
 	// slowTolerance is what the growing tolerance reaches, after slowSweeps.
 	slowTolerance = 5e-7
 	slowSweeps    = 500
+	// A stage's own tolerance grows with the square of the sweeps beyond patientSweeps: on real data the cost can
+	// creep down for tens of thousands of sweeps that change no result.
+	patientSweeps = 1000
 	// The fall of the cost is averaged over a quarter of the stage so far, within these bounds.
 	shortestWindow, longestWindow = 4, 100
 	// settlingWindow is the shortest one for a fixed tolerance: the first steps of a stage are small for want of a history.
@@ -48,6 +51,7 @@ type state struct {
 	Failures   int
 	History    *history    `json:",omitempty"`
 	Damping    []float64   `json:"-"`
+	Rates      []float64   `json:",omitempty"` // see calm
 	Whitening  [][]float64 `json:",omitempty"` // see layer
 	Remeasure  int         // the sweep at which that is measured next
 
@@ -66,6 +70,7 @@ func (l *learner) adoptOptimiser() {
 		copy(fresh.Y, old.Y)
 	}
 	l.History = fresh
+	l.Rates = slices.Clone(l.Rates)
 	l.adoptWhitening()
 	if l.options.Method != Newton {
 		l.Damping = nil
@@ -159,10 +164,7 @@ func (l *learner) runStage(ctx context.Context, stage Stage) error {
 	if err := l.hold(stage.Hold); err != nil {
 		return err
 	}
-	if err := l.refresh(); err != nil {
-		return err
-	}
-	if err := l.aim(0); err != nil {
+	if err := l.restart(); err != nil {
 		return err
 	}
 	l.Trace = slices.Grow(l.Trace, min(l.limit-len(l.Trace), DefaultSweeps))
@@ -211,6 +213,7 @@ func (l *learner) sweepOnce() (stuck bool, err error) {
 	slope := l.sums[l.History.Slots] // s . gradient: the change that the means' step promised
 	if rise < 0 {
 		l.adopt(cost)
+		l.calm(true)
 		l.Failures, l.Length = 0, min(1, l.Length*l.regrowth())
 		if err := l.remeasure(); err != nil {
 			return false, err
@@ -231,10 +234,7 @@ func (l *learner) sweepOnce() (stuck bool, err error) {
 	stuck = len(l.History.Order) == 0 || rise < rounding && l.Failures == 1
 	l.History.forget()
 	l.Failures, l.Length = 0, 1
-	if err := l.refresh(); err != nil {
-		return false, err
-	}
-	return stuck, l.aim(0)
+	return stuck, l.restart()
 }
 
 // regrowth is the factor by which the step's length recovers after a success. L-BFGS scales its own steps.
@@ -249,7 +249,7 @@ func (l *learner) regrowth() float64 {
 func (l *learner) settled(stage Stage) bool {
 	sweeps := len(l.Trace) - l.StageStart
 	window := min(max(sweeps/4, shortestWindow), longestWindow)
-	tolerance := cmp.Or(l.options.Tolerance, stage.Tolerance)
+	tolerance := cmp.Or(l.options.Tolerance, stage.Tolerance*math.Pow(max(float64(sweeps)/patientSweeps, 1), 2))
 	if tolerance == 0 {
 		tolerance = slowTolerance * math.Pow(min(float64(sweeps)/slowSweeps, 1), 3)
 	} else {

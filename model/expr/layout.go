@@ -1,9 +1,18 @@
 package expr
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
+
+// MaxSize is the most elements that a table of positions may have.
+const MaxSize = 1 << 26
 
 // Table returns f(0), ..., f(n-1): an index for [Expr.Take] or [Expr.Scatter].
 func Table(n int, f func(i int) int) []int {
+	if n > MaxSize {
+		panic(SizeError(fmt.Sprintf("its moments need %d numbers, and the limit is %d; make it smaller, or its latents independent", n, MaxSize)))
+	}
 	index := make([]int, n)
 	for i := range index {
 		index[i] = f(i)
