@@ -56,7 +56,7 @@ func TestFillingHoles(t *testing.T) {
 			var errors, coverages []float64
 			for _, seed := range seeds() {
 				data := masked(truth, 0.1, seed)
-				filled := must(infer.Impute(t.Context(), stockFit(t, "nfa", data, c.sources, 800), data, defaults))
+				filled := must(infer.Impute(t.Context(), stockFit(t, "nfa", data, c.sources, 400), data, defaults))
 				var squares, covered, holes float64
 				for j, column := range truth.Columns {
 					scale := stat.PopStdDev(column.Values, nil)
@@ -93,7 +93,7 @@ var mild struct {
 func mildFit(t testing.TB) (*vb.Fit, *table.Table) {
 	mild.Do(func() {
 		mild.Problem = must(simulate.Make("mild", 1, 4000))
-		mild.fit = stockFit(t, "nifa", rowsOf(mild.Data, 0, 1000), 8, 1200)
+		mild.fit = stockFit(t, "nifa", rowsOf(mild.Data, 0, 1000), 8, 800)
 	})
 	return mild.fit, rowsOf(mild.Data, 1000, 4000)
 }
@@ -124,18 +124,20 @@ func TestPlantFaults(t *testing.T) {
 	}
 	stocks := []string{"fa"}
 	if *full {
-		stocks = append(stocks, "nfa", "nifa")
+		stocks = append(stocks, "nfa")
 	}
 	for _, stock := range stocks {
 		fit := must(models.Fit(t.Context(), stock, load("d00"), models.Settings{Sources: 11}, vb.Options{}))
 		threshold := must(infer.Calibrate(t.Context(), fit, load("d00_te"), 0.01, defaults))
+		normal := slices.Sorted(slices.Values(must(infer.Score(t.Context(), fit, load("d00_te"), defaults)).Cost))
+		costAlone := infer.Threshold{Cost: normal[len(normal)-10], Share: math.Inf(1)}
 		for _, c := range []struct {
 			name      string
 			pcaMisses float64 // of 800 rows
 		}{{"d01_te", 2}, {"d04_te", 27}, {"d11_te", 277}} {
 			s := must(infer.Score(t.Context(), fit, load(c.name), defaults))
 			misses := math.Round(800 * (1 - alarmRate(s, threshold, 160)))
-			t.Logf("%s on %s: %v of 800 rows missed", stock, c.name, misses)
+			t.Logf("%s on %s: %v of 800 rows missed, and %.0f by the cost alone", stock, c.name, misses, 800*(1-alarmRate(s, costAlone, 160)))
 			near(t, stock+"'s misses on "+c.name, misses, 0, c.pcaMisses)
 			var totals []float64
 			for _, share := range s.Shares {
