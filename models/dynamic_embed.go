@@ -1,0 +1,134 @@
+package models
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/vb"
+)
+
+// embedding sets each row beside its neighbours in time. One row may not tell the state, but a stretch of rows does.
+type embedding struct {
+	// data is a table whose channels are the data's own, then those of each neighbour.
+	data *table.Table
+	// filled holds the same channels, standardised, and with their holes bridged.
+	filled *mat.Dense
+}
+
+// embed takes reach rows on each side. Past the ends of a sequence they are holes.
+func (d dynamic) embed(data *table.Table, s Settings, reach int) (embedding, error) {
+	c, _, err := d.split(data, s)
+	if err != nil {
+		return embedding{}, err
+	}
+	ages, err := vb.Ages(&model.Graph{Sequence: s.Sequence}, data)
+	if err != nil {
+		return embedding{}, err
+	}
+	x, err := c.standardised(data)
+	if err != nil {
+		return embedding{}, err
+	}
+	bridge(x, ages)
+	rows, width := x.Dims()
+	e := embedding{&table.Table{Columns: slices.Clone(data.Columns)}, mat.NewDense(rows, (2*reach+1)*width, nil)}
+	neighbours := make([]int, rows)
+	for n := range 2*reach + 1 {
+		offset := (n + 1) / 2 * (1 - 2*(n%2)) // 0, -1, 1, -2, 2, ...
+		for row := range rows {
+			neighbours[row] = min(max(row+offset, row-ages[row]), rows-1)
+			for neighbours[row]-ages[neighbours[row]] > row {
+				neighbours[row]--
+			}
+			copy(e.filled.RawRowView(row)[n*width:], x.RawRowView(neighbours[row]))
+		}
+		for _, name := range c.names[:min(n, 1)*width] {
+			own, _ := data.Column(name)
+			shifted := table.Column{Name: fmt.Sprintf("%s (row %+d)", name, offset), Values: make([]float64, rows)}
+			for row, from := range neighbours {
+				if shifted.Values[row] = own.Values[from]; from != row+offset {
+					shifted.Values[row] = math.NaN()
+				}
+			}
+			e.data.Columns = append(e.data.Columns, shifted)
+		}
+	}
+	return e, nil
+}
+
+// bridge fills each hole of standardised channels on the line between its neighbours in its sequence. At the ends it
+// takes the nearest value, and in an empty channel zero.
+func bridge(x *mat.Dense, ages []int) {
+	rows, width := x.Dims()
+	for j := range width {
+		for from := 0; from < rows; from++ {
+			if !math.IsNaN(x.At(from, j)) {
+				continue
+			}
+			to := from + 1
+			for to < rows && ages[to] > 0 && math.IsNaN(x.At(to, j)) {
+				to++
+			}
+			var ends []float64
+			if ages[from] > 0 {
+				ends = append(ends, x.At(from-1, j))
+			}
+			if to < rows && ages[to] > 0 {
+				ends = append(ends, x.At(to, j))
+			}
+			if ends == nil {
+				ends = []float64{0}
+			}
+			for row := from; row < to; row++ {
+				x.Set(row, j, ends[0]+(ends[len(ends)-1]-ends[0])*float64(row-from+1)/float64(to-from+1))
+			}
+		}
+	}
+}
+
+// reachFor is the number of rows on each side that gives the embedding several channels for each state.
+func reachFor(states, channels int) int { return max((3*states+channels-1)/channels/2, 1) }
+
+// The bounds on a number of states that is found from the data, and the channels of the embedding that finds it.
+const fewestStates, mostStates, countingChannels = 2, 32, 24
+
+// countStates is the number of the embedding's principal components that stand clear of the rest: it takes those over
+// twice the median, or more if they are needed for four fifths of the variance. Learning prunes states that are spare.
+func (d dynamic) countStates(data *table.Table, s Settings) (int, error) {
+	c, _, err := d.split(data, s)
+	if err != nil {
+		return 0, err
+	}
+	e, err := d.embed(leading(data, openingRows), s, max(countingChannels/len(c.names)/2, 1))
+	if err != nil {
+		return 0, err
+	}
+	principal, err := decompose.PCA(e.filled, 1)
+	if err != nil {
+		return 0, err
+	}
+	values, states := principal.Eigenvalues, 0
+	total, taken := floats.Sum(values), 0.0
+	for _, value := range values {
+		if value > 1e-3*values[0] && (value > 2*values[len(values)/2] || taken < 0.8*total) {
+			states, taken = states+1, taken+value
+		}
+	}
+	return min(max(states, fewestStates), mostStates, 2*len(c.names)+4), nil
+}
+
+// leading is a table's first rows, or the table itself if it has no more.
+func leading(data *table.Table, rows int) *table.Table {
+	if data.Rows() <= rows {
+		return data
+	}
+	return data.Take(expr.Table(rows, func(row int) int { return row }))
+}
