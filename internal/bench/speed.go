@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"example.com/ensemble/models"
+	"example.com/ensemble/models/simulate"
+	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/simd"
+)
+
+// sweeps times a whole sweep of nfa against JAX's cost and gradient alone.
+func (b bench) sweeps(seed uint64) error {
+	header("Sources-hidden-channels", "Rows", "Path", "Sweep, ms", "JAX, ms", "Ratio")
+	for _, shape := range []struct{ sources, hidden, channels, rows int }{
+		{8, 30, 20, 1000}, {8, 30, 20, 20_000}, {2, 10, 5, 1000}, {7, 23, 13, 3001}, {20, 60, 64, 1000}, {5, 20, 500, 1000},
+	} {
+		mixing := simulate.Mixture{Sources: shape.sources, Hidden: shape.hidden, Channels: shape.channels, WeightSD: 1, BiasSD: 1, NoiseSD: 0.1}
+		p, err := mixing.Make(seed, shape.rows)
+		if err != nil {
+			return err
+		}
+		theirs, err := b.peer(b.python, "jax_nifa.py", p.Data, "sweep", "DATA", strconv.Itoa(shape.sources), strconv.Itoa(shape.hidden))
+		if err != nil {
+			return err
+		}
+		paths := []simd.Path{simd.Best()}
+		if shape.sources == 8 {
+			paths = simd.Available()
+		}
+		for _, path := range paths {
+			ours, err := sweepMilliseconds(p, models.Settings{Sources: shape.sources, Hidden: shape.hidden, Activation: "tanh"}, path)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("| %d-%d-%d | %d | %v | %.3g | %s |\n", shape.sources, shape.hidden, shape.channels, shape.rows, path, ours, beside(theirs, ours))
+		}
+	}
+	return nil
+}
+
+// sweepMilliseconds is the median, over runs of 20 sweeps with a full history, of the mean time of one.
+func sweepMilliseconds(p simulate.Problem, s models.Settings, path simd.Path) (float64, error) {
+	const run, runs, warmUp = 20, 5, 40
+	ctx := context.Background()
+	fit, err := models.Fit(ctx, "nfa", p.Data, s, vb.Options{Sweeps: warmUp, Tolerance: vb.Never})
+	if err != nil {
+		return 0, err
+	}
+	var times []float64
+	last := time.Now()
+	e, err := vb.Restore(fit.Afresh(), vb.Options{Sweeps: warmUp + run*runs, Tolerance: vb.Never, Path: path.String(), Report: func(at vb.Progress) {
+		if at.Sweeps%run == 0 {
+			times, last = append(times, time.Since(last).Seconds()*1000/run), time.Now()
+		}
+	}})
+	if err != nil {
+		return 0, err
+	}
+	if _, err := e.Run(ctx, vb.Stage{Name: "timed"}); err != nil {
+		return 0, err
+	}
+	return median(times[len(times)-runs:]), nil
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
+// fit times the default nifa against NumPyro.
+func (b bench) fit(first uint64) error {
+	header("mild, seed", "SNR, dB", "NumPyro, dB", "Fit, s", "NumPyro, s", "Ratio")
+	for seed := first; seed < first+3; seed++ {
+		p, err := simulate.Make("mild", seed, 1000)
+		if err != nil {
+			return err
+		}
+		ours, err := separate("nifa", p, models.Settings{})
+		if err != nil {
+			return err
+		}
+		theirs, err := b.numpyro(p)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %d | %.1f | %.1f | %.3g | %s |\n", seed, ours.snr, theirs.snr, ours.seconds, beside(theirs.seconds, ours.seconds))
+	}
+	return nil
+}
+
+// linear times fa to convergence against BayesPy.
+func (b bench) linear(seed uint64) error {
+	header("fa, 20,000 rows, 10 sources: holes", "Fit, s", "BayesPy, s", "Ratio")
+	for _, holes := range []float64{0, 0.2} {
+		p, err := simulate.Make("mild", seed, 20_000)
+		if err != nil {
+			return err
+		}
+		rng := rand.New(rand.NewPCG(seed, 0))
+		for _, c := range p.Data.Columns {
+			for row := range c.Values {
+				if rng.Float64() < holes {
+					c.Values[row] = math.NaN()
+				}
+			}
+		}
+		began := time.Now()
+		fit, err := models.Fit(context.Background(), "fa", p.Data, models.Settings{Sources: 10}, vb.Options{})
+		ours := time.Since(began).Seconds()
+		if err != nil {
+			return err
+		}
+		if !fit.Converged {
+			return fmt.Errorf("fa did not converge in %d sweeps", fit.Sweeps())
+		}
+		theirs, err := b.peer(b.bayespy, "bayespy_pca.py", p.Data, "DATA", "10")
+		if err != nil {
+			return err
+		}
+		fmt.Printf("| %.0f%% | %.3g | %s |\n", 100*holes, ours, beside(theirs, ours))
+	}
+	return nil
+}
