@@ -131,13 +131,12 @@ func (c *chain) blend(tile int, rows []float64, targets *[]float64) {
 }
 
 // accept moves a tile of the precision to the one that was factorised last, whose targets the trial's have replaced.
-func (c *chain) accept(tile int, scratch []float64) {
+func (c *chain) accept(tile int) {
 	e := c.engine
-	c.blend(tile, scratch, &e.learner.trialStep)
-	if c.solver != nil {
-		c.solver.Lift(tile, scratch)
+	precision := e.precisionField(&e.precision, c.block).at(tile)
+	if c.blend(tile, precision, &e.learner.trialStep); c.solver != nil {
+		c.solver.Lift(tile, precision)
 	}
-	copy(e.precisionField(&e.precision, c.block).at(tile), scratch)
 }
 
 // tiled is a per-row field as package band takes it.
@@ -146,12 +145,33 @@ func (f field) tiled() band.Tiled {
 	return band.Tiled{Values: (*f.vector)[from+f.offset:], Stride: f.layout.perTile}
 }
 
+func (c *chain) shape() band.Shape {
+	return band.Shape{Tiles: c.engine.data.tiles, Size: c.block.size, Lag: c.block.lag}
+}
+
 // prepare compiles the solver, the first time that it is needed.
-func (c *chain) prepare() (err error) {
-	if e, b := c.engine, c.block; c.solver == nil && b.form == FormBanded {
-		c.solver, err = band.New(band.Shape{Tiles: e.data.tiles, Size: b.size, Lag: b.lag}, c.load, e.tileOptions(), e.options.Threads)
+func (c *chain) prepare() error {
+	if c.solver != nil || c.block.form != FormBanded {
+		return nil
 	}
-	return err
+	solver, err := band.New(c.shape(), c.load, c.engine.tileOptions(), c.engine.options.Threads)
+	if err != nil {
+		return c.block.vars[0].Errorf("%w", err)
+	}
+	c.solver = solver
+	return nil
+}
+
+// chainPrograms are the computations of the chains' solvers.
+func (e *Engine) chainPrograms() (programs []Program) {
+	for _, b := range e.blocks {
+		if b.form == FormBanded {
+			for _, p := range b.chain.shape().Programs() {
+				programs = append(programs, Program{Name: b.vars[0].Name + " " + p.Name, Inputs: p.Inputs, Outputs: p.Outputs})
+			}
+		}
+	}
+	return programs
 }
 
 // invert finds the covariance of the precision that is aimed at, and returns E[log q]. Where a nonlinear node

@@ -13,7 +13,7 @@ const (
 func (l *learner) aim(stepCurvature float64) error {
 	h := l.History
 	h.firstLoop()
-	l.startAim(globalSegment, globalSegment)
+	l.startAim(globalSegment)
 	if err := l.collect(l.jobs.aim); err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (l *learner) aim(stepCurvature float64) error {
 }
 
 func (l *learner) aimTile(thread, tile int, sums []float64) {
-	l.startAim(thread, tile)
+	l.startAim(tile)
 	l.newton.run(thread, tile)
 	if len(l.chains) == 0 {
 		l.finishAim(tile, sums)
@@ -43,13 +43,13 @@ func (l *learner) aimTile(thread, tile int, sums []float64) {
 }
 
 // startAim completes the move to the current point, and leaves in the direction what Sigma is to multiply.
-func (l *learner) startAim(thread, segment int) {
+func (l *learner) startAim(segment int) {
 	gradient, direction := l.means.segment(l.gradient, segment), l.means.segment(l.direction, segment)
 	if l.accepted > 0 {
 		l.stepPrecision(l.precisions.segment(l.precision, segment), segment, l.accepted, l.trialStep)
 		if segment != globalSegment {
 			for _, c := range l.chains {
-				c.accept(segment, c.block.precision.in(l.scratch[1+thread]))
+				c.accept(segment)
 			}
 		}
 		before := l.means.segment(l.trialGradient, segment)

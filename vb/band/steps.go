@@ -18,14 +18,38 @@ type stepWorker struct {
 	inputs    int
 }
 
-// newStep compiles a function of inputs of the given sizes.
-func newStep(o tile.Options, threads int, f func(in []*expr.Expr) []*expr.Expr, sizes ...int) (step, error) {
-	b := &expr.Builder{Scope: "band"}
-	var in []*expr.Expr
-	for _, size := range sizes {
-		in = append(in, b.Input("band", size, true))
+// Program is a step as expressions, for which kernels can be generated.
+type Program struct {
+	Name            string
+	Inputs, Outputs []*expr.Expr
+}
+
+// Programs returns the four steps: eliminate, restore, reduce and substitute. It has none if the band is too wide for
+// the lanes.
+func (s Shape) Programs() []Program {
+	k, w := s.Size, s.half()
+	if w > widestSeparator {
+		return nil
 	}
-	out := f(in)
+	program := func(name string, f func(in []*expr.Expr) []*expr.Expr, sizes ...int) Program {
+		b, p := &expr.Builder{Scope: "band " + name}, Program{Name: name}
+		for _, size := range sizes {
+			p.Inputs = append(p.Inputs, b.Input(name, size, true))
+		}
+		p.Outputs = f(p.Inputs)
+		return p
+	}
+	front, own, gain := expr.Triangle(2*w), expr.Triangle(k), 2*w*k
+	return []Program{
+		program("eliminate", s.eliminate, front, 1, s.stored(), k),
+		program("restore", s.restore, front, own, gain),
+		program("reduce", s.reduce, 2*w, 2*w, 1, k, k, own, gain),
+		program("substitute", s.substitute, 2*w, k, gain),
+	}
+}
+
+func (p Program) compile(o tile.Options, threads int) (step, error) {
+	in, out := p.Inputs, p.Outputs
 	program, err := tile.Compile(in, out, o)
 	if err != nil {
 		return step{}, err

@@ -1,7 +1,6 @@
 package band
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -51,12 +50,14 @@ func newStretches(s *Solver, runs int, o tile.Options) (*stretches, error) {
 		}
 	})
 	m.jobs.eliminate, m.jobs.restore, m.jobs.reduce, m.jobs.substitute = m.eliminateRun, m.restoreRun, m.reduceRun, m.substituteRun
-	var errs [4]error
-	m.steps.eliminate, errs[0] = newStep(o, threads, s.eliminate, front, 1, s.stored(), k)
-	m.steps.restore, errs[1] = newStep(o, threads, s.restore, front, expr.Triangle(k), 2*w*k)
-	m.steps.reduce, errs[2] = newStep(o, threads, s.reduce, 2*w, 2*w, 1, k, k, expr.Triangle(k), 2*w*k)
-	m.steps.substitute, errs[3] = newStep(o, threads, s.substitute, 2*w, k, 2*w*k)
-	return m, errors.Join(errs[:]...)
+	steps := []*step{&m.steps.eliminate, &m.steps.restore, &m.steps.reduce, &m.steps.substitute}
+	for i, p := range s.Programs() {
+		var err error
+		if *steps[i], err = p.compile(o, threads); err != nil {
+			return nil, err
+		}
+	}
+	return m, nil
 }
 
 func lanesOf(values []float64, element int) []float64 { return values[element*lanes:][:lanes] }
