@@ -25,9 +25,9 @@ func (g *Graph) Observe(name string, law Law, columns ...string) *Var {
 		if _, discrete := law.Distribution.(Discrete); !c.Numeric() && (!discrete || len(columns) > 1) {
 			g.Fail(v.Errorf("column %q holds text, not numbers", c.Name))
 		} else if !c.Numeric() {
-			v.Levels = Levels(c)
+			v.Levels = AllLevels(g.data, c)
 		}
-		v.Resolution = append(v.Resolution, 1e-12*magnitude(c))
+		v.Resolution = append(v.Resolution, 1e-12*magnitude(g.data, c))
 	}
 	return g.link(v, law.Distribution, law.Inputs)
 }
@@ -52,7 +52,7 @@ func (g *Graph) Index(column string) *Var {
 	}
 	v := g.add("index", &Var{Role: Input})
 	for _, c := range g.read(v, []string{column}) {
-		if v.Levels = Levels(c); len(v.Levels) == 0 {
+		if v.Levels = AllLevels(g.data, c); len(v.Levels) == 0 {
 			g.Fail(v.Errorf("column %q is empty", c.Name))
 		}
 	}
@@ -112,13 +112,26 @@ func Levels(c table.Column) []string {
 	return levels
 }
 
+// AllLevels is [Levels] for a column of a table that may be a shard, over the rows of all processes.
+func AllLevels(t *table.Table, c table.Column) []string {
+	labels := slices.Concat(table.Exchange(t.Peers(), Levels(c))...)
+	if !c.Numeric() {
+		return Levels(table.Column{Text: labels})
+	}
+	values := make([]float64, len(labels))
+	for i, label := range labels {
+		values[i], _ = strconv.ParseFloat(label, 64) // Label wrote it
+	}
+	return Levels(table.Column{Values: values})
+}
+
 // magnitude is the largest absolute value in a column, or 1 if there is none but zero.
-func magnitude(c table.Column) float64 {
+func magnitude(t *table.Table, c table.Column) float64 {
 	largest := 0.0
 	for _, x := range c.Values {
 		if math.Abs(x) > largest {
 			largest = math.Abs(x)
 		}
 	}
-	return cmp.Or(largest, 1)
+	return cmp.Or(slices.Max(table.Exchange(t.Peers(), largest)), 1)
 }

@@ -246,7 +246,7 @@ func (g *Graph) fillDefaults() {
 		if v.Role == Observed && g.data != nil {
 			for _, name := range v.Columns {
 				if c, err := g.data.Column(name); err == nil {
-					width = max(width, magnitude(c))
+					width = max(width, magnitude(g.data, c))
 				}
 			}
 		}

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -32,7 +33,7 @@ func channelsOf(data *table.Table, except ...string) (channels, error) {
 		if !column.Numeric() || slices.Contains(except, column.Name) {
 			continue
 		}
-		centre, scale, seen := moments(column.Values)
+		centre, scale, seen := moments(data, column.Values)
 		if math.IsInf(scale, 0) || math.IsNaN(scale) {
 			return c, fmt.Errorf("column %q has values too large to square", column.Name)
 		}
@@ -45,25 +46,22 @@ func channelsOf(data *table.Table, except ...string) (channels, error) {
 	return c, nil
 }
 
-// moments returns the mean and sd of what is seen of a column. A constant one has the sd of its own size, or 1.
-func moments(values []float64) (centre, scale float64, seen int) {
-	squares := 0.0
-	for _, x := range values {
-		if !math.IsNaN(x) {
-			seen++
-			gap := x - centre
-			centre += gap / float64(seen)
-			squares += gap * (x - centre)
-		}
+// steadyBits is the precision to which a long column's moments are kept, relative to its sd.
+const steadyBits = 26
+
+// moments returns the mean and sd of what is seen of a table's column. A constant one has the sd of its own size, or 1.
+//
+// A race can turn on the last bit of a prior, so the result must not depend on how processes share the rows: a short
+// column is summed whole, and a long one's moments are rounded.
+func moments(data *table.Table, values []float64) (centre, scale float64, seen int) {
+	if short(data) {
+		centre, scale, seen = new(table.Table).Moments(table.Join(data, values))
+	} else if centre, scale, seen = data.Moments(values); scale != 0 {
+		_, exponent := math.Frexp(scale)
+		unit := math.Ldexp(1, exponent-steadyBits)
+		centre, scale = math.Round(centre/unit)*unit, math.Round(scale/unit)*unit
 	}
-	switch {
-	case squares != 0:
-		return centre, math.Sqrt(squares / float64(seen)), seen
-	case centre != 0:
-		return centre, math.Abs(centre), seen
-	default:
-		return 0, 1, seen
-	}
+	return centre, cmp.Or(scale, math.Abs(centre), 1), seen
 }
 
 // standardised returns the channels of a table as a matrix of (value - centre) / scale.

@@ -62,7 +62,7 @@ func (dynamic) split(data *table.Table, s Settings) (outputs, inputs channels, e
 		case slices.Contains(except, column.Name):
 			return outputs, inputs, fmt.Errorf("column %q is named twice among the inputs and the sequence", name)
 		}
-		centre, scale, _ := moments(column.Values)
+		centre, scale, _ := moments(data, column.Values)
 		except = append(except, column.Name)
 		inputs.names, inputs.centre, inputs.scale = append(inputs.names, column.Name), append(inputs.centre, centre), append(inputs.scale, scale)
 	}

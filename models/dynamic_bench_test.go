@@ -118,7 +118,7 @@ func BenchmarkAccuracyPlantHoles(b *testing.B) {
 			fit := sure(Fit(b.Context(), "lds", data, Settings{}, vb.Options{}))
 			filled, squares, holes := sure(infer.Impute(b.Context(), fit, data, infer.Options{})).Mean, 0.0, 0.0
 			for j, c := range truth.Columns {
-				_, sd, _ := moments(c.Values)
+				_, sd, _ := moments(truth, c.Values)
 				for row, x := range c.Values {
 					if miss := (filled.Columns[j].Values[row] - x) / sd; math.IsNaN(data.Columns[j].Values[row]) {
 						squares, holes = squares+miss*miss, holes+1

@@ -1,13 +1,15 @@
 package models
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
 
+	"gonum.org/v1/gonum/mat"
+
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/infer"
 )
 
 // tolerance is the fall of the cost, in nats a sweep for each value, at which a source model has settled.
@@ -19,7 +21,8 @@ var lastStage = vb.Stage{Name: "learning", Tolerance: tolerance}
 // short, so one that was stopped is resumed by repeating it.
 type unfinished struct {
 	Asked Settings `json:"asked"`
-	Plain bool     `json:"plain,omitempty"`
+	// Plain asks for one structure, and for sweeps that pass over all rows.
+	Plain bool `json:"plain,omitempty"`
 }
 
 func (f factors) fit(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
@@ -30,27 +33,35 @@ func (f factors) fit(ctx context.Context, data *table.Table, s Settings, o vb.Op
 	if _, err := build(f, data, s); err != nil {
 		return nil, err
 	}
+	starts := 0
 	return vb.Cheapest(o, func(o vb.Options, rng *rand.Rand) (*vb.Fit, error) {
-		o.Seed = rng.Uint64()
-		return f.learn(ctx, data, unfinished{Asked: s, Plain: o.Tolerance == vb.Never}, o)
+		o.Seed, starts = rng.Uint64(), starts+1
+		op := f.opening(ctx, data, unfinished{Asked: s, Plain: o.Tolerance == vb.Never}, o)
+		op.rival = starts > 1
+		return op.fit()
 	})
 }
 
-// learn makes one fit, from the seed in the options.
-func (f factors) learn(ctx context.Context, data *table.Table, how unfinished, o vb.Options) (*vb.Fit, error) {
-	op := &opening{factors: f, ctx: ctx, data: data, settings: how.Asked, plain: how.Plain, options: o}
+// opening prepares one fit, from the seed in the options.
+func (f factors) opening(ctx context.Context, data *table.Table, how unfinished, o vb.Options) *opening {
+	return &opening{factors: f, how: how, settings: how.Asked, ladder: ladder{ctx: ctx, share: data, data: data, options: o}}
+}
+
+func (op *opening) fit() (*vb.Fit, error) {
+	o := op.options
 	if err := op.run(); err != nil {
 		return nil, err
 	}
-	r := recipe{Model: f.name, Settings: op.settings}
-	if op.stopped && how.Asked.Around == nil {
-		r.Unfinished = &how
-	}
-	e, err := op.handOver(r.stamping(o))
-	if err != nil {
+	r := recipe{Model: op.name, Settings: op.settings}
+	op.options.Checkpoint = r.stamping(o).Checkpoint
+	opened := !op.stopped
+	if err := op.climb(!op.how.Plain); err != nil {
 		return nil, err
 	}
-	return finish(ctx, e, r)
+	if op.stopped && op.how.Asked.Around == nil && (!opened || !op.cutShort()) { // Extend takes a sample's fit on
+		r.Unfinished = &op.how
+	}
+	return op.complete(r, o, op.how.Plain)
 }
 
 func (f factors) resume(ctx context.Context, fit *vb.Fit, r recipe, o vb.Options) (*vb.Fit, error) {
@@ -62,7 +73,7 @@ func (f factors) resume(ctx context.Context, fit *vb.Fit, r recipe, o vb.Options
 		if o.Sweeps > 0 {
 			o.Sweeps += fit.Sweeps()
 		}
-		return f.learn(ctx, fit.Data, *r.Unfinished, o)
+		return f.opening(ctx, fit.Data, *r.Unfinished, o).fit()
 	}
 	e, err := vb.Restore(fit, r.stamping(o))
 	if err != nil {
@@ -83,7 +94,7 @@ func finish(ctx context.Context, e *vb.Engine, r recipe) (*vb.Fit, error) {
 // orderSources puts a finished fit's sources in their standard order and sign. That leaves the cost as it is, unless
 // a user's priors tell the sources apart; then they stay.
 func orderSources(e *vb.Engine, fit *vb.Fit, s Settings) error {
-	p := posterior(e.Posterior())
+	p := posterior(fit.Posterior)
 	if b := p.of(sourcesNode); b == nil || b.Lag > 0 {
 		return nil
 	}
@@ -91,15 +102,18 @@ func orderSources(e *vb.Engine, fit *vb.Fit, s Settings) error {
 	if err != nil {
 		return err
 	}
-	if err := p.order(c, fit.Data); err != nil {
+	signed, err := p.order(c, fit.Data)
+	if err != nil {
+		return err
+	}
+	if err := p.permute(signed); err != nil {
 		return err
 	}
 	e.Load(p)
-	cost, err := e.Evaluate()
-	if err == nil && cost-fit.Cost < 1e-9*float64(fit.Data.Rows()*len(c.names)) {
-		fit.Posterior = p
+	if cost, err := e.Evaluate(); err != nil || cost-fit.Cost >= 1e-9*float64(fit.Data.AllRows()*len(c.names)) {
+		return errors.Join(err, p.permute(mat.DenseCopyOf(signed.T())))
 	}
-	return err
+	return nil
 }
 
 // Extend learns any fit further on other rows, usually more of them, starting from what it has learned.
@@ -108,18 +122,38 @@ func Extend(ctx context.Context, fit *vb.Fit, data *table.Table, o vb.Options) (
 	if err != nil {
 		return nil, err
 	}
-	attached, err := infer.Attach(ctx, fit, data, quiet(o))
+	f, sources := stocks[r.Model].(factors)
+	if sources && r.Unfinished != nil { // it has too little to start from
+		o.Seed, o.Family = fit.Seed, fit.Family
+		return f.opening(ctx, data, *r.Unfinished, o).fit()
+	}
+	r.Unfinished = nil
+	if sources && timeless(fit.Graph) && data.AllRows() > max(longRows, fit.Data.AllRows()) {
+		return extendByLadder(ctx, fit, data, r, o)
+	}
+	start, err := attachedFit(ctx, fit, data, o)
 	if err != nil {
 		return nil, err
 	}
-	start := attached.Fit()
-	start.Seed, r.Unfinished = fit.Seed, nil
-	if r.Model != "" {
+	if start.Seed = fit.Seed; r.Model != "" {
 		if err := r.stamp(start); err != nil {
 			return nil, err
 		}
 	}
 	return Resume(ctx, start.Afresh(), o)
+}
+
+func extendByLadder(ctx context.Context, fit *vb.Fit, data *table.Table, r recipe, o vb.Options) (*vb.Fit, error) {
+	o.Seed, o.Family, o.Method = fit.Seed, fit.Family, cmp.Or(o.Method, fit.Method)
+	e, err := vb.Restore(fit.Afresh(), quiet(o))
+	if err != nil {
+		return nil, err
+	}
+	l := &ladder{ctx: ctx, share: data, data: data, options: r.stamping(o), engine: e, rows: fit.Data}
+	if err := l.grow(); err != nil {
+		return nil, err
+	}
+	return l.complete(r, o, false)
 }
 
 // quiet returns the options of work that is not a part of the fit's own sweeps.

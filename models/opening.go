@@ -2,17 +2,13 @@ package models
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/infer"
 )
 
 // The schedule of an opening, in sweeps.
@@ -21,52 +17,45 @@ const (
 	firstHeatSweeps  = 90
 	secondHeatSweeps = 160
 	gaussianSweeps   = 100
-	typicalSweeps    = 200
 )
 
-const (
-	// trimmed is the share of the rows that is left out while the mixing takes shape.
-	trimmed = 0.04
-	// sampleRows is about the most rows on which the structure is chosen.
-	sampleRows = 2000
-	// growth is the factor by which the sample then grows.
-	growth = 8
-)
+// trimmed is the share of the rows that is left out while the mixing takes shape.
+const trimmed = 0.04
 
 // opening takes a source model from its start to its last stage. It races structures with Gaussian sources on a
 // sample of the rows, leaves out the rows that fit worst, rotates the sources to their mixture priors, and then
-// brings in ever more of the rows.
+// climbs a ladder to all the rows. Processes that share the rows all hold the whole of that first sample.
 type opening struct {
 	factors
-	ctx      context.Context
-	data     *table.Table
+	ladder
+	how      unfinished
 	settings Settings
-	// plain asks for one structure, and for sweeps that pass over all rows.
-	plain   bool
-	options vb.Options
+	channels channels
+	rng      *rand.Rand
+}
 
-	channels  channels
-	quadratic bool // the cost is so in the sources
-	rng       *rand.Rand
-	engine    *vb.Engine
-	rows      *table.Table // the engine's
-	stopped   bool         // by the context or the limit on sweeps; the remaining steps then take no sweeps
+func timeless(g *model.Graph) bool {
+	return !slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
 }
 
 func (op *opening) run() error {
 	op.rng = rand.New(rand.NewPCG(op.options.Seed, 0))
 	op.options.Checkpoint = nil
+	if short(op.data) {
+		op.data = op.data.Whole()
+	}
 	g, err := build(op.factors, op.data, op.settings)
 	if err != nil {
 		return err
 	}
-	timeless := !slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
 	_, linear := op.mixing.(linearMixing)
 	if op.channels, err = channelsOf(op.data, op.settings.Sequence); err != nil {
 		return err
 	}
-	if op.rows = op.data; timeless {
-		op.rows = sample(op.data, sampleRows)
+	if op.rows = op.data; timeless(g) {
+		op.rows = sample(op.data, sampleRows).Whole()
+	} else if op.data.Shard != nil {
+		return fmt.Errorf("several processes cannot start %s with delays on so many rows; fit some sequences in one, and resume from that", op.name)
 	}
 	if op.quadratic = linear && !op.mixture && op.settings.Around == nil; op.quadratic {
 		condensed, err := condense(op.channels, op.data)
@@ -74,16 +63,16 @@ func (op *opening) run() error {
 			return err
 		}
 		if condensed != nil {
-			op.rows, op.options.RowWeight = condensed, float64(op.data.Rows())/float64(condensed.Rows())
+			op.rows, op.options.RowWeight = condensed, float64(op.data.AllRows())/float64(condensed.Rows())
 		}
 	}
-	if op.plain && op.rows != op.data { // the sweeps that count are the full ones, so the sample is part of the start
+	if op.how.Plain && op.rows != op.data { // the sweeps that count are the full ones, so the sample is part of the start
 		op.options.Sweeps, op.options.Tolerance, op.options.Report = 0, 0, nil
 	}
 	if err := op.race(); err != nil {
 		return err
 	}
-	if timeless && !linear && !op.plain {
+	if timeless(g) && !linear && !op.how.Plain {
 		if err := op.trim(); err != nil {
 			return err
 		}
@@ -97,41 +86,9 @@ func (op *opening) run() error {
 		}
 	}
 	if op.mixture {
-		if err := op.rotate(); err != nil {
-			return err
-		}
+		return op.rotate()
 	}
-	return op.grow()
-}
-
-// learn runs stages, unless the opening has been stopped.
-func (op *opening) learn(stages ...vb.Stage) error {
-	if op.stopped {
-		return nil
-	}
-	for i := range stages {
-		stages[i].Tolerance = tolerance
-	}
-	finished, err := op.engine.Run(op.ctx, stages...)
-	if op.stopped = !finished; op.ctx.Err() != nil {
-		return nil
-	}
-	return err
-}
-
-// sample returns about the given number of rows, spread evenly by the golden ratio, or all if there are not many
-// more. A larger sample holds a smaller one.
-func sample(data *table.Table, size int) *table.Table {
-	if data.Rows() <= size*3/2 {
-		return data
-	}
-	var rows []int
-	for row := range data.Rows() {
-		if _, place := math.Modf(float64(row) * math.Phi); place*float64(data.Rows()) < float64(size) {
-			rows = append(rows, row)
-		}
-	}
-	return data.Take(rows)
+	return nil
 }
 
 // firstStages are the warm-up, in which the scales are held, and that many heats of the race.
@@ -154,15 +111,13 @@ func (op *opening) race() error {
 	winner := entrants[0]
 	if len(entrants) > 1 {
 		heats := []heat{
-			{func(e *vb.Engine) []vb.Stage { return firstStages(e, 1) }, max(2, len(entrants)/2)},
+			{func(e *vb.Engine) []vb.Stage { return firstStages(e, 1) }, max(2, 2*len(entrants)/3)},
 			{func(e *vb.Engine) []vb.Stage { return firstStages(e, 2) }, 1},
 		}
-		if winner, err = race(op.ctx, entrants, heats, o); winner == nil {
+		if winner, err = race(op.ctx, op.share.Peers(), entrants, heats, o); winner == nil {
 			return err
 		}
-		if op.engine, err = vb.Restore(winner.engine.Fit(), o); err == nil {
-			op.engine.Follow(winner.engine)
-		}
+		op.engine, err = vb.Adopt(op.share.Peers(), winner.engine, o)
 	} else {
 		op.engine, err = winner.begin(o)
 	}
@@ -184,10 +139,10 @@ func (op *opening) entrants() ([]*entrant, error) {
 		return nil, err
 	}
 	structures := op.structures(op.settings)
-	if op.plain {
+	if op.how.Plain {
 		guesses = guesses[:1]
 	}
-	if op.plain || op.options.Kernels != nil {
+	if op.how.Plain || op.options.Kernels != nil {
 		structures = structures[:1]
 	}
 	var entrants []*entrant
@@ -210,23 +165,6 @@ func (op *opening) entrants() ([]*entrant, error) {
 	return entrants, nil
 }
 
-// continueAs goes on with an engine of the given graph and rows, which starts from a posterior.
-func (op *opening) continueAs(g *model.Graph, rows *table.Table, p []vb.Block, o vb.Options) (loaded []string, err error) {
-	next, err := vb.New(g, rows, o)
-	if err != nil {
-		return nil, err
-	}
-	next.Follow(op.engine)
-	op.engine, op.rows = next, rows
-	return next.Load(p), nil
-}
-
-func (op *opening) interim() vb.Options {
-	o := op.options
-	o.Kernels = nil
-	return o
-}
-
 // trim leaves out the rows that cost most. A far-out row that starts on the wrong side of the network stays there,
 // and units bend to serve it; it finds its place more easily once the others have shaped the mixing.
 func (op *opening) trim() error {
@@ -241,7 +179,7 @@ func (op *opening) trim() error {
 	kept := expr.Table(op.rows.Rows(), func(row int) int { return row })
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(costs[0][a], costs[0][b]) })
 	kept = slices.Sorted(slices.Values(kept[:len(kept)-drop]))
-	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), posterior(op.engine.Posterior()).take(kept, op.rows.Rows()), op.interim())
+	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), vb.TakeRows(op.engine.Posterior(), op.rows, kept), op.interim())
 	return err
 }
 
@@ -267,73 +205,4 @@ func (op *opening) rotate() error {
 		p.startMixtures(st, op.settings.Components)
 	}
 	return st.rest(op.rng)
-}
-
-// grow learns on ever larger samples, short of all the rows.
-func (op *opening) grow() error {
-	stage := vb.Stage{Name: "typical rows", Sweeps: typicalSweeps}
-	for size := sampleRows; op.rows != op.data; size *= growth {
-		if err := op.learn(stage); err != nil {
-			return err
-		}
-		rows := sample(op.data, size)
-		if rows == op.data || op.stopped {
-			break
-		}
-		if rows.Rows() != op.rows.Rows() {
-			if err := op.widen(rows, op.interim()); err != nil {
-				return err
-			}
-		}
-		stage = vb.Stage{Name: fmt.Sprintf("%d rows", rows.Rows())}
-	}
-	return nil
-}
-
-// thoroughRows is the most rows for which several starts are tried for each.
-const thoroughRows = 50_000
-
-// widen goes on with more rows, whose latents are first learned with the rest held.
-func (op *opening) widen(rows *table.Table, o vb.Options) error {
-	attached, err := op.attach(context.WithoutCancel(op.ctx), rows, quiet(o))
-	if err != nil {
-		return err
-	}
-	_, err = op.continueAs(op.engine.Graph(), rows, attached.Posterior(), o)
-	return err
-}
-
-func (op *opening) attach(ctx context.Context, rows *table.Table, o vb.Options) (*vb.Engine, error) {
-	if op.quadratic { // there is one optimum: a sweep for the variances and one for the means reach it
-		o.HoldGlobals = true
-		e, err := vb.New(op.engine.Graph(), rows, o)
-		if err != nil {
-			return nil, err
-		}
-		e.Load(slices.DeleteFunc(op.engine.Posterior(), func(b vb.Block) bool { return b.PerRow }))
-		_, err = e.Run(ctx, vb.Stage{Name: "variances", Hold: []string{sourcesNode}, Sweeps: 1}, vb.Stage{Name: "means", Sweeps: 1})
-		return e, err
-	}
-	effort := infer.Thorough
-	if op.stopped {
-		effort = infer.StartOnly
-	} else if rows.Rows() > thoroughRows {
-		effort = infer.Quick
-	}
-	return infer.AttachWith(ctx, op.engine.Fit(), rows, infer.Options{Options: o, Effort: effort})
-}
-
-// handOver returns the engine of the last stage, which has all the rows and the caller's options.
-func (op *opening) handOver(o vb.Options) (*vb.Engine, error) {
-	var err error
-	sampled := op.rows != op.data
-	if sampled {
-		err = op.widen(op.data, o)
-	} else {
-		_, err = op.continueAs(op.engine.Graph(), op.data, op.engine.Posterior(), o)
-	}
-	if err == nil && sampled && op.plain {
-		op.engine.Recount()
-	}
-	return op.engine, err
 }

@@ -3,9 +3,12 @@ package models
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"slices"
 	"sync"
 
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
 
@@ -15,6 +18,7 @@ type entrant struct {
 	begin    func(vb.Options) (*vb.Engine, error)
 	engine   *vb.Engine
 	cost     float64
+	rank     int // of the process that runs it
 }
 
 // heat is one round of a race: the entrants learn through its stages, and the cheapest go on.
@@ -23,9 +27,9 @@ type heat struct {
 	keep   int
 }
 
-// race learns the entrants side by side, one to a core, and returns the cheapest. If the context ends it returns
-// the leader with the context's error.
-func race(ctx context.Context, entrants []*entrant, heats []heat, o vb.Options) (*entrant, error) {
+// race learns the entrants side by side, one to a core, and returns the cheapest. They are dealt among the peers, and
+// only one of those has its engine. If the context ends it returns the leader with the context's error.
+func race(ctx context.Context, peers table.Peers, entrants []*entrant, heats []heat, o vb.Options) (*entrant, error) {
 	cores, report := o.Cores(), o.Report
 	o.Threads, o.Checkpoint, o.Report = 1, nil, nil
 	if report != nil {
@@ -36,11 +40,23 @@ func race(ctx context.Context, entrants []*entrant, heats []heat, o vb.Options) 
 			report(p)
 		}
 	}
+	for i, e := range entrants {
+		e.rank = i * peers.Size() / len(entrants)
+	}
 	for _, h := range heats {
-		err := inParallel(len(entrants), cores, func(i int) error { return entrants[i].run(ctx, h, o) })
-		entrants = slices.DeleteFunc(entrants, func(e *entrant) bool { return e.engine == nil })
-		if len(entrants) == 0 {
-			return nil, err
+		costs := make([]float64, len(entrants))
+		err := inParallel(len(entrants), cores, func(i int) (err error) {
+			if entrants[i].rank == peers.Rank() {
+				costs[i], err = entrants[i].run(ctx, h, o)
+			}
+			return err
+		})
+		peers.Sum(costs)
+		for i, e := range entrants {
+			e.cost = costs[i]
+		}
+		if entrants = slices.DeleteFunc(entrants, func(e *entrant) bool { return math.IsNaN(e.cost) }); len(entrants) == 0 {
+			return nil, cmp.Or(err, errors.New("no start could be learned"))
 		}
 		slices.SortStableFunc(entrants, func(a, b *entrant) int { return cmp.Compare(a.cost, b.cost) })
 		if entrants = entrants[:min(h.keep, len(entrants))]; ctx.Err() != nil || len(entrants) == 1 {
@@ -50,20 +66,17 @@ func race(ctx context.Context, entrants []*entrant, heats []heat, o vb.Options) 
 	return entrants[0], ctx.Err()
 }
 
-// run takes an entrant through a heat. One that fails is left without an engine.
-func (e *entrant) run(ctx context.Context, h heat, o vb.Options) (err error) {
+// run takes an entrant through a heat, and returns its cost, which is NaN if it fails.
+func (e *entrant) run(ctx context.Context, h heat, o vb.Options) (cost float64, err error) {
 	if e.engine == nil {
 		if e.engine, err = e.begin(o); err != nil {
-			e.engine = nil
-			return err
+			return math.NaN(), err
 		}
 	}
 	if _, err = e.engine.Run(ctx, h.stages(e.engine)...); err != nil && ctx.Err() == nil {
-		e.engine = nil
-		return err
+		return math.NaN(), err
 	}
-	e.cost = e.engine.Progress().Cost
-	return nil
+	return e.engine.Progress().Cost, nil
 }
 
 // inParallel calls job for each number below n, on the given number of goroutines, and returns the first error.

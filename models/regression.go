@@ -54,7 +54,7 @@ func (regression) add(g *model.Graph, s Settings) error {
 	if err != nil {
 		return err
 	}
-	centre, scale, seen := moments(target.Values)
+	centre, scale, seen := moments(data, target.Values)
 	inputs, _ := channelsOf(data, target.Name, s.Sequence) // having no inputs is allowed
 	if seen <= len(inputs.names)+1 {
 		return fmt.Errorf("a regression with %d coefficients needs more rows than that, and column %q has %d values", len(inputs.names)+1, target.Name, seen)
@@ -72,10 +72,10 @@ func (regression) add(g *model.Graph, s Settings) error {
 
 	var terms []*model.Var
 	for _, c := range data.Columns {
-		if c.Numeric() || c.Name == s.Sequence || slices.Contains(c.Text, "") {
+		if c.Numeric() || c.Name == s.Sequence || data.Anywhere(slices.Contains(c.Text, "")) {
 			continue
 		}
-		if levels := len(model.Levels(c)); levels > 1 && levels*rowsPerGroup <= c.Len() {
+		if levels := len(model.AllLevels(data, c)); levels > 1 && levels*rowsPerGroup <= data.AllRows() {
 			spread := g.Latent("effect."+c.Name+".spread", nodes.Gaussian(g.SD(scale), g.SD(2)))
 			terms = append(terms, nodes.Gather(g.Latent("effect."+c.Name, nodes.Gaussian(g.Const(0), spread), model.Global(levels)), g.Index(c.Name)))
 		}
@@ -112,7 +112,7 @@ func (c channels) line(whitened *model.Var, target []float64) (line *model.Var, 
 	if err != nil {
 		return nil, nil, err
 	}
-	basis, err := c.orthonormalise(x, target)
+	basis, err := c.orthonormalise(g.Data(), x, target)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,7 +138,7 @@ func (c channels) line(whitened *model.Var, target []float64) (line *model.Var, 
 
 // orthonormalise applies Gram-Schmidt to a column of ones and the columns of x. Row j of the result holds the
 // coefficients of those in the jth orthogonal column, whose mean square is 1.
-func (c channels) orthonormalise(x *mat.Dense, target []float64) (*mat.Dense, error) {
+func (c channels) orthonormalise(data *table.Table, x *mat.Dense, target []float64) (*mat.Dense, error) {
 	p := len(c.names)
 	basis, columns := mat.NewDense(p+1, p+1, nil), make([][]float64, p+1)
 	for j := range columns {
@@ -150,16 +150,17 @@ func (c channels) orthonormalise(x *mat.Dense, target []float64) (*mat.Dense, er
 				columns[j] = append(columns[j], value)
 			}
 		}
-		column, coefficients, rows := columns[j], basis.RawRowView(j), float64(len(columns[j]))
-		if coefficients[j] = 1; j > 0 && slices.Min(column) == slices.Max(column) {
+		column, coefficients, rows := columns[j], basis.RawRowView(j), data.Total(float64(len(columns[j])))
+		coefficients[j] = 1
+		if _, sd, _ := data.Moments(column); j > 0 && sd == 0 {
 			return nil, fmt.Errorf("column %q is constant, so its coefficient cannot be told from the intercept; leave it out", c.names[j-1])
 		}
 		for i, earlier := range columns[:j] {
-			overlap := floats.Dot(column, earlier) / rows
+			overlap := data.Total(floats.Dot(column, earlier)) / rows
 			floats.AddScaled(column, -overlap, earlier)
 			floats.AddScaled(coefficients, -overlap, basis.RawRowView(i))
 		}
-		size := floats.Norm(column, 2) / math.Sqrt(rows)
+		size := math.Sqrt(data.Total(floats.Dot(column, column)) / rows)
 		// A column far from zero is known only to the rounding of its offset.
 		if j > 0 && size < collinear+1e-15*math.Abs(c.centre[j-1])/c.scale[j-1] {
 			return nil, fmt.Errorf("column %q is a linear combination of the columns before it, so their coefficients cannot be told apart; leave it out", c.names[j-1])

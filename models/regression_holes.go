@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/nodes"
 )
@@ -23,12 +24,13 @@ type inputPart struct {
 // columns are one part, which is taken as given. Each of the others is a part, observed under its Gaussian law given
 // the parts before it, so that its holes are learned.
 func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) (parts []inputPart, err error) {
+	data := g.Data()
 	var complete, holed []int
 	for j, name := range c.names {
-		switch column := mat.Col(nil, j, x); {
-		case !slices.ContainsFunc(column, math.IsNaN):
+		switch _, _, seen := data.Moments(mat.Col(nil, j, x)); seen {
+		case data.AllRows():
 			complete = append(complete, j)
-		case !slices.ContainsFunc(column, func(x float64) bool { return !math.IsNaN(x) }):
+		case 0:
 			return nil, fmt.Errorf("column %q is empty; leave it out", name)
 		default:
 			holed = append(holed, j)
@@ -47,9 +49,9 @@ func (c channels) declareInputs(g *model.Graph, x *mat.Dense, target []float64) 
 	rows, _ := x.Dims()
 	// The target takes part, since whether a cell is missing may depend on it.
 	var joint mat.Dense
-	y, _ := decompose.Standardise(mat.NewDense(rows, 1, target))
-	joint.Augment(x, y)
-	mean, covariance, err := fillGaussian(&joint)
+	centre, scale, _ := moments(data, target)
+	joint.Augment(x, mat.NewDense(rows, 1, mapped(target, func(y float64) float64 { return (y - centre) / scale })))
+	mean, covariance, err := fillGaussian(data, &joint)
 	if err != nil {
 		return nil, err
 	}
@@ -88,8 +90,9 @@ const (
 
 // fillGaussian fits a Gaussian to the rows of a standardised matrix by expectation-maximisation, and puts the
 // conditional means in its holes.
-func fillGaussian(x *mat.Dense) (mean []float64, covariance *mat.SymDense, err error) {
+func fillGaussian(data *table.Table, x *mat.Dense) (mean []float64, covariance *mat.SymDense, err error) {
 	rows, p := x.Dims()
+	all := float64(data.AllRows())
 	patterns := holePatterns(x)
 	mean, covariance = make([]float64, p), mat.NewSymDense(p, nil)
 	for j := range p {
@@ -104,7 +107,10 @@ func fillGaussian(x *mat.Dense) (mean []float64, covariance *mat.SymDense, err e
 		}
 		mean, _ = decompose.Moments(x)
 		next.SymRankK(next, 1, x.T())
-		next.ScaleSym(1/float64(rows), next)
+		floats.Scale(float64(rows)/all, mean)
+		data.Peers().Sum(mean)
+		data.Peers().Sum(next.RawSymmetric().Data)
+		next.ScaleSym(1/all, next)
 		next.SymRankOne(next, -1, mat.NewVecDense(p, mean))
 		for j := range p {
 			next.SetSym(j, j, next.At(j, j)+fillRidge)

@@ -56,7 +56,7 @@ func Select(ctx context.Context, name string, data *table.Table, s Settings, o v
 	w.options.Checkpoint, w.options.Kernels = nil, nil
 	first := s.Sources
 	if first == 0 {
-		if first, err = leadingComponents(c, sample(data, sampleRows)); err != nil {
+		if first, err = leadingComponents(c, sample(data, sampleRows).Whole()); err != nil {
 			return Selection{}, err
 		}
 	}
@@ -147,7 +147,7 @@ func (w *search) try(sources int) (better bool, err error) {
 	}
 	_, found, unreadable := Describe(fit)
 	found.Around = s.Around
-	w.Tried = append(w.Tried, Candidate{found, w.rows.Rows(), fit.Cost, fit.Sweeps(), fit.Converged})
+	w.Tried = append(w.Tried, Candidate{found, w.rows.AllRows(), fit.Cost, fit.Sweeps(), fit.Converged})
 	if better = w.Best == nil || fit.Cost < w.Best.Cost; better {
 		w.Best, w.chosen = fit, found
 	}

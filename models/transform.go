@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -26,21 +27,6 @@ func (p posterior) of(name string) *vb.Block {
 		}
 	}
 	return nil
-}
-
-// take keeps the given ones of the rows.
-func (p posterior) take(kept []int, rows int) posterior {
-	pick := func(values []float64) []float64 {
-		return decompose.TakeRows(matrix(values, rows), kept).RawMatrix().Data
-	}
-	for i := range p {
-		if b := &p[i]; b.PerRow {
-			if b.Mean = pick(b.Mean); !b.Shared {
-				b.Precision = pick(b.Precision)
-			}
-		}
-	}
-	return p
 }
 
 // matrix views values as a matrix of the given number of rows.
@@ -91,24 +77,39 @@ func (p posterior) transform(w *mat.Dense, centre []float64) error {
 			b.Mean = mapped(variances, func(variance float64) float64 { return math.Log(variance) / 2 })
 		}
 	}
-	b, s := p.of(sourcesNode), p.sources()
+	b := p.of(sourcesNode)
 	for row := range slices.Chunk(b.Mean, k) {
 		floats.Sub(row, centre)
 	}
-	s.Copy(decompose.Project(s, w))
+	project(b.Mean, w)
 	if b.Form == vb.FormDiagonal {
-		precisions := matrix(b.Precision, len(b.Precision)/k)
-		precisions.Copy(decompose.Project(precisions, squared(inverse.T())))
+		project(b.Precision, squared(inverse.T()))
 		return nil
 	}
-	precisions := matrix(b.Precision, len(b.Precision)/expr.Triangle(k))
-	congruence, err := decompose.NewRowPass(precisions, k*k, func(precision, m, _ *expr.Expr) *expr.Expr {
-		return m.Transpose(k, k).MatMul(precision.Unpack().MatMul(m, k), k).Pack(k)
-	})
-	if err == nil {
+	for stretch := range slices.Chunk(b.Precision, stretchRows*expr.Triangle(k)) {
+		precisions := matrix(stretch, len(stretch)/expr.Triangle(k))
+		congruence, err := decompose.NewRowPass(precisions, k*k, func(precision, m, _ *expr.Expr) *expr.Expr {
+			return m.Transpose(k, k).MatMul(precision.Unpack().MatMul(m, k), k).Pack(k)
+		})
+		if err != nil {
+			return err
+		}
 		precisions.Copy(congruence.Run(inverse.RawMatrix().Data))
+		if len(stretch) < len(b.Precision) {
+			runtime.GC() // or the dead copies would add up to several posteriors
+		}
 	}
-	return err
+	return nil
+}
+
+// stretchRows is the number of rows that are transformed at a time.
+const stretchRows = 1 << 15
+
+// project multiplies each row of values by a square matrix.
+func project(values []float64, w *mat.Dense) {
+	k, _ := w.Dims()
+	rows := matrix(values, len(values)/k)
+	rows.Copy(decompose.Project(rows, w))
 }
 
 // usedVariance is the variance of a source's means under which the fit has pruned it.
@@ -161,16 +162,16 @@ func (p posterior) startMixtures(st *starter, components int) {
 	st.set(logitsNode, logits, 0.1)
 }
 
-// order sorts the sources by the variance of the standardised channels that each explains linearly, and gives each
-// the sign of its closest channel.
-func (p posterior) order(c channels, data *table.Table) error {
+// order returns the signed permutation that sorts the sources by the variance of the standardised channels that each
+// explains linearly, and gives each the sign of its closest channel.
+func (p posterior) order(c channels, data *table.Table) (*mat.Dense, error) {
 	s := p.sources()
 	_, k := s.Dims()
 	covariance, sums := mat.NewDense(k, len(c.names), nil), make([]float64, k)
 	for j, name := range c.names {
 		column, err := data.Column(name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		clear(sums)
 		for row, value := range column.Values {
@@ -180,7 +181,11 @@ func (p posterior) order(c channels, data *table.Table) error {
 		}
 		covariance.SetCol(j, sums)
 	}
-	_, sds := decompose.Moments(s)
+	data.Peers().Sum(covariance.RawMatrix().Data)
+	sds, means := make([]float64, k), make([]float64, data.Rows())
+	for i := range sds {
+		_, sds[i], _ = data.Moments(mat.Col(means, i, s))
+	}
 	energy := func(i int) float64 { return floats.Norm(covariance.RawRowView(i), 2) / max(sds[i], 0.1) }
 	ranked := expr.Table(k, func(i int) int { return i })
 	slices.SortStableFunc(ranked, func(a, b int) int { return cmp.Compare(energy(b), energy(a)) })
@@ -189,6 +194,12 @@ func (p posterior) order(c channels, data *table.Table) error {
 		row := covariance.RawRowView(from)
 		signed.Set(to, from, math.Copysign(1, floats.Max(row)+floats.Min(row)))
 	}
+	return signed, nil
+}
+
+// permute applies a signed permutation to the sources, their priors and their weights.
+func (p posterior) permute(signed *mat.Dense) error {
+	k, _ := signed.Dims()
 	for _, name := range []string{centresNode, widthsNode, logitsNode, firstWeights + ".scales", shortcut + ".scales"} {
 		b := p.of(name)
 		if b == nil {

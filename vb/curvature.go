@@ -105,8 +105,8 @@ func (c *curvature) dot(a, b []float64) (float64, error) {
 		rows[0] += floats.Dot(a[middle:to], b[middle:to])
 		from = to
 	}
-	err := c.options.Reducer.Sum(rows)
-	return global + rows[0], err
+	c.table.Peers().Sum(rows)
+	return global + rows[0], nil
 }
 
 // visit evaluates C at the point plus t times a change, which may be nil. The cost is NaN where it is not finite.

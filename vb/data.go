@@ -24,7 +24,7 @@ type dataset struct {
 	allRows, allValues float64
 }
 
-func bind(g *model.Graph, t *table.Table, reducer Reducer) (*dataset, error) {
+func bind(g *model.Graph, t *table.Table) (*dataset, error) {
 	if t == nil || t.Rows() == 0 {
 		return nil, errors.New("the data have no rows")
 	}
@@ -44,9 +44,7 @@ func bind(g *model.Graph, t *table.Table, reducer Reducer) (*dataset, error) {
 			counts[1] += float64(d.rows*len(v.Columns) - holes)
 		}
 	}
-	if err := reducer.Sum(counts); err != nil {
-		return nil, err
-	}
+	t.Peers().Sum(counts)
 	d.allRows, d.allValues = counts[0], counts[1]
 	for v := range d.columns {
 		d.holes[v] = counts[2+v.ID()] > 0
@@ -88,7 +86,7 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 				err = discrete.Check(x, shapes)
 			}
 			if err != nil {
-				return 0, fmt.Errorf("column %q, row %d: %w", name, row+1, err)
+				return 0, fmt.Errorf("column %q, row %d: %w", name, t.Place(row)+1, err)
 			}
 		}
 	}
@@ -140,7 +138,7 @@ func ColumnValues(t *table.Table, name string, levels []string) ([]float64, erro
 		label, known := model.Label(c, row), false
 		if values[row], known = places[label]; !known {
 			if values[row] = -1; err == nil {
-				err = fmt.Errorf("column %q, row %d: %w %q", name, row+1, errNewLabel, label)
+				err = fmt.Errorf("column %q, row %d: %w %q", name, t.Place(row)+1, errNewLabel, label)
 			}
 		}
 	}
@@ -191,5 +189,5 @@ func modelled(g *model.Graph, t *table.Table) *table.Table {
 	if len(kept) == 0 { // the rows must still be counted
 		kept = t.Columns[:1]
 	}
-	return &table.Table{Columns: kept, Rate: t.Rate}
+	return &table.Table{Columns: kept, Rate: t.Rate, Shard: t.Shard}
 }

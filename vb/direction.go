@@ -76,9 +76,7 @@ func (l *learner) aimChains() (float64, error) {
 	for _, c := range l.chains {
 		curvature[0] += c.solve(l.crew, l.meanField(&l.direction, c.block), l.meanField(&l.trialGradient, c.block))
 	}
-	if err := l.options.Reducer.Sum(curvature); err != nil {
-		return 0, err
-	}
+	l.table.Peers().Sum(curvature)
 	return curvature[0], l.collect(l.jobs.project)
 }
 

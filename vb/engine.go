@@ -3,6 +3,7 @@ package vb
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -36,6 +37,7 @@ type Engine struct {
 }
 
 // New prepares to learn a graph on data. Every latent starts at zero with a small variance; see [Engine.Start].
+// If the data are a [table.Shard], the engine holds those rows, and all its peers must make the same calls.
 func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	o, err := o.withDefaults()
 	if err != nil {
@@ -51,7 +53,10 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	if err := e.checkKernels(); err != nil {
 		return nil, err
 	}
-	if e.data, err = bind(g, data, o.Reducer); err != nil {
+	if e.data, err = bind(g, data); err != nil {
+		return nil, err
+	}
+	if err := e.checkPeers(); err != nil {
 		return nil, err
 	}
 	if err := e.checkLags(); err != nil {
@@ -73,6 +78,7 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	if err := e.findLayers(); err != nil {
 		return nil, err
 	}
+	e.tidy()
 	e.mean, e.precision = e.means.vector(), e.precisions.vector()
 	for _, b := range e.blocks {
 		row := make([]float64, b.width())
@@ -100,7 +106,11 @@ func (e *Engine) checkLags() error {
 	for _, age := range *e.data.age.vector {
 		longest = max(longest, int(age)+1)
 	}
+	longest = slices.Max(table.Exchange(e.table.Peers(), longest))
 	for _, v := range e.graph.Vars() {
+		if v.Lag() > 0 && e.table.Shard != nil && e.graph.Sequence == "" {
+			return v.Errorf("processes share rows that are tied by a delay only by whole sequences; name the sequence column")
+		}
 		if v.Lag() > 0 && e.options.RowWeight != 1 {
 			return v.Errorf("rows that are tied by a delay cannot be weighted")
 		}
@@ -133,6 +143,16 @@ func (e *Engine) checkMemory() error {
 		}
 	}
 	return nil
+}
+
+// largePosterior is the size, in bytes, from which dead copies of a posterior are worth a collection of their own.
+const largePosterior = 16 << 20
+
+// tidy returns the memory of dead engines and copies to the system. The collector alone would let the heap double first.
+func (e *Engine) tidy() {
+	if 8*(e.means.len()+e.precisions.len()) > largePosterior {
+		debug.FreeOSMemory()
+	}
 }
 
 // arrange gives each block its place in the vectors of means and precisions.

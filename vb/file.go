@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -33,71 +34,111 @@ type savedColumn struct {
 	Text []string `json:"text,omitempty"`
 }
 
-// arrays names the fit's large arrays. The same walk writes and reads them.
-func (f *Fit) arrays(doubles func(string, *[]float64), singles func(string, *[]float32)) {
-	doubles("trace", &f.Trace)
+// arrays names the fit's large arrays, and says of each whether it runs over the rows. The same walk writes and reads
+// them.
+func (f *Fit) arrays(doubles func(name string, byRow bool, values *[]float64), singles func(string, *[]float32)) {
+	doubles("trace", false, &f.Trace)
 	for i := range f.Data.Columns {
 		if c := &f.Data.Columns[i]; c.Numeric() {
-			doubles(fmt.Sprintf("data/%d", i), &c.Values)
+			doubles(fmt.Sprintf("data/%d", i), true, &c.Values)
 		}
 	}
 	for i := range f.Posterior {
-		doubles(fmt.Sprintf("mean/%d", i), &f.Posterior[i].Mean)
-		doubles(fmt.Sprintf("precision/%d", i), &f.Posterior[i].Precision)
+		b := &f.Posterior[i]
+		doubles(fmt.Sprintf("mean/%d", i), b.PerRow, &b.Mean)
+		doubles(fmt.Sprintf("precision/%d", i), b.PerRow && !b.Shared, &b.Precision)
 	}
 	if h := f.progress.History; h != nil {
-		doubles("history/damping", &f.progress.Damping)
+		doubles("history/damping", false, &f.progress.Damping)
 		singles("history/s", &h.S)
 		singles("history/y", &h.Y)
 	}
 }
 
 // Save writes the fit to a file. An earlier file of that name is replaced only by a complete new one.
-func (f *Fit) Save(path string) error { return atomicfile.Write(path, f.Write) }
+//
+// If the fit is a shard, all its processes must call Save. Rank 0 then writes the whole fit, taking the others' rows
+// a stretch at a time. It leaves out the optimiser's history, which is tied to the number of processes.
+func (f *Fit) Save(path string) error {
+	peers, written := f.Data.Peers(), false
+	var err error
+	if peers.Rank() == 0 {
+		err = atomicfile.Write(path, func(w io.Writer) error {
+			written = true
+			return f.Write(w)
+		})
+	}
+	if !written && peers.Size() > 1 {
+		err = errors.Join(err, f.Write(io.Discard))
+	}
+	return agreed(peers, err)
+}
 
-// Write writes the fit as [Fit.Save] does.
+// Write writes the fit as [Fit.Save] does. Of a shard's processes, only rank 0 writes anything that can be read.
 func (f *Fit) Write(w io.Writer) error {
+	if f.Data.Shard != nil {
+		f = new(*f)
+		f.progress.History = nil
+	}
 	head := header{Version: FormatVersion, Fit: f, Progress: &f.progress, Rate: f.Data.Rate}
 	for _, c := range f.Data.Columns {
-		head.Columns = append(head.Columns, savedColumn{c.Name, c.Text})
-	}
-	archive := zip.NewWriter(w)
-	var err error
-	add := func(name string, write func(io.Writer) error) {
-		var entry io.Writer
-		if err == nil {
-			entry, err = archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
+		saved := savedColumn{Name: c.Name}
+		if !c.Numeric() {
+			table.Funnel(f.Data, c.Text, func(labels []string) { saved.Text = append(saved.Text, labels...) })
 		}
-		if err == nil {
-			err = write(entry)
-		}
+		head.Columns = append(head.Columns, saved)
 	}
-	add(headerEntry, func(w io.Writer) error { return json.NewEncoder(w).Encode(head) })
-	f.arrays(
-		func(name string, a *[]float64) { add(name, func(w io.Writer) error { return writeArray(w, *a) }) },
-		func(name string, a *[]float32) { add(name, func(w io.Writer) error { return writeArray(w, *a) }) },
-	)
-	return errors.Join(err, archive.Close())
+	entries := entryWriter{archive: zip.NewWriter(w)}
+	if entries.begin(headerEntry); entries.err == nil {
+		entries.err = json.NewEncoder(entries.entry).Encode(head)
+	}
+	f.arrays(func(name string, byRow bool, a *[]float64) {
+		if entries.begin(name); byRow {
+			table.Funnel(f.Data, *a, func(values []float64) { writeArray(&entries, values) })
+		} else {
+			writeArray(&entries, *a)
+		}
+	}, func(name string, a *[]float32) {
+		entries.begin(name)
+		writeArray(&entries, *a)
+	})
+	return errors.Join(entries.err, entries.archive.Close())
+}
+
+// entryWriter writes entries until the first error.
+type entryWriter struct {
+	archive *zip.Writer
+	entry   io.Writer
+	buffer  []byte
+	err     error
+}
+
+func (w *entryWriter) begin(name string) {
+	if w.err == nil {
+		w.entry, w.err = w.archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
+	}
 }
 
 // arrayChunk is the number of values that are converted at a time.
 const arrayChunk = 1 << 14
 
-func writeArray[T float32 | float64](w io.Writer, values []T) (err error) {
-	var buffer []byte
+func writeArray[T float32 | float64](w *entryWriter, values []T) {
 	for chunk := range slices.Chunk(values, arrayChunk) {
-		if buffer, err = binary.Append(buffer[:0], binary.LittleEndian, chunk); err != nil {
-			return err
+		if w.err == nil {
+			w.buffer, w.err = binary.Append(w.buffer[:0], binary.LittleEndian, chunk)
 		}
-		if _, err = w.Write(buffer); err != nil {
-			return err
+		if w.err == nil {
+			_, w.err = w.entry.Write(w.buffer)
 		}
 	}
-	return nil
 }
 
 // Open reads a saved fit.
-func Open(path string) (*Fit, error) {
+func Open(path string) (*Fit, error) { return OpenShard(path, nil) }
+
+// OpenShard reads a saved fit, and keeps only a shard's rows of it. If the shard is nil, or is that of a table of
+// another length, it keeps all.
+func OpenShard(path string, shard *table.Shard) (*Fit, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -107,7 +148,7 @@ func Open(path string) (*Fit, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := Read(file, info.Size())
+	f, err := read(file, info.Size(), shard)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -115,14 +156,16 @@ func Open(path string) (*Fit, error) {
 }
 
 // Read reads a fit of the given number of bytes.
-func Read(r io.ReaderAt, size int64) (*Fit, error) {
+func Read(r io.ReaderAt, size int64) (*Fit, error) { return read(r, size, nil) }
+
+func read(r io.ReaderAt, size int64, shard *table.Shard) (*Fit, error) {
 	damaged := func(err error) error { return fmt.Errorf("not a fit, or a damaged or cut-off one: %w", err) }
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
 		return nil, damaged(err)
 	}
 	entries := entryReader{archive: archive, limit: size}
-	text := readArray[byte](&entries, headerEntry)
+	text := readArray[byte](&entries, headerEntry, nil)
 	var version struct{ Version int }
 	if entries.err == nil {
 		entries.err = json.Unmarshal(text, &version)
@@ -142,14 +185,41 @@ func Read(r io.ReaderAt, size int64) (*Fit, error) {
 	for _, c := range head.Columns {
 		f.Data.Columns = append(f.Data.Columns, table.Column{Name: c.Name, Text: c.Text})
 	}
-	f.arrays(
-		func(name string, a *[]float64) { *a = readArray[float64](&entries, name) },
-		func(name string, a *[]float32) { *a = readArray[float32](&entries, name) },
-	)
+	if shard != nil && savedRows(archive, head.Columns) == shard.AllRows {
+		f.narrow(shard)
+	}
+	f.arrays(func(name string, byRow bool, a *[]float64) {
+		if byRow {
+			*a = readArray[float64](&entries, name, f.Data.Shard)
+		} else {
+			*a = readArray[float64](&entries, name, nil)
+		}
+	}, func(name string, a *[]float32) { *a = readArray[float32](&entries, name, nil) })
 	if err := errors.Join(entries.err, f.check()); err != nil {
 		return nil, damaged(err)
 	}
 	return f, nil
+}
+
+// savedRows is the length of a saved fit's first column.
+func savedRows(archive *zip.Reader, columns []savedColumn) int {
+	if info, err := fs.Stat(archive, "data/0"); err == nil {
+		return int(info.Size() / 8)
+	}
+	if len(columns) == 0 {
+		return 0
+	}
+	return len(columns[0].Text)
+}
+
+// narrow makes a fit whose arrays are still to be read a shard. What is tied to all the rows is found again.
+func (f *Fit) narrow(shard *table.Shard) {
+	f.Data.Shard, f.progress.History, f.Response = shard, nil, nil
+	for i, c := range f.Data.Columns {
+		if len(c.Text) == shard.AllRows {
+			f.Data.Columns[i] = (&table.Table{Columns: []table.Column{c}}).Take(shard.Places).Columns[0]
+		}
+	}
 }
 
 // check looks for what an edited header could make inconsistent, beyond what [Restore] finds.
@@ -178,7 +248,8 @@ type entryReader struct {
 	err     error
 }
 
-func readArray[T byte | float32 | float64](r *entryReader, name string) []T {
+// readArray reads an entry, or a shard's rows of it.
+func readArray[T byte | float32 | float64](r *entryReader, name string, shard *table.Shard) []T {
 	if r.err != nil {
 		return nil
 	}
@@ -195,12 +266,41 @@ func readArray[T byte | float32 | float64](r *entryReader, name string) []T {
 		r.err = fmt.Errorf("%s is larger than the file", name)
 		return nil
 	}
-	values := make([]T, info.Size()/int64(binary.Size(T(0))))
-	for chunk := range slices.Chunk(values, arrayChunk) {
-		if r.err = binary.Read(entry, binary.LittleEndian, chunk); r.err != nil {
-			return nil
-		}
+	count := int(info.Size()) / binary.Size(T(0))
+	var values []T
+	if shard == nil {
+		values = make([]T, count)
+		r.err = fill(entry, values)
+	} else {
+		values, r.err = readRows[T](entry, count/shard.AllRows, shard)
+	}
+	if r.err != nil {
+		return nil
 	}
 	_, r.err = io.Copy(io.Discard, entry) // the checksum is tested at the end
 	return values
+}
+
+func fill[T byte | float32 | float64](r io.Reader, values []T) error {
+	for chunk := range slices.Chunk(values, arrayChunk) {
+		if err := binary.Read(r, binary.LittleEndian, chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readRows reads all rows of the given width, a stretch at a time, and keeps the shard's.
+func readRows[T byte | float32 | float64](r io.Reader, width int, shard *table.Shard) ([]T, error) {
+	rows, places := arrayChunk/(width+1)+1, shard.Places
+	kept, stretch := make([]T, 0, len(places)*width), make([]T, rows*width)
+	for from := 0; from < shard.AllRows; from += rows {
+		if err := fill(r, stretch[:min(rows, shard.AllRows-from)*width]); err != nil {
+			return nil, err
+		}
+		for ; len(places) > 0 && places[0] < from+rows; places = places[1:] {
+			kept = append(kept, stretch[(places[0]-from)*width:][:width]...)
+		}
+	}
+	return kept, nil
 }

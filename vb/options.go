@@ -34,17 +34,6 @@ const Never = -1.0
 // DefaultSweeps is the default of [Options.Sweeps].
 const DefaultSweeps = 20_000
 
-// Reducer adds numbers over all the processes that share a fit, each of which holds its own rows.
-type Reducer interface {
-	// Sum replaces x by the sum of every process's x. All get the same bits.
-	Sum(x []float64) error
-}
-
-// alone is the reducer of a single process.
-type alone struct{}
-
-func (alone) Sum([]float64) error { return nil }
-
 // Progress is the state of a fit after a sweep.
 type Progress struct {
 	Stage  string
@@ -77,8 +66,6 @@ type Options struct {
 	Bare bool
 	// Kernels are loops generated for this graph.
 	Kernels tile.Kernels
-	// Reducer joins this process to others that hold the rest of the rows.
-	Reducer Reducer
 
 	// Report is called after each sweep.
 	Report func(Progress)
@@ -116,9 +103,6 @@ func (o Options) withDefaults() (Options, error) {
 	}
 	if o.Path == "" {
 		o.Path = simd.Best().String()
-	}
-	if o.Reducer == nil {
-		o.Reducer = alone{}
 	}
 	if o.CheckpointEvery == 0 {
 		o.CheckpointEvery = 10 * time.Second

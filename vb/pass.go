@@ -1,6 +1,9 @@
 package vb
 
-import "example.com/ensemble/vb/simd"
+import (
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb/simd"
+)
 
 const (
 	tilesPerChunk = 4
@@ -10,11 +13,11 @@ const (
 // passes runs jobs over all tiles and adds up their sums. The tiles are cut into chunks by the size of the problem
 // alone, and the chunks' sums are added in order, so the result does not depend on the number of threads.
 type passes struct {
-	path    simd.Path
-	reducer Reducer
-	tiles   int
-	sums    [][]float64 // by chunk
-	crew    *crew
+	path  simd.Path
+	peers table.Peers
+	tiles int
+	sums  [][]float64 // by chunk
+	crew  *crew
 
 	current pass
 	chunk   func(thread, chunk int)
@@ -34,10 +37,10 @@ func (p pass) programSums() int {
 	return p.program.sums
 }
 
-func newPasses(path simd.Path, reducer Reducer, grid rowGrid, mostSums int) *passes {
+func newPasses(path simd.Path, peers table.Peers, grid rowGrid, mostSums int) *passes {
 	// With many sums, as for many groups, adding the chunks must not cost more than the rows do.
 	chunks := min((grid.tiles+tilesPerChunk-1)/tilesPerChunk, maxChunks, max(2, (1<<18+8*grid.rows)/(mostSums+1)))
-	p := &passes{path: path, reducer: reducer, tiles: grid.tiles, sums: make([][]float64, chunks)}
+	p := &passes{path: path, peers: peers, tiles: grid.tiles, sums: make([][]float64, chunks)}
 	p.chunk = p.runChunk
 	return p
 }
@@ -76,9 +79,7 @@ func (p *passes) run(job pass) ([]float64, error) {
 		for _, sums := range p.sums[1:] {
 			p.path.Axpy(total, total, 1, sums[:len(total)])
 		}
-		if err := p.reducer.Sum(total[:count]); err != nil {
-			return nil, err
-		}
+		p.peers.Sum(total[:count])
 	}
 	if job.program != nil {
 		job.program.after(total)

@@ -39,7 +39,7 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 			}
 		}
 	}
-	passes := newPasses(e.path, e.options.Reducer, e.data.rowGrid, p.sums)
+	passes := newPasses(e.path, e.table.Peers(), e.data.rowGrid, p.sums)
 	defer passes.start(threads)()
 	_, err := passes.run(pass{program: p, tile: func(thread, tile int, _ []float64) {
 		p.run(thread, tile)

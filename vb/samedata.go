@@ -16,7 +16,8 @@ func (f *Fit) LearnedFrom(data *table.Table) bool {
 	if f.Graph.Sequence != "" {
 		names = append(names, f.Graph.Sequence)
 	}
-	return data.Rows() == f.Data.Rows() && !slices.ContainsFunc(names, func(name string) bool { return !sameColumn(f.Data, data, name) })
+	same := data.Rows() == f.Data.Rows() && !slices.ContainsFunc(names, func(name string) bool { return !sameColumn(f.Data, data, name) })
+	return !data.Anywhere(!same)
 }
 
 // Comparable is an error unless two fits' costs are those of the same observations.

@@ -195,10 +195,11 @@ func (l *learner) attend(ctx context.Context) error {
 	if l.nextCheckpoint.IsZero() {
 		l.nextCheckpoint = began.Add(l.options.CheckpointEvery / 20)
 	}
-	if began.Before(l.nextCheckpoint) {
+	if !l.table.Anywhere(!began.Before(l.nextCheckpoint)) {
 		return nil
 	}
 	err := l.options.Checkpoint(l.Fit())
+	l.tidy()
 	l.nextCheckpoint = time.Now().Add(max(l.options.CheckpointEvery, 20*time.Since(began)))
 	return err
 }

@@ -29,6 +29,13 @@ type starter struct {
 // Start gives each latent, other than the named ones, its declared starting value, or else one that suits the size
 // and offset of the data; see [model.Suggester]. Where equal values would stay equal, the start is random.
 func (e *Engine) Start(rng *rand.Rand, except ...string) error {
+	if e.table.Shard != nil {
+		return e.startShard(rng, except)
+	}
+	return e.startOwn(rng, except)
+}
+
+func (e *Engine) startOwn(rng *rand.Rand, except []string) error {
 	s := starter{Engine: e, rng: rng, open: map[*model.Var]bool{}, leads: map[*model.Var]bool{}}
 	s.hints, s.freedom = map[*model.Var]model.Hint{}, map[*model.Var]float64{}
 	for _, v := range e.random {
@@ -118,28 +125,10 @@ func (s *starter) place(v *model.Var) error {
 			means[i] = mean
 		}
 	}
-	for i := range sds {
-		sds[i] *= startSD
-	}
-	if err := s.agree(sds); err != nil {
-		return err
-	}
-	if !shape.PerRow {
-		if err := s.agree(means); err != nil {
-			return err
-		}
+	for i := range sds { // rows may share one precision, so all processes need the same
+		sds[i] = startSD * s.table.Total(sds[i]) / float64(s.table.Peers().Size())
 	}
 	return s.Set(v.Name, means, sds)
-}
-
-// agree replaces values by their mean over the processes that share the fit.
-func (s *starter) agree(values []float64) error {
-	sums := append(slices.Clone(values), 1)
-	err := s.options.Reducer.Sum(sums)
-	for i := range values {
-		values[i] = sums[i] / sums[len(values)]
-	}
-	return err
 }
 
 // warmSweeps is the longest warm-up.

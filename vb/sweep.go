@@ -57,6 +57,7 @@ func (l *learner) prepare() error {
 	if l.passes != nil {
 		return nil
 	}
+	l.tidy()
 	threads := l.options.Threads
 	l.newton = l.lowerNewton()
 	for _, p := range []*program{l.sweep, l.newton} {
@@ -83,7 +84,7 @@ func (l *learner) prepare() error {
 	l.adoptOptimiser()
 	recorded := l.History.trialSums()
 	l.sums = make([]float64, recorded+len(l.chains))
-	l.passes = newPasses(l.path, l.options.Reducer, l.data.rowGrid, max(l.sweep.sums, l.newton.sums)+len(l.sums))
+	l.passes = newPasses(l.path, l.table.Peers(), l.data.rowGrid, max(l.sweep.sums, l.newton.sums)+len(l.sums))
 	l.crew = l.passes.bandCrew()
 	l.jobs.move = pass{tile: func(_, tile int, _ []float64) { l.moveMean(tile) }}
 	l.jobs.evaluate = pass{program: l.sweep, tile: l.evaluateTile}
@@ -187,9 +188,7 @@ func (l *learner) evaluateChains() error {
 		c.aimAt(l.t)
 		entropies[i] = c.invert(l.crew)
 	}
-	if err := l.options.Reducer.Sum(entropies); err != nil {
-		return err
-	}
+	l.table.Peers().Sum(entropies)
 	if err := l.collect(l.jobs.evaluate); err != nil {
 		return err
 	}

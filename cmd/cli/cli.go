@@ -16,6 +16,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/separate"
 )
 
@@ -64,7 +65,9 @@ func register[T any, P interface {
 type console struct {
 	ctx            context.Context // ends at Ctrl-C or SIGTERM
 	stdout, stderr io.Writer
-	given          []string // the flags on the command line, without dashes
+	given          []string    // the flags on the command line, without dashes
+	peers          table.Peers // the ranks of an MPI job, if there are several
+	apart          int         // the processes that mpirun has started, in a build that cannot join them
 }
 
 // notef writes a line to standard error.
@@ -95,7 +98,8 @@ func Main() { runProcess(commands) }
 func runProcess(offered []entry) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(run(&console{ctx: ctx, stdout: os.Stdout, stderr: os.Stderr}, offered, os.Args[1:]))
+	c := &console{ctx: ctx, stdout: os.Stdout, stderr: os.Stderr}
+	launch(c, func() error { return execute(c, offered, os.Args[1:]) })
 }
 
 // Run runs one command line, without the program's name, and returns the exit status: 0, 1 for a failure, or 2 for
@@ -105,10 +109,22 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 }
 
 func run(c *console, offered []entry, args []string) int {
+	return c.conclude(execute(c, offered, args))
+}
+
+func execute(c *console, offered []entry, args []string) error {
 	chosen, err := parse(c, offered, args)
-	if chosen != nil {
-		err = chosen.run(c)
+	if chosen == nil {
+		return err
 	}
+	if err := c.checkShared(chosen); err != nil {
+		return err
+	}
+	return chosen.run(c)
+}
+
+// conclude reports how a command ended, and returns the exit status.
+func (c *console) conclude(err error) int {
 	if err == nil {
 		return 0
 	}

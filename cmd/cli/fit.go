@@ -66,7 +66,7 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 	if j.options.Kernels, err = matching(c, kernels, j); err != nil {
 		return err
 	}
-	j.checkpointTo(x.Out)
+	j.checkpointTo(c, x.Out)
 	done := showProgress(c, &j.options, x.Verbose)
 	var fit *vb.Fit
 	if x.Resume != "" {
@@ -77,6 +77,9 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 	done()
 	if x.Resume == "" {
 		j.noteCutSearch(c, fit)
+	}
+	if fit != nil && fit.Data.AllRows() < j.data.AllRows() {
+		c.notef("the fit holds a sample of %d of the %d rows so far", fit.Data.AllRows(), j.data.AllRows())
 	}
 	return saveLearned(c, fit, err, x.Out)
 }
@@ -97,7 +100,7 @@ func (x *learnArguments) prepare(c *console, from origin) (j job, err error) {
 	if j.options, err = x.learnFlags.options(); err != nil {
 		return j, err
 	}
-	if j.data, err = x.load(c, x.Data); err != nil {
+	if j.data, err = x.loadShare(c, x.Data); err != nil {
 		return j, err
 	}
 	j.model, err = from.model(c, j.data)
@@ -114,9 +117,10 @@ func (j job) noteCutSearch(c *console, fit *vb.Fit) {
 	}
 }
 
-func (j *job) checkpointTo(path string) {
-	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() { // a pipe takes only one fit
-		j.options.Checkpoint = func(f *vb.Fit) error { return f.Save(path) }
+func (j *job) checkpointTo(c *console, path string) {
+	info, err := os.Stat(path)
+	if table.Exchange(j.data.Peers(), err != nil || info.Mode().IsRegular())[0] { // a pipe takes only one fit
+		j.options.Checkpoint = func(f *vb.Fit) error { return c.save(f, path) }
 	}
 }
 
@@ -125,7 +129,7 @@ func saveLearned(c *console, fit *vb.Fit, failure error, path string) error {
 	if fit == nil || failure != nil && c.ctx.Err() == nil {
 		return failure
 	}
-	if err := fit.Save(path); err != nil {
+	if err := c.save(fit, path); err != nil {
 		return err
 	}
 	if failure != nil {

@@ -16,7 +16,7 @@ import (
 // resume continues a saved fit of the model: exactly if nothing has changed, and otherwise from its weights.
 func resume(c *console, path string, j job) (*vb.Fit, error) {
 	m, data, o := j.model, j.data, j.options
-	fit, err := openFit(path)
+	fit, err := openShare(path, data)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (j job) search(c *console) (models.Selection, error) {
 		return models.Selection{Best: fit}, err
 	}
 	_, chosen, err := models.Describe(fit)
-	only := models.Candidate{Settings: chosen, Rows: j.data.Rows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged}
+	only := models.Candidate{Settings: chosen, Rows: j.data.AllRows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged}
 	return models.Selection{Best: fit, Tried: []models.Candidate{only}}, err
 }
 

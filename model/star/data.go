@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"go.starlark.net/starlark"
-	"gonum.org/v1/gonum/stat"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
@@ -21,8 +20,8 @@ func init() {
 		return a.graph.Index(a.columnName(a.String("column")))
 	})
 	add("column_names", func(a *Args) starlark.Value { return stringList(a.numericNames()) })
-	add("column_mean", statistic(func(x []float64) float64 { return stat.Mean(x, nil) }))
-	add("column_sd", statistic(func(x []float64) float64 { return stat.PopStdDev(x, nil) }))
+	add("column_mean", statistic(func(mean, _ float64) float64 { return mean }))
+	add("column_sd", statistic(func(_, sd float64) float64 { return sd }))
 	add("data", (*Args).extra)
 	add("param", (*Args).param)
 }
@@ -96,18 +95,18 @@ func (r *run) input(columns []string) *model.Var {
 }
 
 // statistic gives a number for one column and a list for a list of them. Holes are left out.
-func statistic(of func([]float64) float64) builtin {
+func statistic(of func(mean, sd float64) float64) builtin {
 	return func(a *Args) starlark.Value {
 		a.needData()
 		given := a.value("columns")
 		var results []starlark.Value
 		for _, name := range a.columnNames(items(given)) {
 			column, _ := a.graph.Data().Column(name) // columnNames has reported any fault
-			seen := slices.DeleteFunc(slices.Clone(column.Values), math.IsNaN)
-			if len(seen) == 0 {
+			mean, sd, seen := a.graph.Data().Moments(column.Values)
+			if seen == 0 {
 				a.Failf("column %q holds no numbers", name)
 			}
-			results = append(results, starlark.Float(of(seen)))
+			results = append(results, starlark.Float(of(mean, sd)))
 		}
 		if given.Type() == "string" && len(results) == 1 {
 			return results[0]

@@ -133,7 +133,7 @@ func (n *node) checkDataPositive() error {
 				x = s.Apply(x)
 			}
 			if x <= 0 {
-				return fmt.Errorf("it must be positive, and column %q, row %d gives %v", name, row+1, x)
+				return fmt.Errorf("it must be positive, and column %q, row %d gives %v", name, n.run.graph.Data().Place(row)+1, x)
 			}
 		}
 	}

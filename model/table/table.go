@@ -30,6 +30,8 @@ type Table struct {
 	Rate float64
 	// FileRows is the number of rows in the file that was read, whichever of them Options.Keep chose.
 	FileRows int
+	// Shard is set if other processes hold the rest of the rows.
+	Shard *Shard
 }
 
 // FromRows makes a table of row-major values, one name a column.
@@ -113,10 +115,10 @@ func (t *Table) NumericNames() []string {
 	return names
 }
 
-// Take returns a table of the given rows, in that order.
+// Take returns a table of the given rows, in that order. It is no shard, even if t is.
 func (t *Table) Take(rows []int) *Table {
 	out := *t
-	out.Columns = slices.Clone(t.Columns)
+	out.Columns, out.Shard = slices.Clone(t.Columns), nil
 	for j, c := range t.Columns {
 		out.Columns[j].Values, out.Columns[j].Text = pick(c.Values, rows), pick(c.Text, rows)
 	}

@@ -1,0 +1,238 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Shard says which rows of a longer table a table holds, and which processes hold the rest.
+type Shard struct {
+	Peers Peers
+	// Places are the rows' numbers in the whole table, from 0 and rising. Each number belongs to one process.
+	Places  []int
+	AllRows int
+}
+
+// Peers are the processes that share the table; that is this one alone unless it is a shard.
+func (t *Table) Peers() Peers {
+	if t == nil || t.Shard == nil {
+		return alone{}
+	}
+	return t.Shard.Peers
+}
+
+// AllRows is the number of rows in all processes.
+func (t *Table) AllRows() int {
+	if t.Shard == nil {
+		return t.Rows()
+	}
+	return t.Shard.AllRows
+}
+
+// Place is a row's number in the whole table.
+func (t *Table) Place(row int) int {
+	if t.Shard == nil {
+		return row
+	}
+	return t.Shard.Places[row]
+}
+
+// LoadShard reads this process's share of a file: every nth row or, if a column of sequence labels is named, a run of
+// whole sequences.
+func LoadShard(path string, o Options, sequence string, p Peers) (*Table, error) {
+	if path == "-" {
+		return nil, errors.New("several processes cannot share standard input; give them a file")
+	}
+	o.Keep = func(row int) bool { return row%p.Size() == p.Rank() }
+	if sequence != "" {
+		cuts, err := cutSequences(path, o, sequence, p.Size())
+		if err != nil {
+			return nil, err
+		}
+		o.Keep = func(row int) bool { return row >= cuts[p.Rank()] && row < cuts[p.Rank()+1] }
+	}
+	t, err := Load(path, o)
+	if err != nil {
+		return nil, err
+	}
+	if t.FileRows < p.Size() {
+		return nil, fmt.Errorf("%s: %d processes cannot share %d rows", path, p.Size(), t.FileRows)
+	}
+	if shapes := Exchange(p, fmt.Sprint(t.FileRows, namesOf(t.Columns))); len(slices.Compact(shapes)) > 1 {
+		return nil, fmt.Errorf("%s is not the same file for all processes", path)
+	}
+	t.Shard = &Shard{Peers: p, AllRows: t.FileRows}
+	for row := range t.FileRows {
+		if o.Keep(row) {
+			t.Shard.Places = append(t.Shard.Places, row)
+		}
+	}
+	return t, nil
+}
+
+// cutSequences returns the bounds of that many runs of whole sequences, as even in length as their starts allow.
+func cutSequences(path string, o Options, sequence string, runs int) ([]int, error) {
+	o.Keep, o.Notify, o.Columns, o.Labels = nil, nil, []string{sequence}, []string{sequence}
+	t, err := Load(path, o)
+	if err != nil {
+		return nil, err
+	}
+	labels, err := t.Column(sequence)
+	if err != nil {
+		return nil, err
+	}
+	var starts []int
+	current, started := "", map[string]bool{}
+	for row, label := range labels.Text {
+		if row > 0 && (label == "" || label == current) {
+			continue
+		}
+		if started[label] {
+			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together", labels.Name, row+1, label)
+		}
+		current, started[label], starts = label, true, append(starts, row)
+	}
+	if len(starts) < runs {
+		return nil, fmt.Errorf("each process takes whole sequences, and column %q has only %d for %d processes", labels.Name, len(starts), runs)
+	}
+	cuts, next := []int{0}, 0
+	for run := 1; run < runs; run++ {
+		even := cuts[run-1] + (t.Rows()-cuts[run-1])/(runs-run+1)
+		for next++; next < len(starts)-(runs-run) && starts[next+1]-even < even-starts[next]; {
+			next++
+		}
+		cuts = append(cuts, starts[next])
+	}
+	return append(cuts, t.Rows()), nil
+}
+
+// Sample returns about the given number of rows, spread evenly by the golden ratio, and their numbers in t. A larger
+// sample holds a smaller one. The sample of a shard is a shard of the whole table's sample.
+func (t *Table) Sample(size int) (sample *Table, rows []int) {
+	s, row := &Shard{Peers: t.Peers()}, 0
+	for place := range t.AllRows() {
+		_, turn := math.Modf(float64(place) * math.Phi)
+		chosen, own := turn*float64(t.AllRows()) < float64(size), row < t.Rows() && t.Place(row) == place
+		if chosen && own {
+			rows, s.Places = append(rows, row), append(s.Places, s.AllRows)
+		}
+		if chosen {
+			s.AllRows++
+		}
+		if own {
+			row++
+		}
+	}
+	if sample = t.Take(rows); t.Shard != nil {
+		sample.Shard = s
+	}
+	return sample, rows
+}
+
+// Whole returns, in every process, the table of all rows.
+func (t *Table) Whole() *Table {
+	if t.Shard == nil {
+		return t
+	}
+	whole := *t
+	whole.Shard, whole.Columns = nil, slices.Clone(t.Columns)
+	for j, c := range t.Columns {
+		if c.Numeric() {
+			whole.Columns[j].Values = Join(t, c.Values)
+		} else {
+			whole.Columns[j].Text = Join(t, c.Text)
+		}
+	}
+	return &whole
+}
+
+// Join is given values for the table's rows, one row after another, and returns those of all processes' rows.
+func Join[T float64 | string](t *Table, values []T) []T {
+	if t.Shard == nil {
+		return values
+	}
+	return merge(t.Shard, values, 0, t.Shard.AllRows, true)
+}
+
+// funnelValues is about the most values that rank 0 holds of other processes' at a time.
+const funnelValues = 1 << 18
+
+// Funnel is [Join] for rank 0 alone, which takes the values a stretch at a time.
+func Funnel[T float64 | string](t *Table, values []T, take func([]T)) {
+	if t.Shard == nil {
+		take(values)
+		return
+	}
+	stretch := max(funnelValues/max(slices.Max(Exchange(t.Peers(), t.Shard.width(len(values)))), 1), 1)
+	for from := 0; from < t.Shard.AllRows; from += stretch {
+		if merged := merge(t.Shard, values, from, min(from+stretch, t.Shard.AllRows), false); t.Peers().Rank() == 0 {
+			take(merged)
+		}
+	}
+}
+
+// width is the number of values in each row.
+func (s *Shard) width(values int) int { return values / max(len(s.Places), 1) }
+
+func merge[T float64 | string](s *Shard, values []T, from, to int, toAll bool) (merged []T) {
+	type part struct {
+		Places []int
+		Values []T
+	}
+	first, _ := slices.BinarySearch(s.Places, from)
+	end, _ := slices.BinarySearch(s.Places, to)
+	width := s.width(len(values))
+	for _, p := range gather(s.Peers, part{s.Places[first:end], values[first*width : end*width]}, toAll) {
+		for i, place := range p.Places {
+			if merged == nil {
+				width = len(p.Values) / len(p.Places)
+				merged = make([]T, (to-from)*width)
+			}
+			copy(merged[(place-from)*width:], p.Values[i*width:][:width])
+		}
+	}
+	return merged
+}
+
+// Total is the sum of every process's x.
+func (t *Table) Total(x float64) float64 {
+	if t.Shard == nil {
+		return x
+	}
+	sum := []float64{x}
+	t.Peers().Sum(sum)
+	return sum[0]
+}
+
+// Anywhere reports whether a condition holds in any process.
+func (t *Table) Anywhere(holds bool) bool {
+	if holds {
+		return t.Total(1) > 0
+	}
+	return t.Total(0) > 0
+}
+
+// Moments returns the mean and population sd of the values that are not NaN, in all processes, and their number.
+func (t *Table) Moments(values []float64) (mean, sd float64, seen int) {
+	type moments struct{ Count, Mean, Squares float64 }
+	var own moments
+	for _, x := range values {
+		if !math.IsNaN(x) {
+			own.Count++
+			gap := x - own.Mean
+			own.Mean += gap / own.Count
+			own.Squares += gap * (x - own.Mean)
+		}
+	}
+	parts := Exchange(t.Peers(), own)
+	all := parts[0]
+	for _, part := range parts[1:] {
+		if part.Count > 0 {
+			gap, share := part.Mean-all.Mean, part.Count/(all.Count+part.Count)
+			all = moments{all.Count + part.Count, all.Mean + share*gap, all.Squares + part.Squares + all.Count*share*gap*gap}
+		}
+	}
+	return all.Mean, math.Sqrt(all.Squares / max(all.Count, 1)), int(all.Count)
+}
