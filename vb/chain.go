@@ -1,6 +1,7 @@
 package vb
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -8,6 +9,9 @@ import (
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/band"
 )
+
+// MaxBand is the most earlier unknowns to which a joint posterior ties a row. The work grows with its square.
+const MaxBand = 4096
 
 // chain serves a block that is read at a lag. Its rows are coupled, so its covariance is found before a pass and its
 // gradients are gathered after it. The learner's steps hold its precision's target, not the way there.
@@ -32,7 +36,10 @@ func newChain(b *block, d *dataset) *chain {
 
 // chainBelief reads a block at each lag that the graph uses.
 func (v *View) chainBelief(b *block, q *belief, mean field) {
-	b.chain.engine = v.engine
+	if b.chain.engine = v.engine; b.form == FormBanded && b.lag*b.size > MaxBand {
+		panic(expr.SizeError(fmt.Sprintf("its lag of %d times its %d unknowns a row is over %d, the most for a joint posterior; use a diagonal one",
+			b.lag, b.size, MaxBand)))
+	}
 	for i := range v.paths.several {
 		if v.engine.blockOf[i.v] == b && i.lag <= b.lag {
 			q.lags = append(q.lags, i.lag)
@@ -150,16 +157,11 @@ func (c *chain) shape() band.Shape {
 }
 
 // prepare compiles the solver, the first time that it is needed.
-func (c *chain) prepare() error {
-	if c.solver != nil || c.block.form != FormBanded {
-		return nil
+func (c *chain) prepare() (err error) {
+	if c.solver == nil && c.block.form == FormBanded {
+		c.solver, err = band.New(c.shape(), c.load, c.engine.tileOptions(), c.engine.options.Threads)
 	}
-	solver, err := band.New(c.shape(), c.load, c.engine.tileOptions(), c.engine.options.Threads)
-	if err != nil {
-		return c.block.vars[0].Errorf("%w", err)
-	}
-	c.solver = solver
-	return nil
+	return err
 }
 
 // chainPrograms are the computations of the chains' solvers.

@@ -257,11 +257,12 @@ func TestChainSweepDoesNotAllocate(t *testing.T) {
 }
 
 func TestFaultsOfDelays(t *testing.T) {
-	data := table.FromRows([]string{"y"}, []float64{1, 2, 3})
+	data := table.FromRows([]string{"y"}, make([]float64, 4100))
 	for want, mean := range map[string]func(*model.Var) *model.Var{
-		"looks back 3 rows, but the longest sequence has only 3": func(s *model.Var) *model.Var { return nodes.Delay(s, 3) },
-		"a cycle needs a delay: s <- tanh":                       nodes.Tanh,
-		"lag must be":                                            func(s *model.Var) *model.Var { return nodes.Delay(s, 0) },
+		"4100 rows, but the longest sequence has only 4100": func(s *model.Var) *model.Var { return nodes.Delay(s, 4100) },
+		"the most for a joint posterior":                    func(s *model.Var) *model.Var { return nodes.Delay(s, MaxBand+1) },
+		"a cycle needs a delay: s <- tanh":                  nodes.Tanh,
+		"lag must be":                                       func(s *model.Var) *model.Var { return nodes.Delay(s, 0) },
 	} {
 		g := model.New(data)
 		s := g.Latent("s", nodes.Gaussian(mean(g.Ref("s")), g.SD(1)), model.Rows())

@@ -1,7 +1,6 @@
 package band
 
 import (
-	"fmt"
 	"math"
 
 	"example.com/ensemble/model/expr"
@@ -10,9 +9,8 @@ import (
 
 const lanes = tile.Lanes
 
-// The most scalars, lag times size, to which a row is tied: at all, since the work grows with the square of it, and
-// on the lanes.
-const widest, widestSeparator = 4096, 96
+// widestSeparator is the most scalars, lag times size, to which a row may be tied on the lanes.
+const widestSeparator = 96
 
 // A guarded pivot that falls under leastPivot times its accepted value returns to that value, or to its own size if
 // that is more. To stop at the limit would push the next pivot under it too, and so on down the series.
@@ -83,9 +81,6 @@ type method interface {
 
 // New makes a solver for the matrices that load writes, a tile at a time and on up to the given number of threads.
 func New(shape Shape, load func(tile int, rows []float64), o tile.Options, threads int) (*Solver, error) {
-	if shape.half() > widest {
-		return nil, fmt.Errorf("a lag of %d rows of %d latents is more than the %d that a joint posterior can span; make it diagonal", shape.Lag, shape.Size, widest)
-	}
 	s := &Solver{Shape: shape, load: load}
 	s.pivots, s.accepted, s.lifts = newTiled(s.Tiles, s.Size), newTiled(s.Tiles, s.Size), newTiled(s.Tiles, s.Size)
 	for range threads {
