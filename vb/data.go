@@ -135,8 +135,9 @@ func ColumnValues(t *table.Table, name string, levels []string) ([]float64, erro
 	}
 	values := make([]float64, c.Len())
 	for row := range values {
-		label, known := model.Label(c, row), false
-		if values[row], known = places[label]; !known {
+		label := model.Label(c, row)
+		place, known := places[label]
+		if values[row] = place; !known {
 			if values[row] = -1; err == nil {
 				err = fmt.Errorf("column %q, row %d: %w %q", name, t.Place(row)+1, errNewLabel, label)
 			}
