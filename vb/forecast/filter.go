@@ -43,6 +43,7 @@ type Filter struct {
 	state     belief                   // about what later rows will read
 	latest    *update
 	cost      float64
+	rival     *rival
 }
 
 // NewFilter starts a filter at the beginning of a sequence. Of the options it uses the seed, the threads and the path.
@@ -104,7 +105,7 @@ func (f *Filter) Step(t *table.Table, row int) error {
 		label = model.Label(c, row)
 	}
 	if f.age++; f.rows == 0 || label != f.label {
-		f.age, f.state = 0, belief{}
+		f.age, f.state, f.rival = 0, belief{}, nil
 	}
 	f.rows, f.label = f.rows+1, label
 	for v := range f.data {
@@ -181,18 +182,27 @@ func (f *Filter) absorb() (err error) {
 	if f.latest, err = f.update(f.readsHole()); err != nil {
 		return err
 	}
-	var all belief
-	if all, f.cost, err = f.latest.solve(); err != nil {
+	rivalCost := f.advanceRival()
+	if f.state, f.cost, err = f.advance(f.state, f.age); err != nil {
 		return err
+	}
+	return f.judgeRival(rivalCost)
+}
+
+// advance gives the latest row to a state that has taken so many before. It returns what later rows will read, and
+// the row's cost.
+func (f *Filter) advance(state belief, taken int) (belief, float64, error) {
+	all, cost, err := f.latest.solve(state, taken)
+	if err != nil {
+		return belief{}, 0, err
 	}
 	kept := slices.DeleteFunc(slices.Clone(all.unknowns), func(u unknown) bool {
 		return u.age < 0 || f.age-u.age >= f.depth(u.node) || f.idle(u)
 	})
 	if len(kept) > MaxState {
-		return fmt.Errorf("more than %d holes and latents are within reach of the model's lags", MaxState)
+		return belief{}, 0, fmt.Errorf("more than %d holes and latents are within reach of the model's lags", MaxState)
 	}
-	f.state = all.about(kept)
-	return nil
+	return all.about(kept), cost, nil
 }
 
 // idle reports whether an unknown stands for a value that was seen.

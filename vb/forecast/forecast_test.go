@@ -248,3 +248,29 @@ func TestFaultyRowsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// The state's sign shows only weakly, and hardly any noise lets it cross zero: one Gaussian would stay on its side.
+func TestFilterRegainsALostTrack(t *testing.T) {
+	var values []float64
+	for row := range 60 {
+		s := 2.0 - 4*float64(row/30)
+		values = append(values, float64(row/30), s*s, s)
+	}
+	data := table.FromRows([]string{"run", "square", "plain"}, values)
+	g := model.New(data)
+	g.Sequence = "run"
+	s := g.Latent("s", nodes.Gaussian(nodes.Delay(g.Ref("s"), 1), g.SD(0.01)), model.Rows())
+	g.Observe("square", nodes.Gaussian(nodes.Product(s, s), g.SD(0.1)))
+	g.Observe("plain", nodes.Gaussian(s, g.SD(0.5)))
+	e := must(vb.New(g, data, vb.Options{}))
+	if err := e.Set("s", data.Columns[2].Values, nil); err != nil {
+		t.Fatal(err)
+	}
+	f := must(forecast.NewFilter(must(e.Complete(t.Context(), vb.Stage{Name: "learning"})), vb.Options{}))
+	f.Sequence = "" // so that the change of sign comes unannounced
+	for row, want := range data.Columns[2].Values {
+		if step(t, f, data, row); row < 30 || row > 32 {
+			near(t, "the state", row, must(f.Marginal("s")).Mean[0], want, 0.05)
+		}
+	}
+}

@@ -96,7 +96,7 @@ func (s *starts) search(f *Filter) {
 }
 
 // fill starts the latest row's own unknowns, which follow those of earlier rows in the update.
-func (s *starts) fill(u *update, own []unknown) {
+func (s *starts) fill(u *update, state belief, own []unknown) {
 	if len(own) == 0 {
 		return
 	}
@@ -105,7 +105,7 @@ func (s *starts) fill(u *update, own []unknown) {
 	for i := range before {
 		before[i].age--
 	}
-	for n, place := range u.state.places(before) {
+	for n, place := range state.places(before) {
 		at, i := own[n], u.read+n
 		mean, precision, p, idle := u.base.element(i), u.precision.element(expr.Packed(i, i)), u.parts[at.node], u.idle(at)
 		for lane := range lanes {
@@ -121,7 +121,7 @@ func (s *starts) fill(u *update, own []unknown) {
 			}
 		}
 		if place >= 0 && !idle {
-			mean[lanes-1] = u.state.mean[place]
+			mean[lanes-1] = state.mean[place]
 		}
 	}
 }

@@ -34,6 +34,7 @@ type lagged struct {
 type update struct {
 	*Filter
 	holes      bool
+	nonlinear  bool // the precision's target depends on the unknowns
 	slots      []lagged
 	offsets    map[lagged]int
 	size, read int // of all unknowns, and of earlier rows'
@@ -84,9 +85,10 @@ func (u *update) learns(v *model.Var) bool {
 func (u *update) lowerSearch() error {
 	p := &u.search
 	cost, source := p.builder.Const(0), u.source(p)
-	var mean, covariance *expr.Expr
+	var tried, mean, covariance *expr.Expr
 	if u.size > 0 {
-		inverse, pivots := p.input("precision", u.precision).Inverse()
+		tried = p.input("precision", u.precision)
+		inverse, pivots := tried.Inverse()
 		mean = p.input("base", u.base).Sub(p.input("push", u.push).MatMul(inverse.Unpack(), u.size)).Frozen()
 		covariance = inverse.Frozen()
 		cost, source.joint = pivots.Log().Sum().Times(0.5), model.Joint(mean, covariance)
@@ -109,6 +111,7 @@ func (u *update) lowerSearch() error {
 				twice[expr.Packed(i, i)] = 2
 			}
 			slopes := expr.Gradient(cost.SumRows(), mean, covariance)
+			u.nonlinear = slices.ContainsFunc(expr.Order(slopes[1]), func(e *expr.Expr) bool { return e == tried })
 			u.mean, u.covariance = p.output(mean), p.output(covariance)
 			u.gradient, u.target = p.output(slopes[0]), p.output(slopes[1].Mul(p.builder.Const(twice...)))
 		}
@@ -125,11 +128,13 @@ func (u *update) unknowns() (all []unknown) {
 	return all
 }
 
-// solve returns the filter's state with the latest row's unknowns, given that row, and the row's cost.
-func (u *update) solve() (after belief, cost float64, err error) {
+// solve returns a state with the latest row's unknowns, given that row, and the row's cost. The state has taken so
+// many rows before.
+func (u *update) solve(state belief, taken int) (after belief, cost float64, err error) {
 	u.load()
+	u.age.spread(float64(taken))
 	unknowns := u.unknowns()
-	prior := u.state.about(unknowns[:u.read])
+	prior := state.about(unknowns[:u.read])
 	cost = -float64(u.size)/2 - float64(u.size-u.read)*math.Log(2*math.Pi)/2
 	clear(u.precision)
 	var precision *mat.SymDense
@@ -144,17 +149,17 @@ func (u *update) solve() (after belief, cost float64, err error) {
 		copy(u.base, u.priorMean)
 		copy(u.precision, u.priorPrecision)
 	}
-	u.starts.fill(u, unknowns[u.read:])
+	u.starts.fill(u, state, unknowns[u.read:])
 	if cost += u.descend(); math.IsNaN(cost) || math.IsInf(cost, 0) {
 		return after, 0, errors.New("its cost is not finite; check the scale of its values")
 	}
 	if u.size == 0 {
-		return u.state, cost, nil
+		return state, cost, nil
 	}
 	mean, covariance := make([]float64, u.size), make([]float64, expr.Triangle(u.size))
 	u.mean.read(mean, u.best)
 	u.covariance.read(covariance, u.best)
-	return u.state.revised(prior, precision, belief{unknowns, mean, unpack(covariance, u.size)}), cost, nil
+	return state.revised(prior, precision, belief{unknowns, mean, unpack(covariance, u.size)}), cost, nil
 }
 
 // load gives the programs the data that they read.
