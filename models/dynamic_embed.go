@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/vb"
@@ -125,10 +124,10 @@ func (d dynamic) countStates(data *table.Table, s Settings) (int, error) {
 	return min(max(states, fewestStates), mostStates, 2*len(c.names)+4), nil
 }
 
-// leading is a table's first rows, or the table itself if it has no more.
+// leading is a table's first rows, whole in every process, or all of it if it has no more.
 func leading(data *table.Table, rows int) *table.Table {
-	if data.Rows() <= rows {
-		return data
+	if data.AllRows() > rows {
+		data, _ = data.Where(func(place int) bool { return place < rows })
 	}
-	return data.Take(expr.Table(rows, func(row int) int { return row }))
+	return data.Whole()
 }

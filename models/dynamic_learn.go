@@ -51,10 +51,14 @@ func (d dynamic) fit(ctx context.Context, data *table.Table, s Settings, o vb.Op
 }
 
 // learn makes one fit, from the seed in the options. An exact number of sweeps are all of the final model and rows.
-func (d dynamic) learn(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
-	rng, r, rows := rand.New(rand.NewPCG(o.Seed, 0)), recipe{Model: d.name, Settings: s}, data
+func (d dynamic) learn(ctx context.Context, share *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
 	plain := o.Tolerance == vb.Never || s.Around != nil
-	if !plain && data.Rows() > 2*openingRows {
+	data, err := d.startingRows(share, plain)
+	if err != nil {
+		return nil, err
+	}
+	rng, r, rows := rand.New(rand.NewPCG(o.Seed, 0)), recipe{Model: d.name, Settings: s}, data
+	if !plain && data.AllRows() > 2*openingRows {
 		rows = leading(data, openingRows)
 	}
 	embedded, states, err := d.guess(rows, s)
@@ -63,6 +67,9 @@ func (d dynamic) learn(ctx context.Context, data *table.Table, s Settings, o vb.
 	}
 	if plain || !d.nonlinear && rows == data {
 		e, err := d.start(data, embedded.filled, states, s, r.stamping(o), rng)
+		if err == nil {
+			e, err = dealt(e, data, share, r.stamping(o))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -104,6 +111,9 @@ func (d dynamic) learn(ctx context.Context, data *table.Table, s Settings, o vb.
 	}
 	e.Load(posterior)
 	e.Follow(short)
+	if e, err = dealt(e, data, share, r.stamping(o)); err != nil {
+		return nil, err
+	}
 	return d.finish(ctx, e, r, dynamicStage)
 }
 

@@ -122,6 +122,9 @@ func TestRanksMatchOneProcess(t *testing.T) {
 		{"mixture", 600, true, "", stockLearning("mixture", Settings{Components: 3}), twenty, 1e-9},
 		{"regression", 600, true, "", stockLearning("regression", Settings{Target: "a"}), twenty, 1e-9},
 		{"regression to the end", 600, false, "", stockLearning("regression", Settings{Target: "a"}), vb.Options{}, 1e-9},
+		{"lds", 600, true, "run", stockLearning("lds", Settings{Sources: 2, Sequence: "run"}), twenty, 1e-9},
+		{"long lds", 8100, false, "run", stockLearning("lds", Settings{Sources: 1, Sequence: "run"}), vb.Options{Tolerance: 3e-3}, 1e-6},
+		{"ndfa", 300, false, "run", stockLearning("ndfa", Settings{Sources: 2, Hidden: 4, Sequence: "run"}), vb.Options{Tolerance: 1e-3}, 1e-6},
 		{"random walk", 600, false, "run", walkLearning, twenty, 1e-9},
 	} {
 		t.Run(c.name, func(t *testing.T) {

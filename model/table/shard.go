@@ -109,12 +109,19 @@ func cutSequences(path string, o Options, sequence string, runs int) ([]int, err
 }
 
 // Sample returns about the given number of rows, spread evenly by the golden ratio, and their numbers in t. A larger
-// sample holds a smaller one. The sample of a shard is a shard of the whole table's sample.
+// sample holds a smaller one.
 func (t *Table) Sample(size int) (sample *Table, rows []int) {
+	return t.Where(func(place int) bool {
+		_, turn := math.Modf(float64(place) * math.Phi)
+		return turn*float64(t.AllRows()) < float64(size)
+	})
+}
+
+// Where returns the rows whose places pass a test, and their numbers in t. Of a shard it returns a shard.
+func (t *Table) Where(test func(place int) bool) (part *Table, rows []int) {
 	s, row := &Shard{Peers: t.Peers()}, 0
 	for place := range t.AllRows() {
-		_, turn := math.Modf(float64(place) * math.Phi)
-		chosen, own := turn*float64(t.AllRows()) < float64(size), row < t.Rows() && t.Place(row) == place
+		chosen, own := test(place), row < t.Rows() && t.Place(row) == place
 		if chosen && own {
 			rows, s.Places = append(rows, row), append(s.Places, s.AllRows)
 		}
@@ -125,10 +132,10 @@ func (t *Table) Sample(size int) (sample *Table, rows []int) {
 			row++
 		}
 	}
-	if sample = t.Take(rows); t.Shard != nil {
-		sample.Shard = s
+	if part = t.Take(rows); t.Shard != nil {
+		part.Shard = s
 	}
-	return sample, rows
+	return part, rows
 }
 
 // Whole returns, in every process, the table of all rows.
