@@ -41,5 +41,6 @@ func (l *learner) restart() error {
 		return err
 	}
 	l.calm(false)
-	return l.aim(0)
+	l.aim(0)
+	return nil
 }

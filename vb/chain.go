@@ -31,7 +31,7 @@ type chainPart struct {
 }
 
 func newChain(b *block, d *dataset) *chain {
-	return &chain{block: b, covariance: newField(d.rowGrid, b.width(), true)}
+	return &chain{block: b, covariance: newField(d.rowGrid, b.width())}
 }
 
 // chainBelief reads a block at each lag that the graph uses.
@@ -78,7 +78,7 @@ func (c *chain) collect(p *program, lag int, gradient, target *expr.Expr) {
 		if b := c.block; b.form == FormBanded { // nothing further back than the longest lag is read
 			target = target.Slice(0, b.width()-lag*b.size*b.size)
 		}
-		part.gradient, part.target = newField(e.data.rowGrid, gradient.Size(), true), newField(e.data.rowGrid, target.Size(), true)
+		part.gradient, part.target = newField(e.data.rowGrid, gradient.Size()), newField(e.data.rowGrid, target.Size())
 		c.parts = append(c.parts, part)
 	}
 	p.write(gradient, part.gradient)

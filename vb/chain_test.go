@@ -193,17 +193,13 @@ func TestChainGradientsMatchFiniteDifferences(t *testing.T) {
 		// With the means still, the way to the target is downhill, and the cost is level once it is reached.
 		clear(l.direction)
 		before, stop := cost(), l.passes.start(1)
-		if after, err := l.evaluate(1e-3); err != nil || !(after < before) {
+		if after := l.evaluate(1e-3); !(after < before) {
 			t.Errorf("%s: a short step of the precisions takes the cost from %v to %v", family, before, after)
 		}
 		for range 150 {
-			if _, err := l.evaluate(0.5); err != nil {
-				t.Fatal(err)
-			}
+			l.evaluate(0.5)
 			l.adopt(0)
-			if err := l.aim(0); err != nil {
-				t.Fatal(err)
-			}
+			l.aim(0)
 			clear(l.direction)
 			l.unfinished = false
 		}

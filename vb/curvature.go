@@ -97,7 +97,7 @@ func (l *learner) work() float64 {
 }
 
 // dot is the inner product over all processes.
-func (c *curvature) dot(a, b []float64) (float64, error) {
+func (c *curvature) dot(a, b []float64) float64 {
 	global, rows, from := 0.0, []float64{0}, 0
 	for _, l := range []layout{c.means, c.precisions} {
 		middle, to := from+roundUp(l.global), from+l.len()
@@ -106,11 +106,11 @@ func (c *curvature) dot(a, b []float64) (float64, error) {
 		from = to
 	}
 	c.table.Peers().Sum(rows)
-	return global + rows[0], nil
+	return global + rows[0]
 }
 
 // visit evaluates C at the point plus t times a change, which may be nil. The cost is NaN where it is not finite.
-func (c *curvature) visit(change []float64, t float64) (float64, error) {
+func (c *curvature) visit(change []float64, t float64) float64 {
 	n := len(c.mean)
 	copy(c.mean, c.point[:n])
 	copy(c.precision, c.point[n:])
@@ -122,9 +122,9 @@ func (c *curvature) visit(change []float64, t float64) (float64, error) {
 	clear(c.direction)
 	clear(c.step)
 	c.unfinished = false
-	cost, err := c.evaluate(0)
+	cost := c.evaluate(0)
 	c.adopt(cost)
-	return cost, err
+	return cost
 }
 
 // addForce adds a multiple of the visited point's gradient and its target - precision.
@@ -165,8 +165,8 @@ func (c *curvature) eachPrecision(visit func(b *block, tile int)) {
 }
 
 // addCovariance adds a multiple of the visited point's weighted covariances.
-func (c *curvature) addCovariance(sum []float64, times float64) error {
-	_, err := c.passes.run(pass{program: c.covariances, tile: func(thread, tile int, _ []float64) {
+func (c *curvature) addCovariance(sum []float64, times float64) {
+	c.passes.run(pass{program: c.covariances, tile: func(thread, tile int, _ []float64) {
 		c.covariances.run(thread, tile)
 		for _, chain := range c.chains {
 			copy(c.precisionField(&c.covariance, chain.block).at(tile), chain.covariance.at(tile))
@@ -177,16 +177,13 @@ func (c *curvature) addCovariance(sum []float64, times float64) error {
 			sum[i] += times * weight * c.covariance[i]
 		}
 	}
-	return err
 }
 
 // precondition returns the fixed-point rule's answer to a force, and about its length in posterior sds.
-func (c *curvature) precondition(force []float64) (change []float64, length float64, err error) {
+func (c *curvature) precondition(force []float64) (change []float64, length float64) {
 	n := len(c.mean)
 	copy(c.gradient, force[:n])
-	if err := c.aim(0); err != nil {
-		return nil, 0, err
-	}
+	c.aim(0)
 	change = slices.Concat(c.direction, force[n:])
 	floats.Scale(-1, change[n:]) // the rule moves against the gradient, but with target - precision
 	scaled, precision := slices.Concat(force[:n], make([]float64, len(c.precision))), c.point[n:]
@@ -202,8 +199,7 @@ func (c *curvature) precondition(force []float64) (change []float64, length floa
 			}
 		}
 	})
-	square, err := c.dot(change, scaled)
-	return change, math.Sqrt(math.Abs(square)), err
+	return change, math.Sqrt(math.Abs(c.dot(change, scaled)))
 }
 
 // probe finds what a change of the given length does.
@@ -214,17 +210,12 @@ attempts:
 		m := move{change, make([]float64, len(change)), make([]float64, len(change))}
 		copy(m.dual, change[:n])
 		for _, side := range []float64{t, -t} {
-			cost, err := c.visit(change, side)
-			if err != nil {
-				return m, err
-			}
+			cost := c.visit(change, side)
 			if math.IsNaN(cost) {
 				continue attempts
 			}
 			c.addForce(m.force, 0.5/side)
-			if err := c.addCovariance(m.dual[n:], 0.5/side); err != nil {
-				return m, err
-			}
+			c.addCovariance(m.dual[n:], 0.5/side)
 		}
 		return m, nil
 	}
@@ -235,21 +226,18 @@ attempts:
 // errOverBudget the change is still one along which the quadratic model falls.
 func (c *curvature) solve(ctx context.Context, force []float64, tolerance float64) ([]float64, error) {
 	solution, energy := make([]float64, len(force)), 0.0
-	advance := func(m move) error {
-		along, err := c.dot(m.dual, force)
+	advance := func(m move) {
+		along := c.dot(m.dual, force)
 		floats.AddScaled(solution, along, m.change)
 		floats.AddScaled(force, -along, m.force)
 		energy += along * along
-		return err
 	}
 	for _, m := range c.conjugate {
-		if err := advance(m); err != nil {
-			return nil, err
-		}
+		advance(m)
 	}
 	for range mostIterations {
-		change, length, err := c.precondition(force)
-		if err = errors.Join(err, ctx.Err()); err != nil || length <= tolerance*math.Sqrt(energy) {
+		change, length := c.precondition(force)
+		if err := ctx.Err(); err != nil || length <= tolerance*math.Sqrt(energy) {
 			return solution, err
 		}
 		if c.budget <= 0 {
@@ -259,12 +247,10 @@ func (c *curvature) solve(ctx context.Context, force []float64, tolerance float6
 		if err == nil {
 			err = c.conjugated(m)
 		}
-		if err == nil {
-			err = advance(m)
-		}
 		if err != nil {
 			return solution, err
 		}
+		advance(m)
 	}
 	return solution, errOverBudget
 }
@@ -272,18 +258,12 @@ func (c *curvature) solve(ctx context.Context, force []float64, tolerance float6
 // conjugated makes a move conjugate to the earlier ones and of unit curvature, and keeps it.
 func (c *curvature) conjugated(m move) error {
 	for _, old := range c.conjugate {
-		overlap, err := c.dot(m.dual, old.force)
-		if err != nil {
-			return err
-		}
+		overlap := c.dot(m.dual, old.force)
 		floats.AddScaled(m.change, -overlap, old.change)
 		floats.AddScaled(m.dual, -overlap, old.dual)
 		floats.AddScaled(m.force, -overlap, old.force)
 	}
-	bend, err := c.dot(m.dual, m.force)
-	if err != nil {
-		return err
-	}
+	bend := c.dot(m.dual, m.force)
 	if !(bend > 0) {
 		return errNoMinimum
 	}
@@ -313,30 +293,30 @@ const (
 // polish takes Newton steps in all of q's parameters. Near the optimum differences of the cost are lost in rounding
 // long before the gradient is, so the gradient judges each step.
 func (c *curvature) polish(ctx context.Context) error {
-	measure := func(change []float64) (cost float64, force []float64, length float64, err error) {
-		if cost, err = c.visit(change, -1); err != nil || math.IsNaN(cost) {
-			return cost, nil, math.NaN(), err
+	measure := func(change []float64) (cost float64, force []float64, length float64) {
+		if cost = c.visit(change, -1); math.IsNaN(cost) {
+			return cost, nil, math.NaN()
 		}
 		force = make([]float64, len(c.point))
 		c.addForce(force, 1)
-		_, length, err = c.precondition(force)
-		return cost, force, length, err
+		_, length = c.precondition(force)
+		return cost, force, length
 	}
-	cost, force, length, err := measure(nil)
-	for i := 0; err == nil && i < mostPolishes && length > polished && c.budget > 0; i++ {
+	cost, force, length := measure(nil)
+	for i := 0; i < mostPolishes && length > polished && c.budget > 0; i++ {
 		c.conjugate = nil
 		change, failed := c.solve(ctx, force, 1e-3)
 		if failed != nil && !gaveUp(failed) {
 			return failed
 		}
 		before, longer := cost, length
-		if cost, force, length, err = measure(change); !(cost < before-costNoise || cost < before+costNoise && length < longer/2) {
+		if cost, force, length = measure(change); !(cost < before-costNoise || cost < before+costNoise && length < longer/2) {
 			break
 		}
 		c.point = slices.Concat(c.mean, c.precision)
 	}
 	c.conjugate = nil
-	return err
+	return nil
 }
 
 func gaveUp(err error) bool { return errors.Is(err, errNoMinimum) || errors.Is(err, errOverBudget) }

@@ -49,7 +49,7 @@ func bind(g *model.Graph, t *table.Table) (*dataset, error) {
 	for v := range d.columns {
 		d.holes[v] = counts[2+v.ID()] > 0
 	}
-	d.weight = newField(d.rowGrid, 1, true)
+	d.weight = newField(d.rowGrid, 1)
 	for row := range d.rows {
 		d.weight.at(row % d.tiles)[row/d.tiles] = 1
 	}
@@ -57,7 +57,7 @@ func bind(g *model.Graph, t *table.Table) (*dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.age = newField(d.rowGrid, 1, true)
+	d.age = newField(d.rowGrid, 1)
 	d.age.fill(func(row, _ int) float64 { return float64(ages[row]) })
 	return d, nil
 }
@@ -90,7 +90,7 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 			}
 		}
 	}
-	d.columns[v] = newField(d.rowGrid, len(columns), true)
+	d.columns[v] = newField(d.rowGrid, len(columns))
 	d.columns[v].fill(func(row, j int) float64 { return columns[j][row] })
 	return holes, nil
 }
@@ -105,7 +105,7 @@ func onlyGathers(index *model.Var) bool {
 
 // markNewGroups records the rows whose place is negative, and moves them to place 0.
 func (d *dataset) markNewGroups(index *model.Var, places []float64, first error) {
-	marks := newField(d.rowGrid, 1, true)
+	marks := newField(d.rowGrid, 1)
 	marks.fill(func(row, _ int) float64 { return expr.Less(places[row], 0) })
 	d.newGroups[index] = newGroups{marks, first.Error()}
 	for row, place := range places {

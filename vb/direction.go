@@ -10,20 +10,14 @@ const (
 
 // aim finds the direction of the means' next step from the current point. stepCurvature is s . y of a pair that has
 // just joined the history, or 0.
-func (l *learner) aim(stepCurvature float64) error {
+func (l *learner) aim(stepCurvature float64) {
 	h := l.History
 	h.firstLoop()
 	l.startAim(globalSegment)
-	if err := l.collect(l.jobs.aim); err != nil {
-		return err
-	}
+	l.collect(l.jobs.aim)
 	curvature := l.curvature[0]
 	if len(l.chains) > 0 {
-		own, err := l.aimChains()
-		if err != nil {
-			return err
-		}
-		curvature += own
+		curvature += l.aimChains()
 	}
 	l.finishAim(globalSegment, l.sums)
 	if stepCurvature > 0 && curvature > 0 {
@@ -31,7 +25,6 @@ func (l *learner) aim(stepCurvature float64) error {
 	}
 	h.secondLoop(l.sums)
 	l.accepted, l.unfinished = 0, true
-	return nil
 }
 
 func (l *learner) aimTile(thread, tile int, sums []float64) {
@@ -70,14 +63,15 @@ func (l *learner) finishAim(segment int, sums []float64) {
 }
 
 // aimChains multiplies the chains' parts of the direction by their Sigma, and returns their part of y' Sigma y.
-func (l *learner) aimChains() (float64, error) {
+func (l *learner) aimChains() float64 {
 	curvature := l.curvature[:]
 	curvature[0] = 0
 	for _, c := range l.chains {
 		curvature[0] += c.solve(l.crew, l.meanField(&l.direction, c.block), l.meanField(&l.trialGradient, c.block))
 	}
 	l.table.Peers().Sum(curvature)
-	return curvature[0], l.collect(l.jobs.project)
+	l.collect(l.jobs.project)
+	return curvature[0]
 }
 
 func (l *learner) projectChains(_, tile int, sums []float64) {

@@ -119,14 +119,12 @@ func (l *learner) prepareLayers() error {
 }
 
 // remeasure brings the inverses of R up to date, if that is due.
-func (l *learner) remeasure() error {
+func (l *learner) remeasure() {
 	if len(l.layers.all) == 0 || len(l.Trace) < l.Remeasure {
-		return nil
+		return
 	}
 	l.Remeasure = len(l.Trace) + layerInterval
-	if _, err := l.passes.run(l.layers.compiled); err != nil {
-		return err
-	}
+	l.passes.run(l.layers.compiled)
 	for i, y := range l.layers.all {
 		n := y.features
 		factor, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: l.correlations(y)})
@@ -137,7 +135,6 @@ func (l *learner) remeasure() error {
 			l.Whitening[i][at] = y.gram[min(at/n, at%n)*n+max(at/n, at%n)]
 		}
 	}
-	return nil
 }
 
 // correlations turns the Gram matrix into R. A feature counts as far as the data, and not the prior, determine its

@@ -77,10 +77,10 @@ type field struct {
 	span
 }
 
-// newField makes a field with a vector of its own.
-func newField(grid rowGrid, size int, perRow bool) field {
+// newField makes a per-row field with a vector of its own.
+func newField(grid rowGrid, size int) field {
 	l := &layout{rowGrid: grid}
-	s := l.reserve(size, perRow)
+	s := l.reserve(size, true)
 	vector := l.vector()
 	return field{l, &vector, s}
 }

@@ -46,8 +46,8 @@ func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, facto
 			floats.AddScaled(change[:n], z[j], column)
 		}
 		// The entropy of the point is the same for all draws, so the cost is -log p and a constant.
-		cost, err := c.visit(change, 1)
-		if err != nil || ctx.Err() != nil {
+		cost := c.visit(change, 1)
+		if err := ctx.Err(); err != nil {
 			return err
 		}
 		logWeights[i] = or(floats.Dot(z, z)/2-cost, math.Inf(-1), isFinite)

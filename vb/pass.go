@@ -64,7 +64,7 @@ func (p *passes) runChunk(thread, chunk int) {
 }
 
 // run does the job and returns its extra sums over all processes, which last until the next job.
-func (p *passes) run(job pass) ([]float64, error) {
+func (p *passes) run(job pass) []float64 {
 	if job.program != nil {
 		job.program.before()
 	}
@@ -84,5 +84,5 @@ func (p *passes) run(job pass) ([]float64, error) {
 	if job.program != nil {
 		job.program.after(total)
 	}
-	return total[job.programSums():count], nil
+	return total[job.programSums():count]
 }

@@ -13,7 +13,7 @@ func (f field) port() port { return func(_, tile int) []float64 { return f.at(ti
 // laggedPort reads the field as it was lag rows earlier, and zero before the first row.
 func (f field) laggedPort(lag int) port {
 	grid := f.layout.rowGrid
-	edge := newField(rowGrid{tiles: min(lag, grid.tiles)}, f.size, true) // the tiles whose past is in other lanes
+	edge := newField(rowGrid{tiles: min(lag, grid.tiles)}, f.size) // the tiles whose past is in other lanes
 	return func(_, tile int) []float64 {
 		from, shift := grid.shifted(tile, -lag)
 		if shift == 0 {

@@ -41,7 +41,7 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 	}
 	passes := newPasses(e.path, e.table.Peers(), e.data.rowGrid, p.sums)
 	defer passes.start(threads)()
-	_, err := passes.run(pass{program: p, tile: func(thread, tile int, _ []float64) {
+	passes.run(pass{program: p, tile: func(thread, tile int, _ []float64) {
 		p.run(thread, tile)
 		for i, scratch := range tiles {
 			if scratch != nil {
@@ -49,7 +49,7 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 			}
 		}
 	}})
-	return results, err
+	return results, nil
 }
 
 // Total is the sum of a value over the rows.

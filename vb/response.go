@@ -54,9 +54,9 @@ func (e *Engine) Assess(ctx context.Context, f *Fit) error {
 		return err
 	}
 	err = c.assess(ctx, f, max(budget, leastAssessment))
-	_, restored := c.visit(nil, 0)
+	c.visit(nil, 0)
 	e.changed()
-	return errors.Join(err, restored)
+	return err
 }
 
 func (c *curvature) assess(ctx context.Context, f *Fit, budget int) error {
@@ -65,10 +65,7 @@ func (c *curvature) assess(ctx context.Context, f *Fit, budget int) error {
 			return err
 		}
 	}
-	cost, err := c.visit(nil, 0)
-	if err != nil {
-		return err
-	}
+	cost := c.visit(nil, 0)
 	polished := c.Fit()
 	if f.Posterior = polished.Posterior; cost < f.Cost {
 		f.Cost, f.Costs, f.Trace[len(f.Trace)-1] = cost, polished.Costs, cost

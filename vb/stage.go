@@ -133,10 +133,7 @@ func (l *learner) refresh() error {
 	clear(l.direction)
 	clear(l.step)
 	l.unfinished = false
-	cost, err := l.evaluate(0)
-	if err != nil {
-		return err
-	}
+	cost := l.evaluate(0)
 	if math.IsNaN(cost) {
 		return l.notFinite()
 	}
@@ -206,20 +203,16 @@ func (l *learner) attend(ctx context.Context) error {
 
 // sweepOnce tries one step. It reports whether no step can lower the cost any more.
 func (l *learner) sweepOnce() (stuck bool, err error) {
-	cost, err := l.evaluate(l.Length)
-	if err != nil {
-		return false, err
-	}
+	cost := l.evaluate(l.Length)
 	rise, rounding := cost-l.Cost, roundingError*(math.Abs(l.Cost)+l.data.allValues)
 	slope := l.sums[l.History.Slots] // s . gradient: the change that the means' step promised
 	if rise < 0 {
 		l.adopt(cost)
 		l.calm(true)
 		l.Failures, l.Length = 0, min(1, l.Length*l.regrowth())
-		if err := l.remeasure(); err != nil {
-			return false, err
-		}
-		return rise > -rounding && slope > -rounding, l.aim(l.History.accept(l.sums))
+		l.remeasure()
+		l.aim(l.History.accept(l.sums))
+		return rise > -rounding && slope > -rounding, nil
 	}
 	if l.Failures++; l.Failures < mostFailures && !(rise < rounding && slope > -rounding) {
 		shrink := -slope / (2 * (rise - slope)) // the minimum of the parabola

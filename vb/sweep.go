@@ -148,14 +148,13 @@ func (l *learner) gather(_, segment int, sums []float64) {
 
 // evaluate makes one pass over the data at the point t along the step, and returns the cost there. That is NaN if
 // anything on the way is not finite.
-func (l *learner) evaluate(t float64) (float64, error) {
+func (l *learner) evaluate(t float64) float64 {
 	l.t = t
 	l.move(globalSegment, globalSegment)
-	var err error
 	if len(l.chains) == 0 {
-		err = l.collect(l.jobs.all)
+		l.collect(l.jobs.all)
 	} else {
-		err = l.evaluateChains()
+		l.evaluateChains()
 	}
 	l.unfinished = false
 	l.gather(0, globalSegment, l.sums)
@@ -166,36 +165,28 @@ func (l *learner) evaluate(t float64) (float64, error) {
 	if !isFinite(cost + l.sums[l.History.Spare]) { // the second term holds every element of the gradient
 		cost = math.NaN()
 	}
-	return cost, err
+	return cost
 }
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
 // collect runs a job and keeps its sums.
-func (l *learner) collect(job pass) error {
-	sums, err := l.passes.run(job)
-	copy(l.sums, sums)
-	return err
-}
+func (l *learner) collect(job pass) { copy(l.sums, l.passes.run(job)) }
 
 // evaluateChains takes separate passes, because a row needs its neighbours' means and gives them gradients.
-func (l *learner) evaluateChains() error {
-	if err := l.collect(l.jobs.move); err != nil {
-		return err
-	}
+func (l *learner) evaluateChains() {
+	l.collect(l.jobs.move)
 	entropies := l.sums[l.History.trialSums():]
 	for i, c := range l.chains {
 		c.aimAt(l.t)
 		entropies[i] = c.invert(l.crew)
 	}
 	l.table.Peers().Sum(entropies)
-	if err := l.collect(l.jobs.evaluate); err != nil {
-		return err
-	}
+	l.collect(l.jobs.evaluate)
 	for i, c := range l.chains {
 		l.trialCosts[slices.Index(l.random, c.block.vars[0])] += entropies[i]
 	}
-	return l.collect(l.jobs.gather)
+	l.collect(l.jobs.gather)
 }
 
 // adopt makes the point on trial the current one. The precisions follow in the next aim, which reads them anyway.

@@ -67,7 +67,7 @@ func (v *View) Builder() *expr.Builder { return v.program.builder }
 
 // Feed is an expression of the given row-major values, of which there are size for each row.
 func (v *View) Feed(size int, values []float64) *expr.Expr {
-	f := newField(v.engine.data.rowGrid, size, true)
+	f := newField(v.engine.data.rowGrid, size)
 	f.set(values)
 	return v.program.read("feed", f)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 )
 
@@ -163,8 +164,12 @@ func Join[T float64 | string](t *Table, values []T) []T {
 	return merge(t.Shard, values, 0, t.Shard.AllRows, true)
 }
 
-// funnelValues is about the most values that rank 0 holds of other processes' at a time.
-const funnelValues = 1 << 18
+const (
+	// funnelValues is about the most values that rank 0 holds of other processes' at a time.
+	funnelValues = 1 << 17
+	// funnelSweep is the fewest stretches between collections of garbage, and the most collections in one array.
+	funnelSweep = 32
+)
 
 // Funnel is [Join] for rank 0 alone, which takes the values a stretch at a time.
 func Funnel[T float64 | string](t *Table, values []T, take func([]T)) {
@@ -173,7 +178,11 @@ func Funnel[T float64 | string](t *Table, values []T, take func([]T)) {
 		return
 	}
 	stretch := max(funnelValues/max(slices.Max(Exchange(t.Peers(), t.Shard.width(len(values)))), 1), 1)
+	sweepEvery := max(funnelSweep, t.Shard.AllRows/stretch/funnelSweep)
 	for from := 0; from < t.Shard.AllRows; from += stretch {
+		if from/stretch%sweepEvery == 1 {
+			runtime.GC() // or the dead messages would double the heap
+		}
 		if merged := merge(t.Shard, values, from, min(from+stretch, t.Shard.AllRows), false); t.Peers().Rank() == 0 {
 			take(merged)
 		}
