@@ -13,14 +13,15 @@ import (
 
 // The schedule of an opening, in sweeps.
 const (
-	warmSweeps       = 30
-	firstHeatSweeps  = 90
-	secondHeatSweeps = 160
-	gaussianSweeps   = 100
+	warmSweeps     = 80
+	gaussianSweeps = 100
 )
 
+// heatSweeps are the lengths of the race's heats.
+var heatSweeps = [...]int{50, 120, 120}
+
 // trimmed is the share of the rows that is left out while the mixing takes shape.
-const trimmed = 0.04
+const trimmed = 0.03
 
 // opening takes a source model from its start to its last stage. It races structures with Gaussian sources on a
 // sample of the rows, leaves out the rows that fit worst, rotates the sources to their mixture priors, and then
@@ -94,7 +95,7 @@ func (op *opening) run() error {
 // firstStages are the warm-up, in which the scales are held, and that many heats of the race.
 func firstStages(e *vb.Engine, heats int) []vb.Stage {
 	stages := []vb.Stage{{Name: "warm-up", Hold: heldAtFirst(e), Sweeps: warmSweeps, Tolerance: tolerance}}
-	for i, sweeps := range []int{firstHeatSweeps, secondHeatSweeps}[:heats] {
+	for i, sweeps := range heatSweeps[:heats] {
 		stages = append(stages, vb.Stage{Name: fmt.Sprintf("heat %d", i+1), Sweeps: sweeps, Tolerance: tolerance})
 	}
 	return stages
@@ -110,9 +111,9 @@ func (op *opening) race() error {
 	o.Kernels = nil // they are for the last stage's graph
 	winner := entrants[0]
 	if len(entrants) > 1 {
-		heats := []heat{
-			{func(e *vb.Engine) []vb.Stage { return firstStages(e, 1) }, max(2, 2*len(entrants)/3)},
-			{func(e *vb.Engine) []vb.Stage { return firstStages(e, 2) }, 1},
+		var heats []heat
+		for i, keep := range [len(heatSweeps)]int{max(2, 2*len(entrants)/3), 2, 1} {
+			heats = append(heats, heat{func(e *vb.Engine) []vb.Stage { return firstStages(e, i+1) }, keep})
 		}
 		if winner, err = race(op.ctx, op.share.Peers(), entrants, heats, o); winner == nil {
 			return err
@@ -125,7 +126,7 @@ func (op *opening) race() error {
 	if _, linear := op.mixing.(linearMixing); err != nil || linear {
 		return err
 	}
-	return op.learn(firstStages(op.engine, 2)...)
+	return op.learn(firstStages(op.engine, len(heatSweeps))...)
 }
 
 func (op *opening) entrants() ([]*entrant, error) {

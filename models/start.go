@@ -115,7 +115,7 @@ func activate(name string) func(float64) float64 {
 // hiddenLayer starts the first layer at random, and returns its outputs.
 func (s *starter) hiddenLayer(sources *mat.Dense, settings Settings, rng *rand.Rand) *mat.Dense {
 	k, activation := settings.Sources, activate(settings.Activation)
-	reach := 2.0 // the sd of a unit's input: units that start nearly linear are slow to bend
+	reach := 1.6 // the sd of a unit's input: units that start nearly linear are slow to bend
 	if settings.Activation == "asinh" {
 		reach = 3
 	}

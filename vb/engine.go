@@ -190,7 +190,7 @@ func (e *Engine) Graph() *model.Graph { return e.graph }
 
 // Programs returns the computations of a sweep, for which kernels can be generated.
 func (e *Engine) Programs() []Program {
-	return []Program{e.learner.sweep.Program, e.lowerNewton().Program}
+	return append([]Program{e.learner.sweep.Program, e.lowerNewton().Program}, e.chainPrograms()...)
 }
 
 // unknown finds a variable that has a part in the posterior.

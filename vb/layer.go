@@ -19,10 +19,12 @@ const (
 	mostFeatures  = 512
 )
 
-// layer is a set of diagonal blocks that multiply features of the rows, and whose products add up to the location
-// of a distribution: the last weights of a network, with its biases and shortcut. Features such as hidden units are
-// nearly collinear, which a diagonal Sigma does not know. So L-BFGS starts from sd R^-1 sd instead, where R holds
-// the features' correlations. That halves the sweeps; the posterior stays diagonal.
+// layer is the diagonal blocks of a network's last weights and biases, as found in the location of a distribution.
+// The features that they multiply are nearly collinear, which a diagonal Sigma does not know. So L-BFGS starts from
+// sd R^-1 sd instead, where R holds the features' correlations. That halves the sweeps; the posterior stays diagonal.
+//
+// Of several products in a sum only the widest joins. A shortcut that joined would take over the linear part of the
+// mixing at once, and the units that were carrying it would be pruned.
 type layer struct {
 	blocks            []*block
 	features, outputs int
@@ -64,15 +66,23 @@ func (v *View) measureLayer(location *expr.Expr, taken map[*block]bool) {
 	}
 	y := &layer{outputs: location.Size()}
 	var features []*expr.Expr
+	add := func(b *block, feature *expr.Expr) {
+		y.blocks, y.features, features = append(y.blocks, b), y.features+feature.Size(), append(features, feature)
+		taken[b] = true
+	}
+	var widest *expr.Expr
 	for _, term := range addends(location) {
-		b, feature := weights(term), v.Builder().Const(1)
-		if d := term.Dims(); term.Op() == expr.OpMatMul && term.PerRow() && d.Batch == 1 && d.I == 1 {
-			b, feature = weights(term.Args()[1]), term.Args()[0]
+		if b := weights(term); b != nil {
+			add(b, v.Builder().Const(1))
 		}
-		if b != nil && y.features+feature.Size() <= mostFeatures {
-			y.blocks, y.features, features = append(y.blocks, b), y.features+feature.Size(), append(features, feature)
-			taken[b] = true
+		d := term.Dims()
+		product := term.Op() == expr.OpMatMul && term.PerRow() && d.Batch == 1 && d.I == 1 && d.K <= mostFeatures
+		if product && weights(term.Args()[1]) != nil && (widest == nil || d.K > widest.Dims().K) {
+			widest = term
 		}
+	}
+	if widest != nil {
+		add(weights(widest.Args()[1]), widest.Args()[0])
 	}
 	if y.features < 2 {
 		return

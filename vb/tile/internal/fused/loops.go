@@ -11,159 +11,297 @@ import (
 // loops holds each loop's kernels, by the fingerprint of its body.
 var loops = map[string]simd.Loop{
 	"01976fbb805fae13": {loop01976fbb805fae13Go},
+	"02912e49ff959f83": {loop02912e49ff959f83Go},
 	"03e8ed564a8d33a4": {loop03e8ed564a8d33a4Go},
 	"03ff99665390afc7": {loop03ff99665390afc7Go},
 	"04d1e137286a9119": {loop04d1e137286a9119Go},
+	"04dbf8fe5a7f0a96": {loop04dbf8fe5a7f0a96Go},
 	"070b3a36e657bbb3": {loop070b3a36e657bbb3Go},
 	"087973b3468c0663": {loop087973b3468c0663Go},
+	"08cec0c54966f284": {loop08cec0c54966f284Go},
 	"09bb4641c02b13e6": {loop09bb4641c02b13e6Go},
+	"09edfe57820e24de": {loop09edfe57820e24deGo},
 	"0b4730b498dc656c": {loop0b4730b498dc656cGo},
+	"0be02ff79e3fbe60": {loop0be02ff79e3fbe60Go},
 	"0c4882c17c06cfdd": {loop0c4882c17c06cfddGo},
 	"0d9da5d2826995b0": {loop0d9da5d2826995b0Go},
+	"0e8cc6c1b2214717": {loop0e8cc6c1b2214717Go},
+	"0f810999392467be": {loop0f810999392467beGo},
+	"10ca16c964cca609": {loop10ca16c964cca609Go},
+	"12e1c8213f05d78a": {loop12e1c8213f05d78aGo},
 	"143e9e15bdb9f2bf": {loop143e9e15bdb9f2bfGo},
 	"147ba6b5f88c5a49": {loop147ba6b5f88c5a49Go},
+	"157c46f0ec2c1eb0": {loop157c46f0ec2c1eb0Go},
+	"15a18e081e6619ea": {loop15a18e081e6619eaGo},
+	"160f734481c18ecd": {loop160f734481c18ecdGo},
 	"16490a2d5d0c9cf7": {loop16490a2d5d0c9cf7Go},
 	"169fbf6b2db66e3b": {loop169fbf6b2db66e3bGo},
 	"181cd0d77142856e": {loop181cd0d77142856eGo},
 	"18778896bda426b7": {loop18778896bda426b7Go},
 	"19a6b1e42881e46f": {loop19a6b1e42881e46fGo},
 	"1a382c16e9a71b75": {loop1a382c16e9a71b75Go},
+	"1a6c4d58116263b1": {loop1a6c4d58116263b1Go},
 	"1b65a77a11c51265": {loop1b65a77a11c51265Go},
+	"1bcb8ed593818304": {loop1bcb8ed593818304Go},
 	"1be7978c7222bd3b": {loop1be7978c7222bd3bGo},
+	"1d3646ca82909f53": {loop1d3646ca82909f53Go},
 	"1dd143aaee4d166b": {loop1dd143aaee4d166bGo},
 	"1e35ea2af7760db6": {loop1e35ea2af7760db6Go},
 	"1e404d7cad5480bd": {loop1e404d7cad5480bdGo},
+	"1f633d46efd37946": {loop1f633d46efd37946Go},
 	"20c539acac68d33a": {loop20c539acac68d33aGo},
 	"22cf0ccea8b41439": {loop22cf0ccea8b41439Go},
 	"22e2d7bfb8667251": {loop22e2d7bfb8667251Go},
+	"23e809c7bf582058": {loop23e809c7bf582058Go},
+	"26b11506b0b99d91": {loop26b11506b0b99d91Go},
 	"282e3f0af4eca473": {loop282e3f0af4eca473Go},
 	"286fffcc1f3e3fce": {loop286fffcc1f3e3fceGo},
 	"289d8631160b0783": {loop289d8631160b0783Go},
 	"28fbc11e388e6e42": {loop28fbc11e388e6e42Go},
 	"2901b89f2ddb98cc": {loop2901b89f2ddb98ccGo},
 	"290379ab9bc0ff03": {loop290379ab9bc0ff03Go},
+	"29a4ed92be85a0c0": {loop29a4ed92be85a0c0Go},
+	"2a038595e8724d7b": {loop2a038595e8724d7bGo},
+	"2a257e3617bed091": {loop2a257e3617bed091Go},
+	"2a44aade6b53f2a5": {loop2a44aade6b53f2a5Go},
 	"2cf1ad28e5bbeff1": {loop2cf1ad28e5bbeff1Go},
+	"2da9a4b920b04fed": {loop2da9a4b920b04fedGo},
 	"2dc3c67b97715720": {loop2dc3c67b97715720Go},
+	"2ed2d81f68437711": {loop2ed2d81f68437711Go},
 	"2f01b5b70b58fc13": {loop2f01b5b70b58fc13Go},
 	"2f567d63737cbcc3": {loop2f567d63737cbcc3Go},
 	"2f58d874258fd2c3": {loop2f58d874258fd2c3Go},
+	"3062df82ea7dedc4": {loop3062df82ea7dedc4Go},
+	"30dc4dfa212f74c6": {loop30dc4dfa212f74c6Go},
 	"3161ddbb6b0375d5": {loop3161ddbb6b0375d5Go},
 	"33b35c0d8cf753f6": {loop33b35c0d8cf753f6Go},
+	"35d7d481d14b2240": {loop35d7d481d14b2240Go},
+	"3642bd66c8d3ac61": {loop3642bd66c8d3ac61Go},
 	"366912501805dfd3": {loop366912501805dfd3Go},
 	"38472c5f7b39f672": {loop38472c5f7b39f672Go},
+	"3b9950b5aa3644fd": {loop3b9950b5aa3644fdGo},
+	"3e84b5ca3802cf1d": {loop3e84b5ca3802cf1dGo},
+	"3f5a6e991bb46898": {loop3f5a6e991bb46898Go},
+	"41687b1c62944b34": {loop41687b1c62944b34Go},
 	"420d31be52e2961b": {loop420d31be52e2961bGo},
+	"42b8dafd1cc271ea": {loop42b8dafd1cc271eaGo},
+	"4347d0bf0773baa7": {loop4347d0bf0773baa7Go},
+	"43de11dfb604b131": {loop43de11dfb604b131Go},
+	"43fa87640a928ddd": {loop43fa87640a928dddGo},
+	"449365290f369014": {loop449365290f369014Go},
 	"44b8317b3f71df5d": {loop44b8317b3f71df5dGo},
 	"45a6637363cc8019": {loop45a6637363cc8019Go},
 	"466714da1bf1dca4": {loop466714da1bf1dca4Go},
 	"48bb093ad7ba2f82": {loop48bb093ad7ba2f82Go},
+	"4a3aaa9f4260225e": {loop4a3aaa9f4260225eGo},
+	"4aab0f21c7cf667c": {loop4aab0f21c7cf667cGo},
 	"4b86df9430a1119c": {loop4b86df9430a1119cGo},
+	"4ba4d4178dc01a92": {loop4ba4d4178dc01a92Go},
+	"4c0ab848c0713a8b": {loop4c0ab848c0713a8bGo},
+	"4c154602dd129305": {loop4c154602dd129305Go},
 	"4cc5c625333da4dd": {loop4cc5c625333da4ddGo},
+	"4d169d767b1943e2": {loop4d169d767b1943e2Go},
 	"4e3f0cd3a4158cb7": {loop4e3f0cd3a4158cb7Go},
 	"500a843d3adc140c": {loop500a843d3adc140cGo},
 	"5113deb4abe33a3b": {loop5113deb4abe33a3bGo},
 	"517d2a65da4d9b9c": {loop517d2a65da4d9b9cGo},
 	"526b67df33351f15": {loop526b67df33351f15Go},
+	"5436ac0abbe86ee2": {loop5436ac0abbe86ee2Go},
+	"54a0ff7c2e3831d6": {loop54a0ff7c2e3831d6Go},
+	"5592965571dd8319": {loop5592965571dd8319Go},
+	"55ff73f2c020ef6a": {loop55ff73f2c020ef6aGo},
 	"565583513ff0dc85": {loop565583513ff0dc85Go},
 	"57c0575f4a8002fa": {loop57c0575f4a8002faGo},
 	"57f6b01535ddcb67": {loop57f6b01535ddcb67Go},
+	"5916c7c4ef52839b": {loop5916c7c4ef52839bGo},
 	"5a5bd5d33b525e24": {loop5a5bd5d33b525e24Go},
+	"5ba7862e40d9003f": {loop5ba7862e40d9003fGo},
+	"5baced8fc79936a4": {loop5baced8fc79936a4Go},
 	"5d4ceb69f76b0067": {loop5d4ceb69f76b0067Go},
+	"5d995c3b5ac366b8": {loop5d995c3b5ac366b8Go},
 	"62a583e9793eea2c": {loop62a583e9793eea2cGo},
+	"62fd1ac920960f6a": {loop62fd1ac920960f6aGo},
+	"63c58e88ff82166b": {loop63c58e88ff82166bGo},
+	"65588a38e9f8783b": {loop65588a38e9f8783bGo},
+	"65a9eb5b67e792c3": {loop65a9eb5b67e792c3Go},
 	"65b7f071712c58fc": {loop65b7f071712c58fcGo},
+	"6687937be2ead4d9": {loop6687937be2ead4d9Go},
+	"66d76eff5a758db8": {loop66d76eff5a758db8Go},
+	"67049cfccc975ccf": {loop67049cfccc975ccfGo},
 	"6c3348311fe93013": {loop6c3348311fe93013Go},
+	"6cbc35b4edb85e1b": {loop6cbc35b4edb85e1bGo},
+	"6f9d56f33d6ccdb6": {loop6f9d56f33d6ccdb6Go},
 	"6fd3c8085a40a36d": {loop6fd3c8085a40a36dGo},
+	"6fdad206ed512cbe": {loop6fdad206ed512cbeGo},
+	"6fed22b9da701ff7": {loop6fed22b9da701ff7Go},
 	"708bb10c69100f43": {loop708bb10c69100f43Go},
 	"70d79926032b695b": {loop70d79926032b695bGo},
+	"70f44301bbe7053f": {loop70f44301bbe7053fGo},
 	"70fc2582cde48ec6": {loop70fc2582cde48ec6Go},
+	"712ee23e0c8c99c5": {loop712ee23e0c8c99c5Go},
 	"728bcf3ffc3686a1": {loop728bcf3ffc3686a1Go},
+	"72feab7e658c5b05": {loop72feab7e658c5b05Go},
+	"73aa6cd75400db09": {loop73aa6cd75400db09Go},
 	"767887db6b0c9700": {loop767887db6b0c9700Go},
+	"7740d53cd7aa6e81": {loop7740d53cd7aa6e81Go},
 	"77a9c2935e2e0f61": {loop77a9c2935e2e0f61Go},
 	"77b99518ff7b1e84": {loop77b99518ff7b1e84Go},
 	"7b4b4045a6b8cc73": {loop7b4b4045a6b8cc73Go},
+	"7b6a67fb99dcbb47": {loop7b6a67fb99dcbb47Go},
 	"7c328de34b3c95cc": {loop7c328de34b3c95ccGo},
+	"7c3934ddca2a35c0": {loop7c3934ddca2a35c0Go},
+	"7c937029631186ba": {loop7c937029631186baGo},
+	"7e279e1cb9f3ceaf": {loop7e279e1cb9f3ceafGo},
+	"7fcb4db14e392a99": {loop7fcb4db14e392a99Go},
 	"80069f6be57a3349": {loop80069f6be57a3349Go},
+	"8154d0e3759682db": {loop8154d0e3759682dbGo},
 	"81b9496520f064e0": {loop81b9496520f064e0Go},
 	"82503bb57635e646": {loop82503bb57635e646Go},
 	"828a6ec7969a5b1a": {loop828a6ec7969a5b1aGo},
 	"8300ebe58259bffd": {loop8300ebe58259bffdGo},
+	"8395b381618dd6fd": {loop8395b381618dd6fdGo},
 	"84d505289feae503": {loop84d505289feae503Go},
+	"8589ecc191539ba2": {loop8589ecc191539ba2Go},
 	"87643dc9cf306132": {loop87643dc9cf306132Go},
 	"87d18e82a2f98df7": {loop87d18e82a2f98df7Go},
+	"8b8f905b78d8b5bb": {loop8b8f905b78d8b5bbGo},
 	"8ce2b096d901d545": {loop8ce2b096d901d545Go},
 	"8e8b74cf8ef54af4": {loop8e8b74cf8ef54af4Go},
+	"8eaf6bcc938445b1": {loop8eaf6bcc938445b1Go},
 	"8f5ee42196beefe5": {loop8f5ee42196beefe5Go},
 	"8f9bad87700fbb6f": {loop8f9bad87700fbb6fGo},
+	"8fb8ac438a1985ba": {loop8fb8ac438a1985baGo},
 	"906d7234368f7b0f": {loop906d7234368f7b0fGo},
+	"90801e3b435925db": {loop90801e3b435925dbGo},
+	"90e5c6225d07c978": {loop90e5c6225d07c978Go},
+	"91666356437ed1f9": {loop91666356437ed1f9Go},
+	"91d5117c27b1388c": {loop91d5117c27b1388cGo},
+	"927cb7eaa7c62a85": {loop927cb7eaa7c62a85Go},
+	"93752f480d34f7ba": {loop93752f480d34f7baGo},
 	"9380705c897c9760": {loop9380705c897c9760Go},
 	"942bb7a11969b705": {loop942bb7a11969b705Go},
+	"947b1f5a55515b12": {loop947b1f5a55515b12Go},
+	"982eac8b38bbf271": {loop982eac8b38bbf271Go},
+	"9881d3919f0b9cc7": {loop9881d3919f0b9cc7Go},
+	"98de89506c90f2a7": {loop98de89506c90f2a7Go},
+	"9b2d3689a66854b0": {loop9b2d3689a66854b0Go},
 	"9b540cee57bc91b3": {loop9b540cee57bc91b3Go},
 	"9c6df94aed40a9f6": {loop9c6df94aed40a9f6Go},
+	"9c9585ddf2c7ab59": {loop9c9585ddf2c7ab59Go},
 	"9f1c9fadaf9a0e50": {loop9f1c9fadaf9a0e50Go},
+	"9f8dedeb6419bdaa": {loop9f8dedeb6419bdaaGo},
+	"a01a1fa9d5dae3c2": {loopa01a1fa9d5dae3c2Go},
 	"a0e6903b31e8dbc0": {loopa0e6903b31e8dbc0Go},
 	"a1ffe3cfb85bc207": {loopa1ffe3cfb85bc207Go},
 	"a348cda13648077d": {loopa348cda13648077dGo},
 	"a49f516109bff576": {loopa49f516109bff576Go},
 	"a4eb4c32aa5b2ffd": {loopa4eb4c32aa5b2ffdGo},
 	"a57b0d67d4e99c75": {loopa57b0d67d4e99c75Go},
+	"a71830446a15fc6e": {loopa71830446a15fc6eGo},
+	"a71a2fe590dfc87b": {loopa71a2fe590dfc87bGo},
+	"a72b8a1298aeafa6": {loopa72b8a1298aeafa6Go},
+	"a7ca9c310a4c13a0": {loopa7ca9c310a4c13a0Go},
+	"a82371ffc15a4c08": {loopa82371ffc15a4c08Go},
 	"a89ec9117311f192": {loopa89ec9117311f192Go},
 	"a95428c0d1388a29": {loopa95428c0d1388a29Go},
+	"ad04c25526739783": {loopad04c25526739783Go},
+	"ae15c1dfd1a98f48": {loopae15c1dfd1a98f48Go},
 	"ae3c170f1ca1766f": {loopae3c170f1ca1766fGo},
 	"affe11f80e003bd4": {loopaffe11f80e003bd4Go},
+	"b00e74f8b5770017": {loopb00e74f8b5770017Go},
 	"b0c9453cb7fd7826": {loopb0c9453cb7fd7826Go},
+	"b14161307297609a": {loopb14161307297609aGo},
+	"b360f69d10e37711": {loopb360f69d10e37711Go},
+	"b3c90d9b620b253b": {loopb3c90d9b620b253bGo},
+	"b403af08fb80b574": {loopb403af08fb80b574Go},
 	"b5dde910faa8dce9": {loopb5dde910faa8dce9Go},
+	"b77c5e66f31e128f": {loopb77c5e66f31e128fGo},
+	"b9c30c0b61a4c72d": {loopb9c30c0b61a4c72dGo},
+	"b9e06408ce9c8a2c": {loopb9e06408ce9c8a2cGo},
 	"bb67ef32058c5e5f": {loopbb67ef32058c5e5fGo},
 	"bde99747ae1e525e": {loopbde99747ae1e525eGo},
 	"bf078d419f89e8b8": {loopbf078d419f89e8b8Go},
 	"c003066babc377a6": {loopc003066babc377a6Go},
 	"c08c0bbb4ffd6d8c": {loopc08c0bbb4ffd6d8cGo},
+	"c0c0aa1201bb8f81": {loopc0c0aa1201bb8f81Go},
+	"c0f4deb4686ab05b": {loopc0f4deb4686ab05bGo},
 	"c133d444a120fbb4": {loopc133d444a120fbb4Go},
 	"c272f7c1eb7ceadd": {loopc272f7c1eb7ceaddGo},
+	"c2926640a8aa44c1": {loopc2926640a8aa44c1Go},
+	"c2b149596ae5d84d": {loopc2b149596ae5d84dGo},
 	"c359eceec85a53a0": {loopc359eceec85a53a0Go},
 	"c364d4caef85cbdb": {loopc364d4caef85cbdbGo},
 	"c3afc8bd0467b1e7": {loopc3afc8bd0467b1e7Go},
 	"c4f3d66a3343c1c4": {loopc4f3d66a3343c1c4Go},
 	"c6fe64b7df739ac1": {loopc6fe64b7df739ac1Go},
 	"c73cbfc5b21ab9cf": {loopc73cbfc5b21ab9cfGo},
+	"c7b8133695490763": {loopc7b8133695490763Go},
 	"c7e79093645c9345": {loopc7e79093645c9345Go},
 	"c87f08fece849cb5": {loopc87f08fece849cb5Go},
 	"ca64e2249a421c78": {loopca64e2249a421c78Go},
 	"caf2fa23ec9cfde1": {loopcaf2fa23ec9cfde1Go},
+	"cc0533182b435ff1": {loopcc0533182b435ff1Go},
 	"cce10034f8ed37cb": {loopcce10034f8ed37cbGo},
+	"cce618204d38b3b9": {loopcce618204d38b3b9Go},
+	"ccfba2e067a03424": {loopccfba2e067a03424Go},
+	"ccfd504bbb7699c7": {loopccfd504bbb7699c7Go},
+	"cd21b85988141b4a": {loopcd21b85988141b4aGo},
 	"cd877dc9e3a9a4eb": {loopcd877dc9e3a9a4ebGo},
+	"cdbf08ac13765d37": {loopcdbf08ac13765d37Go},
+	"cdf8e72811982d44": {loopcdf8e72811982d44Go},
 	"ce49fbca98777675": {loopce49fbca98777675Go},
 	"cedf8f60bd35e876": {loopcedf8f60bd35e876Go},
+	"d06f6ba64416c437": {loopd06f6ba64416c437Go},
 	"d0bdf8796bf9a395": {loopd0bdf8796bf9a395Go},
 	"d1e2e60d32673a20": {loopd1e2e60d32673a20Go},
+	"d48239c9863c572f": {loopd48239c9863c572fGo},
 	"d489268ffe8edd98": {loopd489268ffe8edd98Go},
 	"d5b8d9c9a2c4fb5d": {loopd5b8d9c9a2c4fb5dGo},
 	"d75408b5e2dec952": {loopd75408b5e2dec952Go},
+	"d8b92e6247bca221": {loopd8b92e6247bca221Go},
 	"d9c7fa5230f42fc2": {loopd9c7fa5230f42fc2Go},
+	"da75bd01b2eba38a": {loopda75bd01b2eba38aGo},
 	"dba615b41baa82e8": {loopdba615b41baa82e8Go},
 	"dc1c364943ddf90f": {loopdc1c364943ddf90fGo},
+	"e00cace2cc4c70b6": {loope00cace2cc4c70b6Go},
+	"e0b8b19093cc6daf": {loope0b8b19093cc6dafGo},
 	"e15e73b8076c1bce": {loope15e73b8076c1bceGo},
 	"e196a62a83562c6c": {loope196a62a83562c6cGo},
+	"e22b468177692364": {loope22b468177692364Go},
+	"e32694893b8b5342": {loope32694893b8b5342Go},
 	"e340d4a17e5e8a9e": {loope340d4a17e5e8a9eGo},
 	"e35ac7befa6221ad": {loope35ac7befa6221adGo},
 	"e463f83714676687": {loope463f83714676687Go},
 	"e489168a831f8c2f": {loope489168a831f8c2fGo},
 	"e4a220fbaaa57f69": {loope4a220fbaaa57f69Go},
 	"e54ba17b8f0f9660": {loope54ba17b8f0f9660Go},
+	"e61c80a666a77a14": {loope61c80a666a77a14Go},
+	"e77629900fbbcc46": {loope77629900fbbcc46Go},
 	"e818fc75ef76cbbc": {loope818fc75ef76cbbcGo},
 	"e8ef7f4498695c93": {loope8ef7f4498695c93Go},
+	"e9ade71fc7b7f534": {loope9ade71fc7b7f534Go},
 	"eac4887ceab743dd": {loopeac4887ceab743ddGo},
 	"eafa65029057636f": {loopeafa65029057636fGo},
 	"ebd9c11aafa69137": {loopebd9c11aafa69137Go},
 	"ecc52b83720d118d": {loopecc52b83720d118dGo},
 	"ecc5fa7bef8fafbe": {loopecc5fa7bef8fafbeGo},
+	"ed359a99cc6fdae8": {looped359a99cc6fdae8Go},
 	"edca4a395b6b66d3": {loopedca4a395b6b66d3Go},
+	"efba8b693c5924c1": {loopefba8b693c5924c1Go},
+	"f13b21effa7fd66c": {loopf13b21effa7fd66cGo},
 	"f33a235f45d530ac": {loopf33a235f45d530acGo},
 	"f5ab33e94c9e1411": {loopf5ab33e94c9e1411Go},
+	"f6a937f57f4cc434": {loopf6a937f57f4cc434Go},
 	"f714a8f9bc0c80e6": {loopf714a8f9bc0c80e6Go},
 	"f71d8f452bcabe57": {loopf71d8f452bcabe57Go},
 	"f7c4c8b435b79528": {loopf7c4c8b435b79528Go},
+	"f8d35c5802cef550": {loopf8d35c5802cef550Go},
 	"f9ba555682977859": {loopf9ba555682977859Go},
+	"f9f7cba0ccaba51b": {loopf9f7cba0ccaba51bGo},
+	"fb22ed446c355768": {loopfb22ed446c355768Go},
 	"fc261b7d25293e94": {loopfc261b7d25293e94Go},
 	"fdab2dd587d01a21": {loopfdab2dd587d01a21Go},
+	"fdbaefe3b18bc4ac": {loopfdbaefe3b18bc4acGo},
 	"fe3159b084238524": {loopfe3159b084238524Go},
 }
 
@@ -180,6 +318,27 @@ func loop01976fbb805fae13Go(vectors, scalars []float64, table []uint32) {
 			t4 := t2 * s3
 			t6 := t4 + v5[i]
 			out7[i] = t6
+		}
+	}
+}
+
+// loop02912e49ff959f83Go runs v v Mul[0 1] v Add[2 3] store[4] s Sub[6 1] s Add[7 8] store[9].
+func loop02912e49ff959f83Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s8 := scalars[table[5]]
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := s6 - v1[i]
+			t9 := t7 + s8
+			out10[i] = t9
 		}
 	}
 }
@@ -225,6 +384,26 @@ func loop04d1e137286a9119Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * s1
 			t4 := t2 * s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loop04dbf8fe5a7f0a96Go runs s v Div[0 1] store[2] Log[1] s Mul[4 5] s Add[6 7] store[8].
+func loop04dbf8fe5a7f0a96Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := s0 / v1[i]
+			out3[i] = t2
+			t4 := math.Log(v1[i])
+			t6 := t4 * s5
+			t8 := t6 + s7
+			out9[i] = t8
 		}
 	}
 }
@@ -300,6 +479,225 @@ func loop087973b3468c0663Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop08cec0c54966f284Go runs v s Less[0 1] s Select[2 0 3] s Sub[5 2] v Mul[6 7] Add[4 8] v Sub[9 10] Mul[11 11] Mul[6 6] v Mul[13 14] s Add[15 16] s Add[17 18] v Neg[20] Mul[21 21] v Mul[22 23] Add[19 24] Mul[6 21] v Mul[26 27] s Mul[28 29] Add[25 30] v Neg[32] Mul[33 33] v Mul[34 35] Add[31 36] Mul[6 33] v Mul[38 39] s Mul[40 41] Add[37 42] Mul[21 33] v Mul[44 45] s Mul[46 47] Add[43 48] v Add[49 50] v Mul[6 52] s Mul[53 54] Add[51 55] v Mul[21 57] s Mul[58 59] Add[56 60] v Mul[33 62] s Mul[63 64] Add[61 65] v Add[66 67] v s Mul[69 70] Add[68 71] v Add[72 73] Add[12 74] s Mul[75 76] s Add[77 78] s v Less[80 81] Mul[79 82] s v s Less[85 86] Sub[84 87] Mul[9 9] Add[17 89] s Mul[90 91] s Add[92 93] Mul[88 94] s Sub[96 82] Mul[95 97] Add[83 98] Mul[7 7] Add[100 14] s Mul[101 102] s Add[103 104] s Sub[106 88] Mul[105 107] Add[99 108] v Mul[109 110] v Add[111 112] store[113] Mul[82 110] v Add[115 116] store[117] s Mul[115 119] store[120] Mul[75 115] v Add[122 123] store[124] s Mul[120 126] store[127] Mul[33 127] store[129] Mul[21 127] store[131] Mul[6 127] store[133] Mul[44 127] store[135] Mul[38 127] store[137] Mul[34 120] store[139] Mul[26 127] store[141] Mul[22 120] store[143] Mul[107 110] s Mul[145 146] Mul[97 110] Mul[88 148] s Mul[149 150] Add[151 120] Mul[13 152] Add[147 153] store[154] Mul[11 120] Add[156 156] Neg[157] store[158] Mul[120 35] Mul[33 160] Mul[127 62] Mul[127 45] Mul[21 163] Add[162 164] Mul[127 39] Mul[6 166] Add[165 167] Add[168 161] Add[161 169] Neg[170] store[171] Mul[120 23] Mul[21 173] Mul[127 57] Mul[33 163] Add[175 176] Mul[127 27] Mul[6 178] Add[177 179] Add[180 174] Add[174 181] Neg[182] store[183] Mul[147 7] Add[185 185] Mul[9 151] Add[187 187] Add[188 157] Mul[6 189] Add[186 190] store[191].
+func loop08cec0c54966f284Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 69; table = table[69:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v14 := simd.At(vectors, table[6])
+		s16 := scalars[table[7]]
+		s18 := scalars[table[8]]
+		v20 := simd.At(vectors, table[9])
+		v23 := simd.At(vectors, table[10])
+		v27 := simd.At(vectors, table[11])
+		s29 := scalars[table[12]]
+		v32 := simd.At(vectors, table[13])
+		v35 := simd.At(vectors, table[14])
+		v39 := simd.At(vectors, table[15])
+		s41 := scalars[table[16]]
+		v45 := simd.At(vectors, table[17])
+		s47 := scalars[table[18]]
+		v50 := simd.At(vectors, table[19])
+		v52 := simd.At(vectors, table[20])
+		s54 := scalars[table[21]]
+		v57 := simd.At(vectors, table[22])
+		s59 := scalars[table[23]]
+		v62 := simd.At(vectors, table[24])
+		s64 := scalars[table[25]]
+		v67 := simd.At(vectors, table[26])
+		v69 := simd.At(vectors, table[27])
+		s70 := scalars[table[28]]
+		v73 := simd.At(vectors, table[29])
+		s76 := scalars[table[30]]
+		s78 := scalars[table[31]]
+		s80 := scalars[table[32]]
+		v81 := simd.At(vectors, table[33])
+		s84 := scalars[table[34]]
+		v85 := simd.At(vectors, table[35])
+		s86 := scalars[table[36]]
+		s91 := scalars[table[37]]
+		s93 := scalars[table[38]]
+		s96 := scalars[table[39]]
+		s102 := scalars[table[40]]
+		s104 := scalars[table[41]]
+		s106 := scalars[table[42]]
+		v110 := simd.At(vectors, table[43])
+		v112 := simd.At(vectors, table[44])
+		out114 := simd.At(vectors, table[45])
+		v116 := simd.At(vectors, table[46])
+		out118 := simd.At(vectors, table[47])
+		s119 := scalars[table[48]]
+		out121 := simd.At(vectors, table[49])
+		v123 := simd.At(vectors, table[50])
+		out125 := simd.At(vectors, table[51])
+		s126 := scalars[table[52]]
+		out128 := simd.At(vectors, table[53])
+		out130 := simd.At(vectors, table[54])
+		out132 := simd.At(vectors, table[55])
+		out134 := simd.At(vectors, table[56])
+		out136 := simd.At(vectors, table[57])
+		out138 := simd.At(vectors, table[58])
+		out140 := simd.At(vectors, table[59])
+		out142 := simd.At(vectors, table[60])
+		out144 := simd.At(vectors, table[61])
+		s146 := scalars[table[62]]
+		s150 := scalars[table[63]]
+		out155 := simd.At(vectors, table[64])
+		out159 := simd.At(vectors, table[65])
+		out172 := simd.At(vectors, table[66])
+		out184 := simd.At(vectors, table[67])
+		out192 := simd.At(vectors, table[68])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := s5 - t2
+			t8 := t6 * v7[i]
+			t9 := t4 + t8
+			t11 := t9 - v10[i]
+			t12 := t11 * t11
+			t13 := t6 * t6
+			t15 := t13 * v14[i]
+			t17 := t15 + s16
+			t19 := t17 + s18
+			t21 := -v20[i]
+			t22 := t21 * t21
+			t24 := t22 * v23[i]
+			t25 := t19 + t24
+			t26 := t6 * t21
+			t28 := t26 * v27[i]
+			t30 := t28 * s29
+			t31 := t25 + t30
+			t33 := -v32[i]
+			t34 := t33 * t33
+			t36 := t34 * v35[i]
+			t37 := t31 + t36
+			t38 := t6 * t33
+			t40 := t38 * v39[i]
+			t42 := t40 * s41
+			t43 := t37 + t42
+			t44 := t21 * t33
+			t46 := t44 * v45[i]
+			t48 := t46 * s47
+			t49 := t43 + t48
+			t51 := t49 + v50[i]
+			t53 := t6 * v52[i]
+			t55 := t53 * s54
+			t56 := t51 + t55
+			t58 := t21 * v57[i]
+			t60 := t58 * s59
+			t61 := t56 + t60
+			t63 := t33 * v62[i]
+			t65 := t63 * s64
+			t66 := t61 + t65
+			t68 := t66 + v67[i]
+			t71 := v69[i] * s70
+			t72 := t68 + t71
+			t74 := t72 + v73[i]
+			t75 := t12 + t74
+			t77 := t75 * s76
+			t79 := t77 + s78
+			t82 := expr.Less(s80, v81[i])
+			t83 := t79 * t82
+			t87 := expr.Less(v85[i], s86)
+			t88 := s84 - t87
+			t89 := t9 * t9
+			t90 := t17 + t89
+			t92 := t90 * s91
+			t94 := t92 + s93
+			t95 := t88 * t94
+			t97 := s96 - t82
+			t98 := t95 * t97
+			t99 := t83 + t98
+			t100 := v7[i] * v7[i]
+			t101 := t100 + v14[i]
+			t103 := t101 * s102
+			t105 := t103 + s104
+			t107 := s106 - t88
+			t108 := t105 * t107
+			t109 := t99 + t108
+			t111 := t109 * v110[i]
+			t113 := t111 + v112[i]
+			out114[i] = t113
+			t115 := t82 * v110[i]
+			t117 := t115 + v116[i]
+			out118[i] = t117
+			t120 := t115 * s119
+			out121[i] = t120
+			t122 := t75 * t115
+			t124 := t122 + v123[i]
+			out125[i] = t124
+			t127 := t120 * s126
+			out128[i] = t127
+			t129 := t33 * t127
+			out130[i] = t129
+			t131 := t21 * t127
+			out132[i] = t131
+			t133 := t6 * t127
+			out134[i] = t133
+			t135 := t44 * t127
+			out136[i] = t135
+			t137 := t38 * t127
+			out138[i] = t137
+			t139 := t34 * t120
+			out140[i] = t139
+			t141 := t26 * t127
+			out142[i] = t141
+			t143 := t22 * t120
+			out144[i] = t143
+			t145 := t107 * v110[i]
+			t147 := t145 * s146
+			t148 := t97 * v110[i]
+			t149 := t88 * t148
+			t151 := t149 * s150
+			t152 := t151 + t120
+			t153 := t13 * t152
+			t154 := t147 + t153
+			out155[i] = t154
+			t156 := t11 * t120
+			t157 := t156 + t156
+			t158 := -t157
+			out159[i] = t158
+			t160 := t120 * v35[i]
+			t161 := t33 * t160
+			t162 := t127 * v62[i]
+			t163 := t127 * v45[i]
+			t164 := t21 * t163
+			t165 := t162 + t164
+			t166 := t127 * v39[i]
+			t167 := t6 * t166
+			t168 := t165 + t167
+			t169 := t168 + t161
+			t170 := t161 + t169
+			t171 := -t170
+			out172[i] = t171
+			t173 := t120 * v23[i]
+			t174 := t21 * t173
+			t175 := t127 * v57[i]
+			t176 := t33 * t163
+			t177 := t175 + t176
+			t178 := t127 * v27[i]
+			t179 := t6 * t178
+			t180 := t177 + t179
+			t181 := t180 + t174
+			t182 := t174 + t181
+			t183 := -t182
+			out184[i] = t183
+			t185 := t147 * v7[i]
+			t186 := t185 + t185
+			t187 := t9 * t151
+			t188 := t187 + t187
+			t189 := t188 + t157
+			t190 := t6 * t189
+			t191 := t186 + t190
+			out192[i] = t191
+		}
+	}
+}
+
 // loop09bb4641c02b13e6Go runs v v Add[0 1] s Add[2 3] store[4].
 func loop09bb4641c02b13e6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -311,6 +709,30 @@ func loop09bb4641c02b13e6Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] + v1[i]
 			t4 := t2 + s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loop09edfe57820e24deGo runs v s Mul[0 1] v Add[2 3] store[4] v Add[2 6] v Mul[7 8] v Add[9 10] Add[9 11] store[12].
+func loop09edfe57820e24deGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := t2 + v6[i]
+			t9 := t7 * v8[i]
+			t11 := t9 + v10[i]
+			t12 := t9 + t11
+			out13[i] = t12
 		}
 	}
 }
@@ -346,6 +768,30 @@ func loop0b4730b498dc656cGo(vectors, scalars []float64, table []uint32) {
 			t20 := t19 + t19
 			t21 := -t20
 			out22[i] = t21
+		}
+	}
+}
+
+// loop0be02ff79e3fbe60Go runs v Add[0 0] v Mul[1 2] v Add[3 4] store[5] s Mul[1 7] v Add[8 9] v Add[10 11] store[12].
+func loop0be02ff79e3fbe60Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		s7 := scalars[table[4]]
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t1 := v0[i] + v0[i]
+			t3 := t1 * v2[i]
+			t5 := t3 + v4[i]
+			out6[i] = t5
+			t8 := t1 * s7
+			t10 := t8 + v9[i]
+			t12 := t10 + v11[i]
+			out13[i] = t12
 		}
 	}
 }
@@ -455,6 +901,236 @@ func loop0d9da5d2826995b0Go(vectors, scalars []float64, table []uint32) {
 			t16 := t15 + t15
 			t18 := t16 + v17[i]
 			out19[i] = t18
+		}
+	}
+}
+
+// loop0e8cc6c1b2214717Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] store[7] s Mul[1 9] v Mul[11 6] Add[10 12] store[13].
+func loop0e8cc6c1b2214717Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v11 := simd.At(vectors, table[7])
+		out14 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			out8[i] = t7
+			t10 := v1[i] * s9
+			t12 := v11[i] * v6[i]
+			t13 := t10 + t12
+			out14[i] = t13
+		}
+	}
+}
+
+// loop0f810999392467beGo runs v s Add[0 1] v Add[2 3] v Add[4 5] store[6].
+func loop0f810999392467beGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] + s1
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+		}
+	}
+}
+
+// loop10ca16c964cca609Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v s v v Mul[10 11] Select[8 9 12] v Mul[13 14] v Mul[16 6] v Mul[13 18] Add[17 19] v Mul[13 21] Sub[20 22] s Mul[23 24] v Mul[25 26] s Mul[27 28] Add[15 29] v Mul[30 31] v Mul[22 33] Add[34 32] Add[32 35] v Mul[37 11] Mul[38 0] s Mul[1 40] Add[41 39] Add[39 42] v Mul[44 6] Add[43 45] Mul[22 31] Sub[46 47] v Mul[13 49] v Mul[50 51] Add[48 52] Mul[50 0] Add[47 54] Sub[53 55] Mul[56 21] Add[36 57] v Mul[58 59] Add[7 60] store[61] v Mul[63 11] Mul[21 6] Mul[60 31] Sub[65 66] s Mul[67 68] Mul[69 59] Add[64 70] v Mul[71 72] v Add[73 74] store[75] s Mul[71 77] v Add[78 79] store[80] v Mul[82 11] Add[83 71] store[84] v Mul[71 86] v Add[87 88] store[89].
+func loop10ca16c964cca609Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 38; table = table[38:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v10 := simd.At(vectors, table[7])
+		v11 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		v21 := simd.At(vectors, table[12])
+		s24 := scalars[table[13]]
+		v26 := simd.At(vectors, table[14])
+		s28 := scalars[table[15]]
+		v31 := simd.At(vectors, table[16])
+		v33 := simd.At(vectors, table[17])
+		v37 := simd.At(vectors, table[18])
+		s40 := scalars[table[19]]
+		v44 := simd.At(vectors, table[20])
+		v49 := simd.At(vectors, table[21])
+		v51 := simd.At(vectors, table[22])
+		v59 := simd.At(vectors, table[23])
+		out62 := simd.At(vectors, table[24])
+		v63 := simd.At(vectors, table[25])
+		s68 := scalars[table[26]]
+		v72 := simd.At(vectors, table[27])
+		v74 := simd.At(vectors, table[28])
+		out76 := simd.At(vectors, table[29])
+		s77 := scalars[table[30]]
+		v79 := simd.At(vectors, table[31])
+		out81 := simd.At(vectors, table[32])
+		v82 := simd.At(vectors, table[33])
+		out85 := simd.At(vectors, table[34])
+		v86 := simd.At(vectors, table[35])
+		v88 := simd.At(vectors, table[36])
+		out90 := simd.At(vectors, table[37])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t12 := v10[i] * v11[i]
+			t13 := expr.Select(v8[i], s9, t12)
+			t15 := t13 * v14[i]
+			t17 := v16[i] * v6[i]
+			t19 := t13 * v18[i]
+			t20 := t17 + t19
+			t22 := t13 * v21[i]
+			t23 := t20 - t22
+			t25 := t23 * s24
+			t27 := t25 * v26[i]
+			t29 := t27 * s28
+			t30 := t15 + t29
+			t32 := t30 * v31[i]
+			t34 := t22 * v33[i]
+			t35 := t34 + t32
+			t36 := t32 + t35
+			t38 := v37[i] * v11[i]
+			t39 := t38 * v0[i]
+			t41 := v1[i] * s40
+			t42 := t41 + t39
+			t43 := t39 + t42
+			t45 := v44[i] * v6[i]
+			t46 := t43 + t45
+			t47 := t22 * v31[i]
+			t48 := t46 - t47
+			t50 := t13 * v49[i]
+			t52 := t50 * v51[i]
+			t53 := t48 + t52
+			t54 := t50 * v0[i]
+			t55 := t47 + t54
+			t56 := t53 - t55
+			t57 := t56 * v21[i]
+			t58 := t36 + t57
+			t60 := t58 * v59[i]
+			t61 := t7 + t60
+			out62[i] = t61
+			t64 := v63[i] * v11[i]
+			t65 := v21[i] * v6[i]
+			t66 := t60 * v31[i]
+			t67 := t65 - t66
+			t69 := t67 * s68
+			t70 := t69 * v59[i]
+			t71 := t64 + t70
+			t73 := t71 * v72[i]
+			t75 := t73 + v74[i]
+			out76[i] = t75
+			t78 := t71 * s77
+			t80 := t78 + v79[i]
+			out81[i] = t80
+			t83 := v82[i] * v11[i]
+			t84 := t83 + t71
+			out85[i] = t84
+			t87 := t71 * v86[i]
+			t89 := t87 + v88[i]
+			out90[i] = t89
+		}
+	}
+}
+
+// loop12e1c8213f05d78aGo runs v v Sub[0 1] Mul[2 2] v v Add[4 5] v s Mul[7 8] Add[6 9] Add[3 10] s Mul[11 12] s Add[13 14] s v Less[16 17] Mul[15 18] Mul[0 0] Add[20 4] s Mul[21 22] s Add[23 24] s Sub[26 18] Mul[25 27] Add[19 28] v Mul[29 30] v Add[31 32] store[33] Mul[18 30] v Add[35 36] store[37] s Mul[35 39] store[40] Mul[11 35] v Add[42 43] store[44] s Mul[40 46] store[47] Mul[27 30] s Mul[49 50] v Add[51 52] Add[53 40] store[54] Mul[51 0] v Sub[56 57] Add[56 58] Mul[2 40] Add[60 60] Add[59 61] store[62] Neg[61] store[64].
+func loop12e1c8213f05d78aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 30; table = table[30:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s12 := scalars[table[6]]
+		s14 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v17 := simd.At(vectors, table[9])
+		s22 := scalars[table[10]]
+		s24 := scalars[table[11]]
+		s26 := scalars[table[12]]
+		v30 := simd.At(vectors, table[13])
+		v32 := simd.At(vectors, table[14])
+		out34 := simd.At(vectors, table[15])
+		v36 := simd.At(vectors, table[16])
+		out38 := simd.At(vectors, table[17])
+		s39 := scalars[table[18]]
+		out41 := simd.At(vectors, table[19])
+		v43 := simd.At(vectors, table[20])
+		out45 := simd.At(vectors, table[21])
+		s46 := scalars[table[22]]
+		out48 := simd.At(vectors, table[23])
+		s50 := scalars[table[24]]
+		v52 := simd.At(vectors, table[25])
+		out55 := simd.At(vectors, table[26])
+		v57 := simd.At(vectors, table[27])
+		out63 := simd.At(vectors, table[28])
+		out65 := simd.At(vectors, table[29])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + v5[i]
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t11 := t3 + t10
+			t13 := t11 * s12
+			t15 := t13 + s14
+			t18 := expr.Less(s16, v17[i])
+			t19 := t15 * t18
+			t20 := v0[i] * v0[i]
+			t21 := t20 + v4[i]
+			t23 := t21 * s22
+			t25 := t23 + s24
+			t27 := s26 - t18
+			t28 := t25 * t27
+			t29 := t19 + t28
+			t31 := t29 * v30[i]
+			t33 := t31 + v32[i]
+			out34[i] = t33
+			t35 := t18 * v30[i]
+			t37 := t35 + v36[i]
+			out38[i] = t37
+			t40 := t35 * s39
+			out41[i] = t40
+			t42 := t11 * t35
+			t44 := t42 + v43[i]
+			out45[i] = t44
+			t47 := t40 * s46
+			out48[i] = t47
+			t49 := t27 * v30[i]
+			t51 := t49 * s50
+			t53 := t51 + v52[i]
+			t54 := t53 + t40
+			out55[i] = t54
+			t56 := t51 * v0[i]
+			t58 := t56 - v57[i]
+			t59 := t56 + t58
+			t60 := t2 * t40
+			t61 := t60 + t60
+			t62 := t59 + t61
+			out63[i] = t62
+			t64 := -t61
+			out65[i] = t64
 		}
 	}
 }
@@ -575,6 +1251,75 @@ func loop147ba6b5f88c5a49Go(vectors, scalars []float64, table []uint32) {
 			t86 := t84 + v85[i]
 			t87 := t86 * v9[i]
 			out88[i] = t87
+		}
+	}
+}
+
+// loop157c46f0ec2c1eb0Go runs v Mul[0 0] v Add[1 2] store[3] s Mul[3 5] s Add[6 7] v Mul[8 9] v Add[10 11] store[12] s Mul[9 14] store[15].
+func loop157c46f0ec2c1eb0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		s14 := scalars[table[8]]
+		out16 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := t3 * s5
+			t8 := t6 + s7
+			t10 := t8 * v9[i]
+			t12 := t10 + v11[i]
+			out13[i] = t12
+			t15 := v9[i] * s14
+			out16[i] = t15
+		}
+	}
+}
+
+// loop15a18e081e6619eaGo runs v v Add[0 1] store[2] v Mul[4 1] v v Sub[6 7] Add[8 5] Add[5 9] store[10].
+func loop15a18e081e6619eaGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v1[i]
+			t8 := v6[i] - v7[i]
+			t9 := t8 + t5
+			t10 := t5 + t9
+			out11[i] = t10
+		}
+	}
+}
+
+// loop160f734481c18ecdGo runs v v Add[0 1] v Mul[2 3] v Mul[4 5] v Add[6 7] store[8].
+func loop160f734481c18ecdGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 * v5[i]
+			t8 := t6 + v7[i]
+			out9[i] = t8
 		}
 	}
 }
@@ -743,6 +1488,44 @@ func loop1a382c16e9a71b75Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop1a6c4d58116263b1Go runs v v Add[0 1] v Mul[2 3] v Add[4 5] store[6] v v Mul[4 9] Sub[8 10] s Mul[11 12] Mul[13 3] v Add[14 15] store[16] s Mul[16 18] v Mul[19 20] store[21] v Mul[16 23] store[24].
+func loop1a6c4d58116263b1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 15; table = table[15:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		out17 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		v20 := simd.At(vectors, table[11])
+		out22 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		out25 := simd.At(vectors, table[14])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t10 := t4 * v9[i]
+			t11 := v8[i] - t10
+			t13 := t11 * s12
+			t14 := t13 * v3[i]
+			t16 := t14 + v15[i]
+			out17[i] = t16
+			t19 := t16 * s18
+			t21 := t19 * v20[i]
+			out22[i] = t21
+			t24 := t16 * v23[i]
+			out25[i] = t24
+		}
+	}
+}
+
 // loop1b65a77a11c51265Go runs v v Sub[0 1] Mul[2 2] v Mul[3 4] v Add[5 6] store[7] s Mul[4 9] Mul[2 10] Add[11 11] store[12] Neg[12] store[14].
 func loop1b65a77a11c51265Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 8; table = table[8:] {
@@ -770,6 +1553,35 @@ func loop1b65a77a11c51265Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop1bcb8ed593818304Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] store[7] s Mul[1 9] v Add[10 11] v v Mul[13 14] Add[12 15] store[16].
+func loop1bcb8ed593818304Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 11; table = table[11:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v11 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		out17 := simd.At(vectors, table[10])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			out8[i] = t7
+			t10 := v1[i] * s9
+			t12 := t10 + v11[i]
+			t15 := v13[i] * v14[i]
+			t16 := t12 + t15
+			out17[i] = t16
+		}
+	}
+}
+
 // loop1be7978c7222bd3bGo runs s v s Mul[1 2] Sub[0 3] v Add[4 5] store[6].
 func loop1be7978c7222bd3bGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
@@ -783,6 +1595,63 @@ func loop1be7978c7222bd3bGo(vectors, scalars []float64, table []uint32) {
 			t4 := s0 - t3
 			t6 := t4 + v5[i]
 			out7[i] = t6
+		}
+	}
+}
+
+// loop1d3646ca82909f53Go runs s v Sub[0 1] store[2] Mul[2 1] store[4] Sub[2 1] store[6] v Mul[6 8] v Sub[9 10] store[11] v Mul[13 1] v Add[14 15] store[16] v Mul[4 18] Mul[11 10] Add[19 20] s Max[21 22] store[23] Mul[1 1] store[25] v Mul[23 27] v Mul[25 29] Add[28 30] store[31] s Mul[1 33] store[34] s Less[21 36] store[37].
+func loop1d3646ca82909f53Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 22; table = table[22:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		out17 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		out24 := simd.At(vectors, table[13])
+		out26 := simd.At(vectors, table[14])
+		v27 := simd.At(vectors, table[15])
+		v29 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		s33 := scalars[table[18]]
+		out35 := simd.At(vectors, table[19])
+		s36 := scalars[table[20]]
+		out38 := simd.At(vectors, table[21])
+		for i := range simd.Lanes {
+			t2 := s0 - v1[i]
+			out3[i] = t2
+			t4 := t2 * v1[i]
+			out5[i] = t4
+			t6 := t2 - v1[i]
+			out7[i] = t6
+			t9 := t6 * v8[i]
+			t11 := t9 - v10[i]
+			out12[i] = t11
+			t14 := v13[i] * v1[i]
+			t16 := t14 + v15[i]
+			out17[i] = t16
+			t19 := t4 * v18[i]
+			t20 := t11 * v10[i]
+			t21 := t19 + t20
+			t23 := max(t21, s22)
+			out24[i] = t23
+			t25 := v1[i] * v1[i]
+			out26[i] = t25
+			t28 := t23 * v27[i]
+			t30 := t25 * v29[i]
+			t31 := t28 + t30
+			out32[i] = t31
+			t34 := v1[i] * s33
+			out35[i] = t34
+			t37 := expr.Less(t21, s36)
+			out38[i] = t37
 		}
 	}
 }
@@ -833,6 +1702,26 @@ func loop1e404d7cad5480bdGo(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * s1
 			t4 := t2 + v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop1f633d46efd37946Go runs v v Add[0 1] v Mul[2 3] v Add[4 5] Add[4 6] v Add[7 8] store[9].
+func loop1f633d46efd37946Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		out10 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			t7 := t4 + t6
+			t9 := t7 + v8[i]
+			out10[i] = t9
 		}
 	}
 }
@@ -923,6 +1812,125 @@ func loop22e2d7bfb8667251Go(vectors, scalars []float64, table []uint32) {
 			out18[i] = t17
 			t19 := -t14
 			out20[i] = t19
+		}
+	}
+}
+
+// loop23e809c7bf582058Go runs v v Sub[0 1] Mul[2 2] v v Add[4 5] v Add[6 7] v s Mul[9 10] Add[8 11] v Add[12 13] v s Mul[15 16] Add[14 17] v s Mul[19 20] Add[18 21] Add[3 22] s Mul[23 24] s Add[25 26] v Mul[27 28] Mul[0 0] Add[30 5] s Mul[31 32] s Add[33 34] v Mul[35 36] Add[29 37] v Add[38 39] store[40] v Mul[31 42] v Add[43 44] store[45] v v Add[47 48] store[49] s Mul[47 51] store[52] Mul[23 47] v Add[54 55] store[56] s Mul[52 58] store[59] s Mul[52 61] store[62] s Mul[42 64] v Add[65 66] Add[67 52] store[68] Mul[2 52] Add[70 70] store[71] Mul[67 0] v Add[73 74] Add[73 75] Add[76 71] store[77] Neg[71] store[79].
+func loop23e809c7bf582058Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 41; table = table[41:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		v13 := simd.At(vectors, table[7])
+		v15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		v19 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		s24 := scalars[table[12]]
+		s26 := scalars[table[13]]
+		v28 := simd.At(vectors, table[14])
+		s32 := scalars[table[15]]
+		s34 := scalars[table[16]]
+		v36 := simd.At(vectors, table[17])
+		v39 := simd.At(vectors, table[18])
+		out41 := simd.At(vectors, table[19])
+		v42 := simd.At(vectors, table[20])
+		v44 := simd.At(vectors, table[21])
+		out46 := simd.At(vectors, table[22])
+		v47 := simd.At(vectors, table[23])
+		v48 := simd.At(vectors, table[24])
+		out50 := simd.At(vectors, table[25])
+		s51 := scalars[table[26]]
+		out53 := simd.At(vectors, table[27])
+		v55 := simd.At(vectors, table[28])
+		out57 := simd.At(vectors, table[29])
+		s58 := scalars[table[30]]
+		out60 := simd.At(vectors, table[31])
+		s61 := scalars[table[32]]
+		out63 := simd.At(vectors, table[33])
+		s64 := scalars[table[34]]
+		v66 := simd.At(vectors, table[35])
+		out69 := simd.At(vectors, table[36])
+		out72 := simd.At(vectors, table[37])
+		v74 := simd.At(vectors, table[38])
+		out78 := simd.At(vectors, table[39])
+		out80 := simd.At(vectors, table[40])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + v5[i]
+			t8 := t6 + v7[i]
+			t11 := v9[i] * s10
+			t12 := t8 + t11
+			t14 := t12 + v13[i]
+			t17 := v15[i] * s16
+			t18 := t14 + t17
+			t21 := v19[i] * s20
+			t22 := t18 + t21
+			t23 := t3 + t22
+			t25 := t23 * s24
+			t27 := t25 + s26
+			t29 := t27 * v28[i]
+			t30 := v0[i] * v0[i]
+			t31 := t30 + v5[i]
+			t33 := t31 * s32
+			t35 := t33 + s34
+			t37 := t35 * v36[i]
+			t38 := t29 + t37
+			t40 := t38 + v39[i]
+			out41[i] = t40
+			t43 := t31 * v42[i]
+			t45 := t43 + v44[i]
+			out46[i] = t45
+			t49 := v47[i] + v48[i]
+			out50[i] = t49
+			t52 := v47[i] * s51
+			out53[i] = t52
+			t54 := t23 * v47[i]
+			t56 := t54 + v55[i]
+			out57[i] = t56
+			t59 := t52 * s58
+			out60[i] = t59
+			t62 := t52 * s61
+			out63[i] = t62
+			t65 := v42[i] * s64
+			t67 := t65 + v66[i]
+			t68 := t67 + t52
+			out69[i] = t68
+			t70 := t2 * t52
+			t71 := t70 + t70
+			out72[i] = t71
+			t73 := t67 * v0[i]
+			t75 := t73 + v74[i]
+			t76 := t73 + t75
+			t77 := t76 + t71
+			out78[i] = t77
+			t79 := -t71
+			out80[i] = t79
+		}
+	}
+}
+
+// loop26b11506b0b99d91Go runs v s Mul[0 1] store[2] v Mul[2 4] v Add[5 6] store[7].
+func loop26b11506b0b99d91Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t5 := t2 * v4[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
 		}
 	}
 }
@@ -1058,6 +2066,217 @@ func loop290379ab9bc0ff03Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop29a4ed92be85a0c0Go runs v s Mul[0 1] v Add[2 3] v s Mul[5 6] Add[4 7] s Mul[8 9] s Add[10 11] Sqrt[12] v Add[13 14] Softplus[15] Sub[14 13] Softplus[17] Add[16 18] Softplus[14] s Mul[20 21] Sub[19 22] s Mul[23 24] store[25] Add[20 25] store[27] Sub[16 18] s Mul[29 30] store[31] s Div[33 13] store[34] Mul[31 34] store[36] Mul[36 36] store[38] Mul[25 25] s Mul[40 41] Mul[38 3] Add[42 43] store[44] s Mul[36 46] store[47] Sub[17 18] Exp[49] store[50] Sub[15 16] Exp[52] store[53] Sub[14 20] Exp[55] store[56].
+func loop29a4ed92be85a0c0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s9 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		s21 := scalars[table[8]]
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		out28 := simd.At(vectors, table[11])
+		s30 := scalars[table[12]]
+		out32 := simd.At(vectors, table[13])
+		s33 := scalars[table[14]]
+		out35 := simd.At(vectors, table[15])
+		out37 := simd.At(vectors, table[16])
+		out39 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		out45 := simd.At(vectors, table[19])
+		s46 := scalars[table[20]]
+		out48 := simd.At(vectors, table[21])
+		out51 := simd.At(vectors, table[22])
+		out54 := simd.At(vectors, table[23])
+		out57 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			t7 := v5[i] * s6
+			t8 := t4 + t7
+			t10 := t8 * s9
+			t12 := t10 + s11
+			t13 := math.Sqrt(t12)
+			t15 := t13 + v14[i]
+			t16 := expr.Softplus(t15)
+			t17 := v14[i] - t13
+			t18 := expr.Softplus(t17)
+			t19 := t16 + t18
+			t20 := expr.Softplus(v14[i])
+			t22 := t20 * s21
+			t23 := t19 - t22
+			t25 := t23 * s24
+			out26[i] = t25
+			t27 := t20 + t25
+			out28[i] = t27
+			t29 := t16 - t18
+			t31 := t29 * s30
+			out32[i] = t31
+			t34 := s33 / t13
+			out35[i] = t34
+			t36 := t31 * t34
+			out37[i] = t36
+			t38 := t36 * t36
+			out39[i] = t38
+			t40 := t25 * t25
+			t42 := t40 * s41
+			t43 := t38 * v3[i]
+			t44 := t42 + t43
+			out45[i] = t44
+			t47 := t36 * s46
+			out48[i] = t47
+			t49 := t17 - t18
+			t50 := expr.Exp(t49)
+			out51[i] = t50
+			t52 := t15 - t16
+			t53 := expr.Exp(t52)
+			out54[i] = t53
+			t55 := v14[i] - t20
+			t56 := expr.Exp(t55)
+			out57[i] = t56
+		}
+	}
+}
+
+// loop2a038595e8724d7bGo runs v v Mul[0 1] v Add[2 3] store[4] v Mul[6 1] v s Mul[8 9] Add[7 10] store[11].
+func loop2a038595e8724d7bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v6[i] * v1[i]
+			t10 := v8[i] * s9
+			t11 := t7 + t10
+			out12[i] = t11
+		}
+	}
+}
+
+// loop2a257e3617bed091Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] Add[9 8] v Mul[10 11] s Mul[12 13] v v Add[15 16] s Mul[17 18] Add[14 19] v Mul[20 21] Neg[22] v Mul[10 24] Mul[25 11] Mul[26 11] Sub[23 27] s Mul[12 29] Add[30 19] v Mul[31 32] Add[28 33] s Mul[34 35] Mul[36 11] s Mul[37 38] v Mul[39 40] v Add[41 42] store[43] s Mul[39 45] v Add[46 47] store[48] v Add[39 50] store[51] v Mul[39 53] v Add[54 55] store[56] Add[22 33] s Mul[17 59] Add[60 15] v Mul[61 62] Add[58 63] store[64].
+func loop2a257e3617bed091Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 31; table = table[31:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		v21 := simd.At(vectors, table[11])
+		v24 := simd.At(vectors, table[12])
+		s29 := scalars[table[13]]
+		v32 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		s38 := scalars[table[16]]
+		v40 := simd.At(vectors, table[17])
+		v42 := simd.At(vectors, table[18])
+		out44 := simd.At(vectors, table[19])
+		s45 := scalars[table[20]]
+		v47 := simd.At(vectors, table[21])
+		out49 := simd.At(vectors, table[22])
+		v50 := simd.At(vectors, table[23])
+		out52 := simd.At(vectors, table[24])
+		v53 := simd.At(vectors, table[25])
+		v55 := simd.At(vectors, table[26])
+		out57 := simd.At(vectors, table[27])
+		s59 := scalars[table[28]]
+		v62 := simd.At(vectors, table[29])
+		out65 := simd.At(vectors, table[30])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			t10 := t9 + v8[i]
+			t12 := t10 * v11[i]
+			t14 := t12 * s13
+			t17 := v15[i] + v16[i]
+			t19 := t17 * s18
+			t20 := t14 + t19
+			t22 := t20 * v21[i]
+			t23 := -t22
+			t25 := t10 * v24[i]
+			t26 := t25 * v11[i]
+			t27 := t26 * v11[i]
+			t28 := t23 - t27
+			t30 := t12 * s29
+			t31 := t30 + t19
+			t33 := t31 * v32[i]
+			t34 := t28 + t33
+			t36 := t34 * s35
+			t37 := t36 * v11[i]
+			t39 := t37 * s38
+			t41 := t39 * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := t39 * s45
+			t48 := t46 + v47[i]
+			out49[i] = t48
+			t51 := t39 + v50[i]
+			out52[i] = t51
+			t54 := t39 * v53[i]
+			t56 := t54 + v55[i]
+			out57[i] = t56
+			t58 := t22 + t33
+			t60 := t17 * s59
+			t61 := t60 + v15[i]
+			t63 := t61 * v62[i]
+			t64 := t58 + t63
+			out65[i] = t64
+		}
+	}
+}
+
+// loop2a44aade6b53f2a5Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] store[9] v Mul[11 1] store[12] v Mul[14 1] v Add[15 16] store[17].
+func loop2a44aade6b53f2a5Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		out18 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := v11[i] * v1[i]
+			out13[i] = t12
+			t15 := v14[i] * v1[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+		}
+	}
+}
+
 // loop2cf1ad28e5bbeff1Go runs v s Add[0 1] v Add[2 3] store[4].
 func loop2cf1ad28e5bbeff1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1073,6 +2292,97 @@ func loop2cf1ad28e5bbeff1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop2da9a4b920b04fedGo runs v v Mul[0 1] v Add[2 3] store[4] v v Mul[6 7] Mul[8 0] s Mul[1 10] Add[11 9] Add[9 12] v Mul[13 14] s Mul[15 16] s Mul[7 18] v Mul[19 20] Add[21 21] v Add[22 23] s Mul[24 25] Add[17 26] v Mul[27 28] Sub[27 29] Neg[30] v Mul[13 32] Mul[33 14] Mul[34 14] Sub[31 35] s Mul[15 37] Add[38 26] v Mul[39 40] Sub[39 41] Add[36 42] s Mul[43 44] Mul[45 14] s Mul[46 47] v Mul[48 49] v Add[50 51] store[52] s Mul[48 54] v Add[55 56] store[57] v Mul[59 7] Add[60 48] store[61] v Mul[48 63] v Add[64 65] store[66] Add[30 42] s Mul[24 69] Add[70 23] v Mul[71 72] Sub[71 73] Add[68 74] store[75].
+func loop2da9a4b920b04fedGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 33; table = table[33:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		s16 := scalars[table[8]]
+		s18 := scalars[table[9]]
+		v20 := simd.At(vectors, table[10])
+		v23 := simd.At(vectors, table[11])
+		s25 := scalars[table[12]]
+		v28 := simd.At(vectors, table[13])
+		v32 := simd.At(vectors, table[14])
+		s37 := scalars[table[15]]
+		v40 := simd.At(vectors, table[16])
+		s44 := scalars[table[17]]
+		s47 := scalars[table[18]]
+		v49 := simd.At(vectors, table[19])
+		v51 := simd.At(vectors, table[20])
+		out53 := simd.At(vectors, table[21])
+		s54 := scalars[table[22]]
+		v56 := simd.At(vectors, table[23])
+		out58 := simd.At(vectors, table[24])
+		v59 := simd.At(vectors, table[25])
+		out62 := simd.At(vectors, table[26])
+		v63 := simd.At(vectors, table[27])
+		v65 := simd.At(vectors, table[28])
+		out67 := simd.At(vectors, table[29])
+		s69 := scalars[table[30]]
+		v72 := simd.At(vectors, table[31])
+		out76 := simd.At(vectors, table[32])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] * v7[i]
+			t9 := t8 * v0[i]
+			t11 := v1[i] * s10
+			t12 := t11 + t9
+			t13 := t9 + t12
+			t15 := t13 * v14[i]
+			t17 := t15 * s16
+			t19 := v7[i] * s18
+			t21 := t19 * v20[i]
+			t22 := t21 + t21
+			t24 := t22 + v23[i]
+			t26 := t24 * s25
+			t27 := t17 + t26
+			t29 := t27 * v28[i]
+			t30 := t27 - t29
+			t31 := -t30
+			t33 := t13 * v32[i]
+			t34 := t33 * v14[i]
+			t35 := t34 * v14[i]
+			t36 := t31 - t35
+			t38 := t15 * s37
+			t39 := t38 + t26
+			t41 := t39 * v40[i]
+			t42 := t39 - t41
+			t43 := t36 + t42
+			t45 := t43 * s44
+			t46 := t45 * v14[i]
+			t48 := t46 * s47
+			t50 := t48 * v49[i]
+			t52 := t50 + v51[i]
+			out53[i] = t52
+			t55 := t48 * s54
+			t57 := t55 + v56[i]
+			out58[i] = t57
+			t60 := v59[i] * v7[i]
+			t61 := t60 + t48
+			out62[i] = t61
+			t64 := t48 * v63[i]
+			t66 := t64 + v65[i]
+			out67[i] = t66
+			t68 := t30 + t42
+			t70 := t24 * s69
+			t71 := t70 + v23[i]
+			t73 := t71 * v72[i]
+			t74 := t71 - t73
+			t75 := t68 + t74
+			out76[i] = t75
+		}
+	}
+}
+
 // loop2dc3c67b97715720Go runs v s Add[0 1] v Sub[2 3] store[4].
 func loop2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1084,6 +2394,32 @@ func loop2dc3c67b97715720Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] + s1
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop2ed2d81f68437711Go runs s v Less[0 1] store[2] s Sub[4 2] store[5] v Mul[5 7] s Mul[8 9] store[10] Mul[2 7] store[12].
+func loop2ed2d81f68437711Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := expr.Less(s0, v1[i])
+			out3[i] = t2
+			t5 := s4 - t2
+			out6[i] = t5
+			t8 := t5 * v7[i]
+			t10 := t8 * s9
+			out11[i] = t10
+			t12 := t2 * v7[i]
+			out13[i] = t12
 		}
 	}
 }
@@ -1141,6 +2477,156 @@ func loop2f58d874258fd2c3Go(vectors, scalars []float64, table []uint32) {
 			out3[i] = t2
 			t4 := -t2
 			out5[i] = t4
+		}
+	}
+}
+
+// loop3062df82ea7dedc4Go runs v v Mul[0 1] store[2] v Mul[0 4] store[5] v Mul[0 7] store[8] v Mul[10 1] v Mul[12 4] Add[11 13] v Mul[15 1] Add[14 16] store[17].
+func loop3062df82ea7dedc4Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 11; table = table[11:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		out18 := simd.At(vectors, table[10])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			out6[i] = t5
+			t8 := v0[i] * v7[i]
+			out9[i] = t8
+			t11 := v10[i] * v1[i]
+			t13 := v12[i] * v4[i]
+			t14 := t11 + t13
+			t16 := v15[i] * v1[i]
+			t17 := t14 + t16
+			out18[i] = t17
+		}
+	}
+}
+
+// loop30dc4dfa212f74c6Go runs v s Mul[0 1] store[2] v s Mul[4 5] store[6] v s Mul[8 9] store[10] v v Mul[12 13] Add[14 14] store[15] Mul[0 0] v Mul[17 18] v Add[19 20] store[21] Mul[4 4] v Mul[23 24] v Add[25 26] v v Mul[28 29] Add[27 30] v v Add[32 33] Add[34 29] Mul[35 12] v v Add[37 38] Mul[39 13] Add[36 40] Add[31 41] Mul[15 8] s Mul[43 44] Add[42 45] Mul[46 18] v Add[47 48] store[49] Mul[41 18] v Add[51 52] store[53] s Mul[18 55] store[56] s Mul[56 58] store[59] Mul[15 59] store[61] Mul[59 8] store[63] s Mul[18 65] Add[66 56] Mul[39 67] store[68] Mul[67 13] store[70] Mul[35 67] store[72] Mul[67 12] store[74] Mul[56 29] v Add[76 77] store[78] Mul[56 28] store[80] Mul[23 56] store[82] Mul[56 24] Mul[84 4] Add[85 85] store[86] Mul[56 0] Add[88 88] store[89].
+func loop30dc4dfa212f74c6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 45; table = table[45:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		out7 := simd.At(vectors, table[5])
+		v8 := simd.At(vectors, table[6])
+		s9 := scalars[table[7]]
+		out11 := simd.At(vectors, table[8])
+		v12 := simd.At(vectors, table[9])
+		v13 := simd.At(vectors, table[10])
+		out16 := simd.At(vectors, table[11])
+		v18 := simd.At(vectors, table[12])
+		v20 := simd.At(vectors, table[13])
+		out22 := simd.At(vectors, table[14])
+		v24 := simd.At(vectors, table[15])
+		v26 := simd.At(vectors, table[16])
+		v28 := simd.At(vectors, table[17])
+		v29 := simd.At(vectors, table[18])
+		v32 := simd.At(vectors, table[19])
+		v33 := simd.At(vectors, table[20])
+		v37 := simd.At(vectors, table[21])
+		v38 := simd.At(vectors, table[22])
+		s44 := scalars[table[23]]
+		v48 := simd.At(vectors, table[24])
+		out50 := simd.At(vectors, table[25])
+		v52 := simd.At(vectors, table[26])
+		out54 := simd.At(vectors, table[27])
+		s55 := scalars[table[28]]
+		out57 := simd.At(vectors, table[29])
+		s58 := scalars[table[30]]
+		out60 := simd.At(vectors, table[31])
+		out62 := simd.At(vectors, table[32])
+		out64 := simd.At(vectors, table[33])
+		s65 := scalars[table[34]]
+		out69 := simd.At(vectors, table[35])
+		out71 := simd.At(vectors, table[36])
+		out73 := simd.At(vectors, table[37])
+		out75 := simd.At(vectors, table[38])
+		v77 := simd.At(vectors, table[39])
+		out79 := simd.At(vectors, table[40])
+		out81 := simd.At(vectors, table[41])
+		out83 := simd.At(vectors, table[42])
+		out87 := simd.At(vectors, table[43])
+		out90 := simd.At(vectors, table[44])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t6 := v4[i] * s5
+			out7[i] = t6
+			t10 := v8[i] * s9
+			out11[i] = t10
+			t14 := v12[i] * v13[i]
+			t15 := t14 + t14
+			out16[i] = t15
+			t17 := v0[i] * v0[i]
+			t19 := t17 * v18[i]
+			t21 := t19 + v20[i]
+			out22[i] = t21
+			t23 := v4[i] * v4[i]
+			t25 := t23 * v24[i]
+			t27 := t25 + v26[i]
+			t30 := v28[i] * v29[i]
+			t31 := t27 + t30
+			t34 := v32[i] + v33[i]
+			t35 := t34 + v29[i]
+			t36 := t35 * v12[i]
+			t39 := v37[i] + v38[i]
+			t40 := t39 * v13[i]
+			t41 := t36 + t40
+			t42 := t31 + t41
+			t43 := t15 * v8[i]
+			t45 := t43 * s44
+			t46 := t42 + t45
+			t47 := t46 * v18[i]
+			t49 := t47 + v48[i]
+			out50[i] = t49
+			t51 := t41 * v18[i]
+			t53 := t51 + v52[i]
+			out54[i] = t53
+			t56 := v18[i] * s55
+			out57[i] = t56
+			t59 := t56 * s58
+			out60[i] = t59
+			t61 := t15 * t59
+			out62[i] = t61
+			t63 := t59 * v8[i]
+			out64[i] = t63
+			t66 := v18[i] * s65
+			t67 := t66 + t56
+			t68 := t39 * t67
+			out69[i] = t68
+			t70 := t67 * v13[i]
+			out71[i] = t70
+			t72 := t35 * t67
+			out73[i] = t72
+			t74 := t67 * v12[i]
+			out75[i] = t74
+			t76 := t56 * v29[i]
+			t78 := t76 + v77[i]
+			out79[i] = t78
+			t80 := t56 * v28[i]
+			out81[i] = t80
+			t82 := t23 * t56
+			out83[i] = t82
+			t84 := t56 * v24[i]
+			t85 := t84 * v4[i]
+			t86 := t85 + t85
+			out87[i] = t86
+			t88 := t56 * v0[i]
+			t89 := t88 + t88
+			out90[i] = t89
 		}
 	}
 }
@@ -1308,6 +2794,44 @@ func loop33b35c0d8cf753f6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop35d7d481d14b2240Go runs v v Add[0 1] store[2] v Add[4 1] store[5] v Add[5 7] store[8].
+func loop35d7d481d14b2240Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] + v1[i]
+			out6[i] = t5
+			t8 := t5 + v7[i]
+			out9[i] = t8
+		}
+	}
+}
+
+// loop3642bd66c8d3ac61Go runs s v Less[0 1] store[2] v Mul[2 4] store[5].
+func loop3642bd66c8d3ac61Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := expr.Less(s0, v1[i])
+			out3[i] = t2
+			t5 := t2 * v4[i]
+			out6[i] = t5
+		}
+	}
+}
+
 // loop366912501805dfd3Go runs v v Sub[0 1] v Mul[2 3] Mul[4 3] Neg[5] store[6].
 func loop366912501805dfd3Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1336,6 +2860,498 @@ func loop38472c5f7b39f672Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] + v1[i]
 			t4 := t2 * s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loop3b9950b5aa3644fdGo runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] v Add[8 9] v Add[10 11] store[12].
+func loop3b9950b5aa3644fdGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			t10 := t8 + v9[i]
+			t12 := t10 + v11[i]
+			out13[i] = t12
+		}
+	}
+}
+
+// loop3e84b5ca3802cf1dGo runs v v Div[0 1] v Mul[2 3] Add[4 4] v Mul[5 6] v Add[7 8] store[9] v v Div[11 12] v Mul[13 14] Add[15 15] v Mul[16 17] v Add[18 19] store[20] v v Div[22 23] v Mul[24 25] Add[26 26] v Mul[27 28] v Add[29 30] store[31] v v Div[33 34] v Mul[35 36] Add[37 37] v Mul[38 39] v Add[40 41] store[42] v v Mul[44 45] v Add[46 47] store[48] v Div[33 50] v Mul[51 52] Add[53 53] v Mul[54 55] v Add[56 57] store[58] v Div[22 60] v Mul[61 62] Add[63 63] v Mul[64 65] v Add[66 67] store[68] v Div[11 70] v Mul[71 72] Add[73 73] v Mul[74 75] v Add[76 77] store[78] v Div[0 80] v Mul[81 82] Add[83 83] v Mul[84 85] v Add[86 87] store[88] v Div[0 90] v Mul[91 92] Add[93 93] Mul[94 6] v Add[95 96] store[97] v Div[11 99] v Mul[100 101] Add[102 102] Mul[103 17] v Add[104 105] store[106] v Div[22 108] v Mul[109 110] Add[111 111] Mul[112 28] v Add[113 114] store[115] v Div[33 117] v Mul[118 119] Add[120 120] Mul[121 39] v Add[122 123] store[124] v Mul[126 45] v Add[127 128] store[129] s Mul[45 131] s Mul[132 133] v Div[134 135] v Mul[136 137] Add[138 138] Mul[139 55] v Add[140 141] store[142] s Mul[64 144] v Add[145 146] s Mul[132 148] v Div[149 150] v Mul[151 152] Add[153 153] s Mul[154 155] Add[147 156] store[157] Mul[154 65] v Add[159 160] store[161] s Mul[74 163] v Add[164 165] s Mul[132 167] v Div[168 169] v Mul[170 171] Add[172 172] s Mul[173 174] Add[166 175] store[176] Mul[173 75] v Add[178 179] store[180] s Mul[84 182] v Add[183 184] s Mul[132 186] v Div[187 188] v Mul[189 190] Add[191 191] s Mul[192 193] Add[185 194] store[195] Mul[192 85] v Add[197 198] store[199] s Mul[5 201] s Mul[94 203] Add[202 204] v Div[187 206] v Mul[207 208] Add[209 209] s Mul[210 211] Add[205 212] store[213] Mul[210 6] v Add[215 216] store[217] s Mul[16 219] s Mul[103 221] Add[220 222] v Div[168 224] v Mul[225 226] Add[227 227] s Mul[228 229] Add[223 230] store[231] Mul[228 17] v Add[233 234] store[235] s Mul[27 237] s Mul[112 239] Add[238 240] v Div[149 242] v Mul[243 244] Add[245 245] s Mul[246 247] Add[241 248] store[249] Mul[246 28] v Add[251 252] store[253] s Mul[38 255] s Mul[121 257] Add[256 258] v Div[134 260] v Mul[261 262] Add[263 263] s Mul[264 265] Add[259 266] store[267] Mul[264 39] v Add[269 270] store[271] s Mul[45 273] store[274] v Mul[276 45] v Add[277 278] store[279] s Mul[274 281] store[282] s Mul[54 284] v Add[285 286] s Mul[139 288] Add[287 289] v Div[282 291] v Mul[292 293] Add[294 294] s Mul[295 296] Add[290 297] store[298] Mul[295 55] v Add[300 301] store[302] s Mul[274 304] store[305] v Div[305 307] v Mul[308 309] Add[310 310] store[311].
+func loop3e84b5ca3802cf1dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 153; table = table[153:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		out10 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		v17 := simd.At(vectors, table[9])
+		v19 := simd.At(vectors, table[10])
+		out21 := simd.At(vectors, table[11])
+		v22 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		v25 := simd.At(vectors, table[14])
+		v28 := simd.At(vectors, table[15])
+		v30 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		v33 := simd.At(vectors, table[18])
+		v34 := simd.At(vectors, table[19])
+		v36 := simd.At(vectors, table[20])
+		v39 := simd.At(vectors, table[21])
+		v41 := simd.At(vectors, table[22])
+		out43 := simd.At(vectors, table[23])
+		v44 := simd.At(vectors, table[24])
+		v45 := simd.At(vectors, table[25])
+		v47 := simd.At(vectors, table[26])
+		out49 := simd.At(vectors, table[27])
+		v50 := simd.At(vectors, table[28])
+		v52 := simd.At(vectors, table[29])
+		v55 := simd.At(vectors, table[30])
+		v57 := simd.At(vectors, table[31])
+		out59 := simd.At(vectors, table[32])
+		v60 := simd.At(vectors, table[33])
+		v62 := simd.At(vectors, table[34])
+		v65 := simd.At(vectors, table[35])
+		v67 := simd.At(vectors, table[36])
+		out69 := simd.At(vectors, table[37])
+		v70 := simd.At(vectors, table[38])
+		v72 := simd.At(vectors, table[39])
+		v75 := simd.At(vectors, table[40])
+		v77 := simd.At(vectors, table[41])
+		out79 := simd.At(vectors, table[42])
+		v80 := simd.At(vectors, table[43])
+		v82 := simd.At(vectors, table[44])
+		v85 := simd.At(vectors, table[45])
+		v87 := simd.At(vectors, table[46])
+		out89 := simd.At(vectors, table[47])
+		v90 := simd.At(vectors, table[48])
+		v92 := simd.At(vectors, table[49])
+		v96 := simd.At(vectors, table[50])
+		out98 := simd.At(vectors, table[51])
+		v99 := simd.At(vectors, table[52])
+		v101 := simd.At(vectors, table[53])
+		v105 := simd.At(vectors, table[54])
+		out107 := simd.At(vectors, table[55])
+		v108 := simd.At(vectors, table[56])
+		v110 := simd.At(vectors, table[57])
+		v114 := simd.At(vectors, table[58])
+		out116 := simd.At(vectors, table[59])
+		v117 := simd.At(vectors, table[60])
+		v119 := simd.At(vectors, table[61])
+		v123 := simd.At(vectors, table[62])
+		out125 := simd.At(vectors, table[63])
+		v126 := simd.At(vectors, table[64])
+		v128 := simd.At(vectors, table[65])
+		out130 := simd.At(vectors, table[66])
+		s131 := scalars[table[67]]
+		s133 := scalars[table[68]]
+		v135 := simd.At(vectors, table[69])
+		v137 := simd.At(vectors, table[70])
+		v141 := simd.At(vectors, table[71])
+		out143 := simd.At(vectors, table[72])
+		s144 := scalars[table[73]]
+		v146 := simd.At(vectors, table[74])
+		s148 := scalars[table[75]]
+		v150 := simd.At(vectors, table[76])
+		v152 := simd.At(vectors, table[77])
+		s155 := scalars[table[78]]
+		out158 := simd.At(vectors, table[79])
+		v160 := simd.At(vectors, table[80])
+		out162 := simd.At(vectors, table[81])
+		s163 := scalars[table[82]]
+		v165 := simd.At(vectors, table[83])
+		s167 := scalars[table[84]]
+		v169 := simd.At(vectors, table[85])
+		v171 := simd.At(vectors, table[86])
+		s174 := scalars[table[87]]
+		out177 := simd.At(vectors, table[88])
+		v179 := simd.At(vectors, table[89])
+		out181 := simd.At(vectors, table[90])
+		s182 := scalars[table[91]]
+		v184 := simd.At(vectors, table[92])
+		s186 := scalars[table[93]]
+		v188 := simd.At(vectors, table[94])
+		v190 := simd.At(vectors, table[95])
+		s193 := scalars[table[96]]
+		out196 := simd.At(vectors, table[97])
+		v198 := simd.At(vectors, table[98])
+		out200 := simd.At(vectors, table[99])
+		s201 := scalars[table[100]]
+		s203 := scalars[table[101]]
+		v206 := simd.At(vectors, table[102])
+		v208 := simd.At(vectors, table[103])
+		s211 := scalars[table[104]]
+		out214 := simd.At(vectors, table[105])
+		v216 := simd.At(vectors, table[106])
+		out218 := simd.At(vectors, table[107])
+		s219 := scalars[table[108]]
+		s221 := scalars[table[109]]
+		v224 := simd.At(vectors, table[110])
+		v226 := simd.At(vectors, table[111])
+		s229 := scalars[table[112]]
+		out232 := simd.At(vectors, table[113])
+		v234 := simd.At(vectors, table[114])
+		out236 := simd.At(vectors, table[115])
+		s237 := scalars[table[116]]
+		s239 := scalars[table[117]]
+		v242 := simd.At(vectors, table[118])
+		v244 := simd.At(vectors, table[119])
+		s247 := scalars[table[120]]
+		out250 := simd.At(vectors, table[121])
+		v252 := simd.At(vectors, table[122])
+		out254 := simd.At(vectors, table[123])
+		s255 := scalars[table[124]]
+		s257 := scalars[table[125]]
+		v260 := simd.At(vectors, table[126])
+		v262 := simd.At(vectors, table[127])
+		s265 := scalars[table[128]]
+		out268 := simd.At(vectors, table[129])
+		v270 := simd.At(vectors, table[130])
+		out272 := simd.At(vectors, table[131])
+		s273 := scalars[table[132]]
+		out275 := simd.At(vectors, table[133])
+		v276 := simd.At(vectors, table[134])
+		v278 := simd.At(vectors, table[135])
+		out280 := simd.At(vectors, table[136])
+		s281 := scalars[table[137]]
+		out283 := simd.At(vectors, table[138])
+		s284 := scalars[table[139]]
+		v286 := simd.At(vectors, table[140])
+		s288 := scalars[table[141]]
+		v291 := simd.At(vectors, table[142])
+		v293 := simd.At(vectors, table[143])
+		s296 := scalars[table[144]]
+		out299 := simd.At(vectors, table[145])
+		v301 := simd.At(vectors, table[146])
+		out303 := simd.At(vectors, table[147])
+		s304 := scalars[table[148]]
+		out306 := simd.At(vectors, table[149])
+		v307 := simd.At(vectors, table[150])
+		v309 := simd.At(vectors, table[151])
+		out312 := simd.At(vectors, table[152])
+		for i := range simd.Lanes {
+			t2 := v0[i] / v1[i]
+			t4 := t2 * v3[i]
+			t5 := t4 + t4
+			t7 := t5 * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t13 := v11[i] / v12[i]
+			t15 := t13 * v14[i]
+			t16 := t15 + t15
+			t18 := t16 * v17[i]
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t24 := v22[i] / v23[i]
+			t26 := t24 * v25[i]
+			t27 := t26 + t26
+			t29 := t27 * v28[i]
+			t31 := t29 + v30[i]
+			out32[i] = t31
+			t35 := v33[i] / v34[i]
+			t37 := t35 * v36[i]
+			t38 := t37 + t37
+			t40 := t38 * v39[i]
+			t42 := t40 + v41[i]
+			out43[i] = t42
+			t46 := v44[i] * v45[i]
+			t48 := t46 + v47[i]
+			out49[i] = t48
+			t51 := v33[i] / v50[i]
+			t53 := t51 * v52[i]
+			t54 := t53 + t53
+			t56 := t54 * v55[i]
+			t58 := t56 + v57[i]
+			out59[i] = t58
+			t61 := v22[i] / v60[i]
+			t63 := t61 * v62[i]
+			t64 := t63 + t63
+			t66 := t64 * v65[i]
+			t68 := t66 + v67[i]
+			out69[i] = t68
+			t71 := v11[i] / v70[i]
+			t73 := t71 * v72[i]
+			t74 := t73 + t73
+			t76 := t74 * v75[i]
+			t78 := t76 + v77[i]
+			out79[i] = t78
+			t81 := v0[i] / v80[i]
+			t83 := t81 * v82[i]
+			t84 := t83 + t83
+			t86 := t84 * v85[i]
+			t88 := t86 + v87[i]
+			out89[i] = t88
+			t91 := v0[i] / v90[i]
+			t93 := t91 * v92[i]
+			t94 := t93 + t93
+			t95 := t94 * v6[i]
+			t97 := t95 + v96[i]
+			out98[i] = t97
+			t100 := v11[i] / v99[i]
+			t102 := t100 * v101[i]
+			t103 := t102 + t102
+			t104 := t103 * v17[i]
+			t106 := t104 + v105[i]
+			out107[i] = t106
+			t109 := v22[i] / v108[i]
+			t111 := t109 * v110[i]
+			t112 := t111 + t111
+			t113 := t112 * v28[i]
+			t115 := t113 + v114[i]
+			out116[i] = t115
+			t118 := v33[i] / v117[i]
+			t120 := t118 * v119[i]
+			t121 := t120 + t120
+			t122 := t121 * v39[i]
+			t124 := t122 + v123[i]
+			out125[i] = t124
+			t127 := v126[i] * v45[i]
+			t129 := t127 + v128[i]
+			out130[i] = t129
+			t132 := v45[i] * s131
+			t134 := t132 * s133
+			t136 := t134 / v135[i]
+			t138 := t136 * v137[i]
+			t139 := t138 + t138
+			t140 := t139 * v55[i]
+			t142 := t140 + v141[i]
+			out143[i] = t142
+			t145 := t64 * s144
+			t147 := t145 + v146[i]
+			t149 := t132 * s148
+			t151 := t149 / v150[i]
+			t153 := t151 * v152[i]
+			t154 := t153 + t153
+			t156 := t154 * s155
+			t157 := t147 + t156
+			out158[i] = t157
+			t159 := t154 * v65[i]
+			t161 := t159 + v160[i]
+			out162[i] = t161
+			t164 := t74 * s163
+			t166 := t164 + v165[i]
+			t168 := t132 * s167
+			t170 := t168 / v169[i]
+			t172 := t170 * v171[i]
+			t173 := t172 + t172
+			t175 := t173 * s174
+			t176 := t166 + t175
+			out177[i] = t176
+			t178 := t173 * v75[i]
+			t180 := t178 + v179[i]
+			out181[i] = t180
+			t183 := t84 * s182
+			t185 := t183 + v184[i]
+			t187 := t132 * s186
+			t189 := t187 / v188[i]
+			t191 := t189 * v190[i]
+			t192 := t191 + t191
+			t194 := t192 * s193
+			t195 := t185 + t194
+			out196[i] = t195
+			t197 := t192 * v85[i]
+			t199 := t197 + v198[i]
+			out200[i] = t199
+			t202 := t5 * s201
+			t204 := t94 * s203
+			t205 := t202 + t204
+			t207 := t187 / v206[i]
+			t209 := t207 * v208[i]
+			t210 := t209 + t209
+			t212 := t210 * s211
+			t213 := t205 + t212
+			out214[i] = t213
+			t215 := t210 * v6[i]
+			t217 := t215 + v216[i]
+			out218[i] = t217
+			t220 := t16 * s219
+			t222 := t103 * s221
+			t223 := t220 + t222
+			t225 := t168 / v224[i]
+			t227 := t225 * v226[i]
+			t228 := t227 + t227
+			t230 := t228 * s229
+			t231 := t223 + t230
+			out232[i] = t231
+			t233 := t228 * v17[i]
+			t235 := t233 + v234[i]
+			out236[i] = t235
+			t238 := t27 * s237
+			t240 := t112 * s239
+			t241 := t238 + t240
+			t243 := t149 / v242[i]
+			t245 := t243 * v244[i]
+			t246 := t245 + t245
+			t248 := t246 * s247
+			t249 := t241 + t248
+			out250[i] = t249
+			t251 := t246 * v28[i]
+			t253 := t251 + v252[i]
+			out254[i] = t253
+			t256 := t38 * s255
+			t258 := t121 * s257
+			t259 := t256 + t258
+			t261 := t134 / v260[i]
+			t263 := t261 * v262[i]
+			t264 := t263 + t263
+			t266 := t264 * s265
+			t267 := t259 + t266
+			out268[i] = t267
+			t269 := t264 * v39[i]
+			t271 := t269 + v270[i]
+			out272[i] = t271
+			t274 := v45[i] * s273
+			out275[i] = t274
+			t277 := v276[i] * v45[i]
+			t279 := t277 + v278[i]
+			out280[i] = t279
+			t282 := t274 * s281
+			out283[i] = t282
+			t285 := t54 * s284
+			t287 := t285 + v286[i]
+			t289 := t139 * s288
+			t290 := t287 + t289
+			t292 := t282 / v291[i]
+			t294 := t292 * v293[i]
+			t295 := t294 + t294
+			t297 := t295 * s296
+			t298 := t290 + t297
+			out299[i] = t298
+			t300 := t295 * v55[i]
+			t302 := t300 + v301[i]
+			out303[i] = t302
+			t305 := t274 * s304
+			out306[i] = t305
+			t308 := t305 / v307[i]
+			t310 := t308 * v309[i]
+			t311 := t310 + t310
+			out312[i] = t311
+		}
+	}
+}
+
+// loop3f5a6e991bb46898Go runs v s Mul[0 1] store[2] v s Mul[4 5] store[6] v s Mul[8 9] store[10] Mul[0 0] store[12] Mul[4 4] store[14] v v Add[16 17] v Add[18 19] store[20] v v Add[22 23] store[24] v Mul[20 26] v Mul[24 28] Add[27 29] store[30] Mul[26 28] Add[32 32] store[33] v Mul[14 35] v Add[36 37] v Mul[39 19] Add[38 40] Add[41 30] Mul[33 8] s Mul[43 44] Add[42 45] store[46] s Mul[12 48] s Mul[46 50] Add[49 51] store[52].
+func loop3f5a6e991bb46898Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 30; table = table[30:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		out7 := simd.At(vectors, table[5])
+		v8 := simd.At(vectors, table[6])
+		s9 := scalars[table[7]]
+		out11 := simd.At(vectors, table[8])
+		out13 := simd.At(vectors, table[9])
+		out15 := simd.At(vectors, table[10])
+		v16 := simd.At(vectors, table[11])
+		v17 := simd.At(vectors, table[12])
+		v19 := simd.At(vectors, table[13])
+		out21 := simd.At(vectors, table[14])
+		v22 := simd.At(vectors, table[15])
+		v23 := simd.At(vectors, table[16])
+		out25 := simd.At(vectors, table[17])
+		v26 := simd.At(vectors, table[18])
+		v28 := simd.At(vectors, table[19])
+		out31 := simd.At(vectors, table[20])
+		out34 := simd.At(vectors, table[21])
+		v35 := simd.At(vectors, table[22])
+		v37 := simd.At(vectors, table[23])
+		v39 := simd.At(vectors, table[24])
+		s44 := scalars[table[25]]
+		out47 := simd.At(vectors, table[26])
+		s48 := scalars[table[27]]
+		s50 := scalars[table[28]]
+		out53 := simd.At(vectors, table[29])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t6 := v4[i] * s5
+			out7[i] = t6
+			t10 := v8[i] * s9
+			out11[i] = t10
+			t12 := v0[i] * v0[i]
+			out13[i] = t12
+			t14 := v4[i] * v4[i]
+			out15[i] = t14
+			t18 := v16[i] + v17[i]
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t24 := v22[i] + v23[i]
+			out25[i] = t24
+			t27 := t20 * v26[i]
+			t29 := t24 * v28[i]
+			t30 := t27 + t29
+			out31[i] = t30
+			t32 := v26[i] * v28[i]
+			t33 := t32 + t32
+			out34[i] = t33
+			t36 := t14 * v35[i]
+			t38 := t36 + v37[i]
+			t40 := v39[i] * v19[i]
+			t41 := t38 + t40
+			t42 := t41 + t30
+			t43 := t33 * v8[i]
+			t45 := t43 * s44
+			t46 := t42 + t45
+			out47[i] = t46
+			t49 := t12 * s48
+			t51 := t46 * s50
+			t52 := t49 + t51
+			out53[i] = t52
+		}
+	}
+}
+
+// loop41687b1c62944b34Go runs v v Mul[0 1] store[2] v Mul[0 4] store[5] v Mul[0 7] store[8] v Mul[0 10] store[11] v Mul[13 1] v Mul[15 4] Add[14 16] v Mul[18 7] Add[17 19] v v Mul[21 22] Add[20 23] store[24].
+func loop41687b1c62944b34Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 15; table = table[15:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		out12 := simd.At(vectors, table[8])
+		v13 := simd.At(vectors, table[9])
+		v15 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		v21 := simd.At(vectors, table[12])
+		v22 := simd.At(vectors, table[13])
+		out25 := simd.At(vectors, table[14])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			out6[i] = t5
+			t8 := v0[i] * v7[i]
+			out9[i] = t8
+			t11 := v0[i] * v10[i]
+			out12[i] = t11
+			t14 := v13[i] * v1[i]
+			t16 := v15[i] * v4[i]
+			t17 := t14 + t16
+			t19 := v18[i] * v7[i]
+			t20 := t17 + t19
+			t23 := v21[i] * v22[i]
+			t24 := t20 + t23
+			out25[i] = t24
 		}
 	}
 }
@@ -1419,6 +3435,478 @@ func loop420d31be52e2961bGo(vectors, scalars []float64, table []uint32) {
 			t60 := t58 + s59
 			t61 := math.Sqrt(t60)
 			out62[i] = t61
+		}
+	}
+}
+
+// loop42b8dafd1cc271eaGo runs v v Mul[0 1] v Add[2 3] store[4] Neg[2] v Mul[6 7] v Add[8 9] store[10] v Mul[8 12] v Add[13 14] store[15] s Mul[8 17] v Add[18 19] store[20] v Mul[18 22] Add[23 23] v Add[24 25] store[26].
+func loop42b8dafd1cc271eaGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 16; table = table[16:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		s17 := scalars[table[10]]
+		v19 := simd.At(vectors, table[11])
+		out21 := simd.At(vectors, table[12])
+		v22 := simd.At(vectors, table[13])
+		v25 := simd.At(vectors, table[14])
+		out27 := simd.At(vectors, table[15])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t6 := -t2
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+			t13 := t8 * v12[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := t8 * s17
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t23 := t18 * v22[i]
+			t24 := t23 + t23
+			t26 := t24 + v25[i]
+			out27[i] = t26
+		}
+	}
+}
+
+// loop4347d0bf0773baa7Go runs v v s Mul[1 2] Less[0 3] Neg[0] Max[5 1] Select[4 6 0] Sub[7 0] store[8] s Div[10 7] store[11].
+func loop4347d0bf0773baa7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s2 := scalars[table[2]]
+		out9 := simd.At(vectors, table[3])
+		s10 := scalars[table[4]]
+		out12 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t3 := v1[i] * s2
+			t4 := expr.Less(v0[i], t3)
+			t5 := -v0[i]
+			t6 := max(t5, v1[i])
+			t7 := expr.Select(t4, t6, v0[i])
+			t8 := t7 - v0[i]
+			out9[i] = t8
+			t11 := s10 / t7
+			out12[i] = t11
+		}
+	}
+}
+
+// loop43de11dfb604b131Go runs v v Mul[0 1] v Add[2 3] store[4] v v Div[6 7] v Mul[8 9] Add[10 10] v Mul[11 12] v Add[13 14] store[15] v Div[6 17] v Mul[18 19] Add[20 20] v Mul[21 22] v Add[23 24] store[25] v v Div[27 28] v Mul[29 30] Add[31 31] v Mul[32 33] v Add[34 35] store[36] v v Div[38 39] v Mul[40 41] Add[42 42] v Mul[43 44] v Add[45 46] store[47] v v Div[49 50] v Mul[51 52] Add[53 53] v Mul[54 55] v Add[56 57] store[58] v Div[49 60] v Mul[61 62] Add[63 63] v Mul[64 65] v Add[66 67] store[68] v Div[38 70] v Mul[71 72] Add[73 73] v Mul[74 75] v Add[76 77] store[78] v Div[27 80] v Mul[81 82] Add[83 83] Mul[84 0] v Add[85 86] store[87] v Div[6 89] v Mul[90 91] Add[92 92] Mul[93 12] v Add[94 95] store[96] v s Mul[98 99] v Div[100 101] v Mul[102 103] Add[104 104] Mul[105 22] v Add[106 107] store[108] s Mul[98 110] v Div[111 112] v Mul[113 114] Add[115 115] Mul[116 33] v Add[117 118] store[119] s Mul[98 121] v Div[122 123] v Mul[124 125] Add[126 126] Mul[127 44] v Add[128 129] store[130] s Mul[98 132] v Div[133 134] v Mul[135 136] Add[137 137] Mul[138 55] v Add[139 140] store[141] s Mul[64 143] v Add[144 145] v Div[133 147] v Mul[148 149] Add[150 150] s Mul[151 152] Add[146 153] store[154] Mul[151 65] v Add[156 157] store[158] s Mul[74 160] v Add[161 162] v Div[122 164] v Mul[165 166] Add[167 167] s Mul[168 169] Add[163 170] store[171] Mul[168 75] v Add[173 174] store[175] s Mul[84 177] v Add[178 179] v Div[111 181] v Mul[182 183] Add[184 184] s Mul[185 186] Add[180 187] store[188] Mul[185 0] v Add[190 191] store[192] s Mul[11 194] s Mul[93 196] Add[195 197] v Div[100 199] v Mul[200 201] Add[202 202] s Mul[203 204] Add[198 205] store[206] Mul[203 12] v Add[208 209] store[210] v s Mul[212 213] store[214] s Mul[21 216] v Add[217 218] s Mul[105 220] Add[219 221] v Div[214 223] v Mul[224 225] Add[226 226] s Mul[227 228] Add[222 229] store[230] Mul[227 22] v Add[232 233] store[234] s Mul[212 236] store[237] s Mul[32 239] v Add[240 241] s Mul[116 243] Add[242 244] v Div[237 246] v Mul[247 248] Add[249 249] s Mul[250 251] Add[245 252] store[253] Mul[250 33] v Add[255 256] store[257] s Mul[212 259] store[260] s Mul[43 262] v Add[263 264] s Mul[127 266] Add[265 267] v Div[260 269] v Mul[270 271] Add[272 272] s Mul[273 274] Add[268 275] store[276] Mul[273 44] v Add[278 279] store[280] s Mul[54 282] v Add[283 284] s Mul[138 286] Add[285 287] s Mul[212 289] v Div[290 291] v Mul[292 293] Add[294 294] s Mul[295 296] Add[288 297] store[298] Mul[295 55] v Add[300 301] store[302] v Div[290 304] v Mul[305 306] Add[307 307] store[308] s Mul[308 310] store[311].
+func loop43de11dfb604b131Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 153; table = table[153:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		v22 := simd.At(vectors, table[12])
+		v24 := simd.At(vectors, table[13])
+		out26 := simd.At(vectors, table[14])
+		v27 := simd.At(vectors, table[15])
+		v28 := simd.At(vectors, table[16])
+		v30 := simd.At(vectors, table[17])
+		v33 := simd.At(vectors, table[18])
+		v35 := simd.At(vectors, table[19])
+		out37 := simd.At(vectors, table[20])
+		v38 := simd.At(vectors, table[21])
+		v39 := simd.At(vectors, table[22])
+		v41 := simd.At(vectors, table[23])
+		v44 := simd.At(vectors, table[24])
+		v46 := simd.At(vectors, table[25])
+		out48 := simd.At(vectors, table[26])
+		v49 := simd.At(vectors, table[27])
+		v50 := simd.At(vectors, table[28])
+		v52 := simd.At(vectors, table[29])
+		v55 := simd.At(vectors, table[30])
+		v57 := simd.At(vectors, table[31])
+		out59 := simd.At(vectors, table[32])
+		v60 := simd.At(vectors, table[33])
+		v62 := simd.At(vectors, table[34])
+		v65 := simd.At(vectors, table[35])
+		v67 := simd.At(vectors, table[36])
+		out69 := simd.At(vectors, table[37])
+		v70 := simd.At(vectors, table[38])
+		v72 := simd.At(vectors, table[39])
+		v75 := simd.At(vectors, table[40])
+		v77 := simd.At(vectors, table[41])
+		out79 := simd.At(vectors, table[42])
+		v80 := simd.At(vectors, table[43])
+		v82 := simd.At(vectors, table[44])
+		v86 := simd.At(vectors, table[45])
+		out88 := simd.At(vectors, table[46])
+		v89 := simd.At(vectors, table[47])
+		v91 := simd.At(vectors, table[48])
+		v95 := simd.At(vectors, table[49])
+		out97 := simd.At(vectors, table[50])
+		v98 := simd.At(vectors, table[51])
+		s99 := scalars[table[52]]
+		v101 := simd.At(vectors, table[53])
+		v103 := simd.At(vectors, table[54])
+		v107 := simd.At(vectors, table[55])
+		out109 := simd.At(vectors, table[56])
+		s110 := scalars[table[57]]
+		v112 := simd.At(vectors, table[58])
+		v114 := simd.At(vectors, table[59])
+		v118 := simd.At(vectors, table[60])
+		out120 := simd.At(vectors, table[61])
+		s121 := scalars[table[62]]
+		v123 := simd.At(vectors, table[63])
+		v125 := simd.At(vectors, table[64])
+		v129 := simd.At(vectors, table[65])
+		out131 := simd.At(vectors, table[66])
+		s132 := scalars[table[67]]
+		v134 := simd.At(vectors, table[68])
+		v136 := simd.At(vectors, table[69])
+		v140 := simd.At(vectors, table[70])
+		out142 := simd.At(vectors, table[71])
+		s143 := scalars[table[72]]
+		v145 := simd.At(vectors, table[73])
+		v147 := simd.At(vectors, table[74])
+		v149 := simd.At(vectors, table[75])
+		s152 := scalars[table[76]]
+		out155 := simd.At(vectors, table[77])
+		v157 := simd.At(vectors, table[78])
+		out159 := simd.At(vectors, table[79])
+		s160 := scalars[table[80]]
+		v162 := simd.At(vectors, table[81])
+		v164 := simd.At(vectors, table[82])
+		v166 := simd.At(vectors, table[83])
+		s169 := scalars[table[84]]
+		out172 := simd.At(vectors, table[85])
+		v174 := simd.At(vectors, table[86])
+		out176 := simd.At(vectors, table[87])
+		s177 := scalars[table[88]]
+		v179 := simd.At(vectors, table[89])
+		v181 := simd.At(vectors, table[90])
+		v183 := simd.At(vectors, table[91])
+		s186 := scalars[table[92]]
+		out189 := simd.At(vectors, table[93])
+		v191 := simd.At(vectors, table[94])
+		out193 := simd.At(vectors, table[95])
+		s194 := scalars[table[96]]
+		s196 := scalars[table[97]]
+		v199 := simd.At(vectors, table[98])
+		v201 := simd.At(vectors, table[99])
+		s204 := scalars[table[100]]
+		out207 := simd.At(vectors, table[101])
+		v209 := simd.At(vectors, table[102])
+		out211 := simd.At(vectors, table[103])
+		v212 := simd.At(vectors, table[104])
+		s213 := scalars[table[105]]
+		out215 := simd.At(vectors, table[106])
+		s216 := scalars[table[107]]
+		v218 := simd.At(vectors, table[108])
+		s220 := scalars[table[109]]
+		v223 := simd.At(vectors, table[110])
+		v225 := simd.At(vectors, table[111])
+		s228 := scalars[table[112]]
+		out231 := simd.At(vectors, table[113])
+		v233 := simd.At(vectors, table[114])
+		out235 := simd.At(vectors, table[115])
+		s236 := scalars[table[116]]
+		out238 := simd.At(vectors, table[117])
+		s239 := scalars[table[118]]
+		v241 := simd.At(vectors, table[119])
+		s243 := scalars[table[120]]
+		v246 := simd.At(vectors, table[121])
+		v248 := simd.At(vectors, table[122])
+		s251 := scalars[table[123]]
+		out254 := simd.At(vectors, table[124])
+		v256 := simd.At(vectors, table[125])
+		out258 := simd.At(vectors, table[126])
+		s259 := scalars[table[127]]
+		out261 := simd.At(vectors, table[128])
+		s262 := scalars[table[129]]
+		v264 := simd.At(vectors, table[130])
+		s266 := scalars[table[131]]
+		v269 := simd.At(vectors, table[132])
+		v271 := simd.At(vectors, table[133])
+		s274 := scalars[table[134]]
+		out277 := simd.At(vectors, table[135])
+		v279 := simd.At(vectors, table[136])
+		out281 := simd.At(vectors, table[137])
+		s282 := scalars[table[138]]
+		v284 := simd.At(vectors, table[139])
+		s286 := scalars[table[140]]
+		s289 := scalars[table[141]]
+		v291 := simd.At(vectors, table[142])
+		v293 := simd.At(vectors, table[143])
+		s296 := scalars[table[144]]
+		out299 := simd.At(vectors, table[145])
+		v301 := simd.At(vectors, table[146])
+		out303 := simd.At(vectors, table[147])
+		v304 := simd.At(vectors, table[148])
+		v306 := simd.At(vectors, table[149])
+		out309 := simd.At(vectors, table[150])
+		s310 := scalars[table[151]]
+		out312 := simd.At(vectors, table[152])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] / v7[i]
+			t10 := t8 * v9[i]
+			t11 := t10 + t10
+			t13 := t11 * v12[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := v6[i] / v17[i]
+			t20 := t18 * v19[i]
+			t21 := t20 + t20
+			t23 := t21 * v22[i]
+			t25 := t23 + v24[i]
+			out26[i] = t25
+			t29 := v27[i] / v28[i]
+			t31 := t29 * v30[i]
+			t32 := t31 + t31
+			t34 := t32 * v33[i]
+			t36 := t34 + v35[i]
+			out37[i] = t36
+			t40 := v38[i] / v39[i]
+			t42 := t40 * v41[i]
+			t43 := t42 + t42
+			t45 := t43 * v44[i]
+			t47 := t45 + v46[i]
+			out48[i] = t47
+			t51 := v49[i] / v50[i]
+			t53 := t51 * v52[i]
+			t54 := t53 + t53
+			t56 := t54 * v55[i]
+			t58 := t56 + v57[i]
+			out59[i] = t58
+			t61 := v49[i] / v60[i]
+			t63 := t61 * v62[i]
+			t64 := t63 + t63
+			t66 := t64 * v65[i]
+			t68 := t66 + v67[i]
+			out69[i] = t68
+			t71 := v38[i] / v70[i]
+			t73 := t71 * v72[i]
+			t74 := t73 + t73
+			t76 := t74 * v75[i]
+			t78 := t76 + v77[i]
+			out79[i] = t78
+			t81 := v27[i] / v80[i]
+			t83 := t81 * v82[i]
+			t84 := t83 + t83
+			t85 := t84 * v0[i]
+			t87 := t85 + v86[i]
+			out88[i] = t87
+			t90 := v6[i] / v89[i]
+			t92 := t90 * v91[i]
+			t93 := t92 + t92
+			t94 := t93 * v12[i]
+			t96 := t94 + v95[i]
+			out97[i] = t96
+			t100 := v98[i] * s99
+			t102 := t100 / v101[i]
+			t104 := t102 * v103[i]
+			t105 := t104 + t104
+			t106 := t105 * v22[i]
+			t108 := t106 + v107[i]
+			out109[i] = t108
+			t111 := v98[i] * s110
+			t113 := t111 / v112[i]
+			t115 := t113 * v114[i]
+			t116 := t115 + t115
+			t117 := t116 * v33[i]
+			t119 := t117 + v118[i]
+			out120[i] = t119
+			t122 := v98[i] * s121
+			t124 := t122 / v123[i]
+			t126 := t124 * v125[i]
+			t127 := t126 + t126
+			t128 := t127 * v44[i]
+			t130 := t128 + v129[i]
+			out131[i] = t130
+			t133 := v98[i] * s132
+			t135 := t133 / v134[i]
+			t137 := t135 * v136[i]
+			t138 := t137 + t137
+			t139 := t138 * v55[i]
+			t141 := t139 + v140[i]
+			out142[i] = t141
+			t144 := t64 * s143
+			t146 := t144 + v145[i]
+			t148 := t133 / v147[i]
+			t150 := t148 * v149[i]
+			t151 := t150 + t150
+			t153 := t151 * s152
+			t154 := t146 + t153
+			out155[i] = t154
+			t156 := t151 * v65[i]
+			t158 := t156 + v157[i]
+			out159[i] = t158
+			t161 := t74 * s160
+			t163 := t161 + v162[i]
+			t165 := t122 / v164[i]
+			t167 := t165 * v166[i]
+			t168 := t167 + t167
+			t170 := t168 * s169
+			t171 := t163 + t170
+			out172[i] = t171
+			t173 := t168 * v75[i]
+			t175 := t173 + v174[i]
+			out176[i] = t175
+			t178 := t84 * s177
+			t180 := t178 + v179[i]
+			t182 := t111 / v181[i]
+			t184 := t182 * v183[i]
+			t185 := t184 + t184
+			t187 := t185 * s186
+			t188 := t180 + t187
+			out189[i] = t188
+			t190 := t185 * v0[i]
+			t192 := t190 + v191[i]
+			out193[i] = t192
+			t195 := t11 * s194
+			t197 := t93 * s196
+			t198 := t195 + t197
+			t200 := t100 / v199[i]
+			t202 := t200 * v201[i]
+			t203 := t202 + t202
+			t205 := t203 * s204
+			t206 := t198 + t205
+			out207[i] = t206
+			t208 := t203 * v12[i]
+			t210 := t208 + v209[i]
+			out211[i] = t210
+			t214 := v212[i] * s213
+			out215[i] = t214
+			t217 := t21 * s216
+			t219 := t217 + v218[i]
+			t221 := t105 * s220
+			t222 := t219 + t221
+			t224 := t214 / v223[i]
+			t226 := t224 * v225[i]
+			t227 := t226 + t226
+			t229 := t227 * s228
+			t230 := t222 + t229
+			out231[i] = t230
+			t232 := t227 * v22[i]
+			t234 := t232 + v233[i]
+			out235[i] = t234
+			t237 := v212[i] * s236
+			out238[i] = t237
+			t240 := t32 * s239
+			t242 := t240 + v241[i]
+			t244 := t116 * s243
+			t245 := t242 + t244
+			t247 := t237 / v246[i]
+			t249 := t247 * v248[i]
+			t250 := t249 + t249
+			t252 := t250 * s251
+			t253 := t245 + t252
+			out254[i] = t253
+			t255 := t250 * v33[i]
+			t257 := t255 + v256[i]
+			out258[i] = t257
+			t260 := v212[i] * s259
+			out261[i] = t260
+			t263 := t43 * s262
+			t265 := t263 + v264[i]
+			t267 := t127 * s266
+			t268 := t265 + t267
+			t270 := t260 / v269[i]
+			t272 := t270 * v271[i]
+			t273 := t272 + t272
+			t275 := t273 * s274
+			t276 := t268 + t275
+			out277[i] = t276
+			t278 := t273 * v44[i]
+			t280 := t278 + v279[i]
+			out281[i] = t280
+			t283 := t54 * s282
+			t285 := t283 + v284[i]
+			t287 := t138 * s286
+			t288 := t285 + t287
+			t290 := v212[i] * s289
+			t292 := t290 / v291[i]
+			t294 := t292 * v293[i]
+			t295 := t294 + t294
+			t297 := t295 * s296
+			t298 := t288 + t297
+			out299[i] = t298
+			t300 := t295 * v55[i]
+			t302 := t300 + v301[i]
+			out303[i] = t302
+			t305 := t290 / v304[i]
+			t307 := t305 * v306[i]
+			t308 := t307 + t307
+			out309[i] = t308
+			t311 := t308 * s310
+			out312[i] = t311
+		}
+	}
+}
+
+// loop43fa87640a928dddGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] s Mul[1 9] Add[10 7] s Mul[1 12] Add[11 13] store[14] v Mul[16 1] v Add[17 18] store[19].
+func loop43fa87640a928dddGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		s12 := scalars[table[7]]
+		out15 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		v18 := simd.At(vectors, table[10])
+		out20 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := v1[i] * s9
+			t11 := t10 + t7
+			t13 := v1[i] * s12
+			t14 := t11 + t13
+			out15[i] = t14
+			t17 := v16[i] * v1[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
+		}
+	}
+}
+
+// loop449365290f369014Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[0 6] store[7].
+func loop449365290f369014Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * s6
+			out8[i] = t7
 		}
 	}
 }
@@ -1543,6 +4031,69 @@ func loop48bb093ad7ba2f82Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop4a3aaa9f4260225eGo runs v s Sub[0 1] store[2] Mul[2 2] s Add[4 5] store[6] s s Mul[6 9] s Add[10 11] v Mul[12 13] Sub[8 14] store[15].
+func loop4a3aaa9f4260225eGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s9 := scalars[table[6]]
+		s11 := scalars[table[7]]
+		v13 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] - s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t6 := t4 + s5
+			out7[i] = t6
+			t10 := t6 * s9
+			t12 := t10 + s11
+			t14 := t12 * v13[i]
+			t15 := s8 - t14
+			out16[i] = t15
+		}
+	}
+}
+
+// loop4aab0f21c7cf667cGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] store[9] v Add[9 11] store[12] v Mul[14 1] v Add[15 16] store[17] v Add[7 19] store[20].
+func loop4aab0f21c7cf667cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 14; table = table[14:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		out18 := simd.At(vectors, table[11])
+		v19 := simd.At(vectors, table[12])
+		out21 := simd.At(vectors, table[13])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := t9 + v11[i]
+			out13[i] = t12
+			t15 := v14[i] * v1[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+			t20 := t7 + v19[i]
+			out21[i] = t20
+		}
+	}
+}
+
 // loop4b86df9430a1119cGo runs v v Add[0 1] store[2] v Mul[4 0] v Add[5 6] store[7] s Mul[0 9] v Add[10 11] store[12].
 func loop4b86df9430a1119cGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 9; table = table[9:] {
@@ -1568,6 +4119,182 @@ func loop4b86df9430a1119cGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop4ba4d4178dc01a92Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v Add[7 8] store[9] v Mul[0 11] v Add[12 13] store[14] v Mul[0 16] v Add[17 18] store[19].
+func loop4ba4d4178dc01a92Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := v0[i] * v11[i]
+			t14 := t12 + v13[i]
+			out15[i] = t14
+			t17 := v0[i] * v16[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
+		}
+	}
+}
+
+// loop4c0ab848c0713a8bGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] Add[9 8] v Mul[10 11] s Mul[12 13] v v Add[15 16] s Mul[17 18] Add[14 19] v Mul[20 21] Sub[20 22] Neg[23] v Mul[10 25] Mul[26 11] Mul[27 11] Sub[24 28] s Mul[12 30] Add[31 19] v Mul[32 33] Sub[32 34] Add[29 35] s Mul[36 37] Mul[38 11] s Mul[39 40] v Mul[41 42] v Add[43 44] store[45] s Mul[41 47] v Add[48 49] store[50] v Add[41 52] store[53] v Mul[41 55] v Add[56 57] store[58] Add[23 35] s Mul[17 61] Add[62 15] v Mul[63 64] Sub[63 65] Add[60 66] store[67].
+func loop4c0ab848c0713a8bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 31; table = table[31:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		v21 := simd.At(vectors, table[11])
+		v25 := simd.At(vectors, table[12])
+		s30 := scalars[table[13]]
+		v33 := simd.At(vectors, table[14])
+		s37 := scalars[table[15]]
+		s40 := scalars[table[16]]
+		v42 := simd.At(vectors, table[17])
+		v44 := simd.At(vectors, table[18])
+		out46 := simd.At(vectors, table[19])
+		s47 := scalars[table[20]]
+		v49 := simd.At(vectors, table[21])
+		out51 := simd.At(vectors, table[22])
+		v52 := simd.At(vectors, table[23])
+		out54 := simd.At(vectors, table[24])
+		v55 := simd.At(vectors, table[25])
+		v57 := simd.At(vectors, table[26])
+		out59 := simd.At(vectors, table[27])
+		s61 := scalars[table[28]]
+		v64 := simd.At(vectors, table[29])
+		out68 := simd.At(vectors, table[30])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			t10 := t9 + v8[i]
+			t12 := t10 * v11[i]
+			t14 := t12 * s13
+			t17 := v15[i] + v16[i]
+			t19 := t17 * s18
+			t20 := t14 + t19
+			t22 := t20 * v21[i]
+			t23 := t20 - t22
+			t24 := -t23
+			t26 := t10 * v25[i]
+			t27 := t26 * v11[i]
+			t28 := t27 * v11[i]
+			t29 := t24 - t28
+			t31 := t12 * s30
+			t32 := t31 + t19
+			t34 := t32 * v33[i]
+			t35 := t32 - t34
+			t36 := t29 + t35
+			t38 := t36 * s37
+			t39 := t38 * v11[i]
+			t41 := t39 * s40
+			t43 := t41 * v42[i]
+			t45 := t43 + v44[i]
+			out46[i] = t45
+			t48 := t41 * s47
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := t41 + v52[i]
+			out54[i] = t53
+			t56 := t41 * v55[i]
+			t58 := t56 + v57[i]
+			out59[i] = t58
+			t60 := t23 + t35
+			t62 := t17 * s61
+			t63 := t62 + v15[i]
+			t65 := t63 * v64[i]
+			t66 := t63 - t65
+			t67 := t60 + t66
+			out68[i] = t67
+		}
+	}
+}
+
+// loop4c154602dd129305Go runs v s Less[0 1] s Select[2 0 3] s Select[2 4 5] Log[6] v Sub[7 8] Mul[9 9] s Div[11 6] Mul[12 12] s Mul[13 14] v Add[15 16] Add[10 17] s Mul[18 19] s Add[20 21] Neg[7] Mul[2 23] Sub[22 24] Mul[2 25] v Mul[26 27] v Add[28 29] store[30] Mul[2 27] v Add[32 33] store[34] s Mul[32 36] store[37] Mul[18 32] v Add[39 40] store[41] Mul[9 37] Add[43 43] Neg[44] store[45].
+func loop4c154602dd129305Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		s11 := scalars[table[5]]
+		s14 := scalars[table[6]]
+		v16 := simd.At(vectors, table[7])
+		s19 := scalars[table[8]]
+		s21 := scalars[table[9]]
+		v27 := simd.At(vectors, table[10])
+		v29 := simd.At(vectors, table[11])
+		out31 := simd.At(vectors, table[12])
+		v33 := simd.At(vectors, table[13])
+		out35 := simd.At(vectors, table[14])
+		s36 := scalars[table[15]]
+		out38 := simd.At(vectors, table[16])
+		v40 := simd.At(vectors, table[17])
+		out42 := simd.At(vectors, table[18])
+		out46 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := expr.Select(t2, t4, s5)
+			t7 := math.Log(t6)
+			t9 := t7 - v8[i]
+			t10 := t9 * t9
+			t12 := s11 / t6
+			t13 := t12 * t12
+			t15 := t13 * s14
+			t17 := t15 + v16[i]
+			t18 := t10 + t17
+			t20 := t18 * s19
+			t22 := t20 + s21
+			t23 := -t7
+			t24 := t2 * t23
+			t25 := t22 - t24
+			t26 := t2 * t25
+			t28 := t26 * v27[i]
+			t30 := t28 + v29[i]
+			out31[i] = t30
+			t32 := t2 * v27[i]
+			t34 := t32 + v33[i]
+			out35[i] = t34
+			t37 := t32 * s36
+			out38[i] = t37
+			t39 := t18 * t32
+			t41 := t39 + v40[i]
+			out42[i] = t41
+			t43 := t9 * t37
+			t44 := t43 + t43
+			t45 := -t44
+			out46[i] = t45
+		}
+	}
+}
+
 // loop4cc5c625333da4ddGo runs v v s Mul[1 2] Sub[0 3] store[4].
 func loop4cc5c625333da4ddGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1579,6 +4306,94 @@ func loop4cc5c625333da4ddGo(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] * s2
 			t4 := v0[i] - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loop4d169d767b1943e2Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Mul[7 9] store[10] v Mul[7 12] store[13] v Mul[7 15] store[16] v Mul[7 18] store[19] v Mul[7 21] v Add[22 23] store[24] v Mul[7 26] store[27] v Mul[7 29] v Mul[7 31] Add[30 32] v Add[33 34] store[35] v Mul[7 37] v Add[38 39] store[40] v Mul[7 42] store[43] v Mul[7 45] v Mul[7 47] Add[46 48] v Add[49 50] store[51] v Mul[7 53] v Mul[7 55] Add[54 56] v Add[57 58] store[59] v Mul[7 61] v Add[62 63] store[64].
+func loop4d169d767b1943e2Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 39; table = table[39:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out14 := simd.At(vectors, table[9])
+		v15 := simd.At(vectors, table[10])
+		out17 := simd.At(vectors, table[11])
+		v18 := simd.At(vectors, table[12])
+		out20 := simd.At(vectors, table[13])
+		v21 := simd.At(vectors, table[14])
+		v23 := simd.At(vectors, table[15])
+		out25 := simd.At(vectors, table[16])
+		v26 := simd.At(vectors, table[17])
+		out28 := simd.At(vectors, table[18])
+		v29 := simd.At(vectors, table[19])
+		v31 := simd.At(vectors, table[20])
+		v34 := simd.At(vectors, table[21])
+		out36 := simd.At(vectors, table[22])
+		v37 := simd.At(vectors, table[23])
+		v39 := simd.At(vectors, table[24])
+		out41 := simd.At(vectors, table[25])
+		v42 := simd.At(vectors, table[26])
+		out44 := simd.At(vectors, table[27])
+		v45 := simd.At(vectors, table[28])
+		v47 := simd.At(vectors, table[29])
+		v50 := simd.At(vectors, table[30])
+		out52 := simd.At(vectors, table[31])
+		v53 := simd.At(vectors, table[32])
+		v55 := simd.At(vectors, table[33])
+		v58 := simd.At(vectors, table[34])
+		out60 := simd.At(vectors, table[35])
+		v61 := simd.At(vectors, table[36])
+		v63 := simd.At(vectors, table[37])
+		out65 := simd.At(vectors, table[38])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 * v9[i]
+			out11[i] = t10
+			t13 := t7 * v12[i]
+			out14[i] = t13
+			t16 := t7 * v15[i]
+			out17[i] = t16
+			t19 := t7 * v18[i]
+			out20[i] = t19
+			t22 := t7 * v21[i]
+			t24 := t22 + v23[i]
+			out25[i] = t24
+			t27 := t7 * v26[i]
+			out28[i] = t27
+			t30 := t7 * v29[i]
+			t32 := t7 * v31[i]
+			t33 := t30 + t32
+			t35 := t33 + v34[i]
+			out36[i] = t35
+			t38 := t7 * v37[i]
+			t40 := t38 + v39[i]
+			out41[i] = t40
+			t43 := t7 * v42[i]
+			out44[i] = t43
+			t46 := t7 * v45[i]
+			t48 := t7 * v47[i]
+			t49 := t46 + t48
+			t51 := t49 + v50[i]
+			out52[i] = t51
+			t54 := t7 * v53[i]
+			t56 := t7 * v55[i]
+			t57 := t54 + t56
+			t59 := t57 + v58[i]
+			out60[i] = t59
+			t62 := t7 * v61[i]
+			t64 := t62 + v63[i]
+			out65[i] = t64
 		}
 	}
 }
@@ -1680,6 +4495,164 @@ func loop526b67df33351f15Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop5436ac0abbe86ee2Go runs v Mul[0 0] store[1] v Add[1 3] s Mul[4 5] s Add[6 7] store[8].
+func loop5436ac0abbe86ee2Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		out2 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			out2[i] = t1
+			t4 := t1 + v3[i]
+			t6 := t4 * s5
+			t8 := t6 + s7
+			out9[i] = t8
+		}
+	}
+}
+
+// loop54a0ff7c2e3831d6Go runs v Mul[0 0] store[1] v Mul[1 3] v Add[4 5] store[6].
+func loop54a0ff7c2e3831d6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		out2 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			out2[i] = t1
+			t4 := t1 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+		}
+	}
+}
+
+// loop5592965571dd8319Go runs v s Mul[0 1] v Add[2 3] store[4] v Mul[6 0] v Add[7 8] store[9] v v Mul[11 12] v Add[13 14] store[15] Mul[2 11] Add[17 17] s Mul[12 19] Add[18 20] store[21].
+func loop5592965571dd8319Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		out16 := simd.At(vectors, table[10])
+		s19 := scalars[table[11]]
+		out22 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v6[i] * v0[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t13 := v11[i] * v12[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t17 := t2 * v11[i]
+			t18 := t17 + t17
+			t20 := v12[i] * s19
+			t21 := t18 + t20
+			out22[i] = t21
+		}
+	}
+}
+
+// loop55ff73f2c020ef6aGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] s Sub[9 1] Mul[10 1] v Mul[11 12] Sub[10 1] v Mul[14 15] v Sub[16 17] Mul[18 17] Add[13 19] s Max[20 21] v Mul[22 23] Mul[1 1] v Mul[25 26] Add[24 27] v Mul[28 29] v Add[30 31] store[32] s Mul[29 34] Mul[25 35] store[36] Mul[35 26] Mul[38 1] store[39] Mul[22 35] store[41] s Less[20 43] s Mul[35 23] Select[44 45 46] Mul[18 47] store[48] Mul[47 17] store[50] Mul[14 50] store[52] Mul[50 15] store[54] Mul[11 47] store[56] Mul[47 12] Mul[10 58] store[59] Mul[58 1] Add[54 61] store[62].
+func loop55ff73f2c020ef6aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 29; table = table[29:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v12 := simd.At(vectors, table[7])
+		v15 := simd.At(vectors, table[8])
+		v17 := simd.At(vectors, table[9])
+		s21 := scalars[table[10]]
+		v23 := simd.At(vectors, table[11])
+		v26 := simd.At(vectors, table[12])
+		v29 := simd.At(vectors, table[13])
+		v31 := simd.At(vectors, table[14])
+		out33 := simd.At(vectors, table[15])
+		s34 := scalars[table[16]]
+		out37 := simd.At(vectors, table[17])
+		out40 := simd.At(vectors, table[18])
+		out42 := simd.At(vectors, table[19])
+		s43 := scalars[table[20]]
+		s45 := scalars[table[21]]
+		out49 := simd.At(vectors, table[22])
+		out51 := simd.At(vectors, table[23])
+		out53 := simd.At(vectors, table[24])
+		out55 := simd.At(vectors, table[25])
+		out57 := simd.At(vectors, table[26])
+		out60 := simd.At(vectors, table[27])
+		out63 := simd.At(vectors, table[28])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := s9 - v1[i]
+			t11 := t10 * v1[i]
+			t13 := t11 * v12[i]
+			t14 := t10 - v1[i]
+			t16 := t14 * v15[i]
+			t18 := t16 - v17[i]
+			t19 := t18 * v17[i]
+			t20 := t13 + t19
+			t22 := max(t20, s21)
+			t24 := t22 * v23[i]
+			t25 := v1[i] * v1[i]
+			t27 := t25 * v26[i]
+			t28 := t24 + t27
+			t30 := t28 * v29[i]
+			t32 := t30 + v31[i]
+			out33[i] = t32
+			t35 := v29[i] * s34
+			t36 := t25 * t35
+			out37[i] = t36
+			t38 := t35 * v26[i]
+			t39 := t38 * v1[i]
+			out40[i] = t39
+			t41 := t22 * t35
+			out42[i] = t41
+			t44 := expr.Less(t20, s43)
+			t46 := t35 * v23[i]
+			t47 := expr.Select(t44, s45, t46)
+			t48 := t18 * t47
+			out49[i] = t48
+			t50 := t47 * v17[i]
+			out51[i] = t50
+			t52 := t14 * t50
+			out53[i] = t52
+			t54 := t50 * v15[i]
+			out55[i] = t54
+			t56 := t11 * t47
+			out57[i] = t56
+			t58 := t47 * v12[i]
+			t59 := t10 * t58
+			out60[i] = t59
+			t61 := t58 * v1[i]
+			t62 := t54 + t61
+			out63[i] = t62
+		}
+	}
+}
+
 // loop565583513ff0dc85Go runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] store[8] Neg[8] v Mul[10 11] v Add[12 13] store[14] v Mul[10 16] v Add[17 18] store[19].
 func loop565583513ff0dc85Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 12; table = table[12:] {
@@ -1742,6 +4715,312 @@ func loop57f6b01535ddcb67Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop5916c7c4ef52839bGo runs v v Mul[0 1] v Add[2 3] store[4] v s Mul[6 7] v Div[8 9] v Mul[10 11] Add[12 12] v Mul[13 14] v Add[15 16] store[17] s Mul[6 19] v Div[20 21] v Mul[22 23] Add[24 24] v Mul[25 26] v Add[27 28] store[29] v Div[20 31] v Mul[32 33] Add[34 34] v Mul[35 36] v Add[37 38] store[39] v Div[8 41] v Mul[42 43] Add[44 44] v Mul[45 46] v Add[47 48] store[49] v v Div[51 52] v Mul[53 54] Add[55 55] v Mul[56 57] v Add[58 59] store[60] v v Div[62 63] v Mul[64 65] Add[66 66] v Mul[67 68] v Add[69 70] store[71] v Add[73 73] s Mul[74 75] v Add[76 77] v Add[78 79] store[80] v Mul[78 82] v Add[83 84] store[85] s Mul[78 87] s Mul[88 89] v Div[90 91] v Mul[92 93] Add[94 94] v Mul[95 96] v Add[97 98] store[99] s Mul[88 101] v Div[102 103] v Mul[104 105] Add[106 106] Mul[107 0] v Add[108 109] store[110] s Mul[88 112] v Div[113 114] v Mul[115 116] Add[117 117] Mul[118 14] v Add[119 120] store[121] s Mul[88 123] v Div[124 125] v Mul[126 127] Add[128 128] Mul[129 26] v Add[130 131] store[132] v Div[124 134] v Mul[135 136] Add[137 137] Mul[138 36] v Add[139 140] store[141] v Div[113 143] v Mul[144 145] Add[146 146] Mul[147 46] v Add[148 149] store[150] v Div[102 152] v Mul[153 154] Add[155 155] Mul[156 57] v Add[157 158] store[159] v Div[90 161] v Mul[162 163] Add[164 164] Mul[165 68] v Add[166 167] store[168] v s Less[170 171] s s Mul[95 174] v Add[175 176] s Mul[177 178] s Mul[1 180] v Add[181 182] s Mul[107 184] Add[183 185] s Mul[186 187] Add[179 188] s Mul[13 190] v Add[191 192] s Mul[118 194] Add[193 195] s Mul[196 197] Add[189 198] s Mul[25 200] v Add[201 202] s Mul[129 204] Add[203 205] s Mul[206 207] Add[199 208] s Mul[35 210] v Add[211 212] s Mul[138 214] Add[213 215] s Mul[216 217] Add[209 218] s Mul[45 220] v Add[221 222] s Mul[147 224] Add[223 225] s Mul[226 227] Add[219 228] s Mul[56 230] v Add[231 232] s Mul[156 234] Add[233 235] s Mul[236 237] Add[229 238] s Mul[67 240] v Add[241 242] s Mul[165 244] Add[243 245] s Mul[246 247] Add[239 248] s Mul[249 250] s v Div[252 253] Mul[251 254] Select[172 173 255] s Mul[256 257] v Mul[258 259] store[260] v Add[256 262] store[263] v Mul[256 265] store[266] Add[177 186] Add[268 196] Add[269 206] Add[270 216] Add[271 226] Add[272 236] Add[273 246] Neg[274] store[275].
+func loop5916c7c4ef52839bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 130; table = table[130:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		s7 := scalars[table[5]]
+		v9 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		out18 := simd.At(vectors, table[10])
+		s19 := scalars[table[11]]
+		v21 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		v26 := simd.At(vectors, table[14])
+		v28 := simd.At(vectors, table[15])
+		out30 := simd.At(vectors, table[16])
+		v31 := simd.At(vectors, table[17])
+		v33 := simd.At(vectors, table[18])
+		v36 := simd.At(vectors, table[19])
+		v38 := simd.At(vectors, table[20])
+		out40 := simd.At(vectors, table[21])
+		v41 := simd.At(vectors, table[22])
+		v43 := simd.At(vectors, table[23])
+		v46 := simd.At(vectors, table[24])
+		v48 := simd.At(vectors, table[25])
+		out50 := simd.At(vectors, table[26])
+		v51 := simd.At(vectors, table[27])
+		v52 := simd.At(vectors, table[28])
+		v54 := simd.At(vectors, table[29])
+		v57 := simd.At(vectors, table[30])
+		v59 := simd.At(vectors, table[31])
+		out61 := simd.At(vectors, table[32])
+		v62 := simd.At(vectors, table[33])
+		v63 := simd.At(vectors, table[34])
+		v65 := simd.At(vectors, table[35])
+		v68 := simd.At(vectors, table[36])
+		v70 := simd.At(vectors, table[37])
+		out72 := simd.At(vectors, table[38])
+		v73 := simd.At(vectors, table[39])
+		s75 := scalars[table[40]]
+		v77 := simd.At(vectors, table[41])
+		v79 := simd.At(vectors, table[42])
+		out81 := simd.At(vectors, table[43])
+		v82 := simd.At(vectors, table[44])
+		v84 := simd.At(vectors, table[45])
+		out86 := simd.At(vectors, table[46])
+		s87 := scalars[table[47]]
+		s89 := scalars[table[48]]
+		v91 := simd.At(vectors, table[49])
+		v93 := simd.At(vectors, table[50])
+		v96 := simd.At(vectors, table[51])
+		v98 := simd.At(vectors, table[52])
+		out100 := simd.At(vectors, table[53])
+		s101 := scalars[table[54]]
+		v103 := simd.At(vectors, table[55])
+		v105 := simd.At(vectors, table[56])
+		v109 := simd.At(vectors, table[57])
+		out111 := simd.At(vectors, table[58])
+		s112 := scalars[table[59]]
+		v114 := simd.At(vectors, table[60])
+		v116 := simd.At(vectors, table[61])
+		v120 := simd.At(vectors, table[62])
+		out122 := simd.At(vectors, table[63])
+		s123 := scalars[table[64]]
+		v125 := simd.At(vectors, table[65])
+		v127 := simd.At(vectors, table[66])
+		v131 := simd.At(vectors, table[67])
+		out133 := simd.At(vectors, table[68])
+		v134 := simd.At(vectors, table[69])
+		v136 := simd.At(vectors, table[70])
+		v140 := simd.At(vectors, table[71])
+		out142 := simd.At(vectors, table[72])
+		v143 := simd.At(vectors, table[73])
+		v145 := simd.At(vectors, table[74])
+		v149 := simd.At(vectors, table[75])
+		out151 := simd.At(vectors, table[76])
+		v152 := simd.At(vectors, table[77])
+		v154 := simd.At(vectors, table[78])
+		v158 := simd.At(vectors, table[79])
+		out160 := simd.At(vectors, table[80])
+		v161 := simd.At(vectors, table[81])
+		v163 := simd.At(vectors, table[82])
+		v167 := simd.At(vectors, table[83])
+		out169 := simd.At(vectors, table[84])
+		v170 := simd.At(vectors, table[85])
+		s171 := scalars[table[86]]
+		s173 := scalars[table[87]]
+		s174 := scalars[table[88]]
+		v176 := simd.At(vectors, table[89])
+		s178 := scalars[table[90]]
+		s180 := scalars[table[91]]
+		v182 := simd.At(vectors, table[92])
+		s184 := scalars[table[93]]
+		s187 := scalars[table[94]]
+		s190 := scalars[table[95]]
+		v192 := simd.At(vectors, table[96])
+		s194 := scalars[table[97]]
+		s197 := scalars[table[98]]
+		s200 := scalars[table[99]]
+		v202 := simd.At(vectors, table[100])
+		s204 := scalars[table[101]]
+		s207 := scalars[table[102]]
+		s210 := scalars[table[103]]
+		v212 := simd.At(vectors, table[104])
+		s214 := scalars[table[105]]
+		s217 := scalars[table[106]]
+		s220 := scalars[table[107]]
+		v222 := simd.At(vectors, table[108])
+		s224 := scalars[table[109]]
+		s227 := scalars[table[110]]
+		s230 := scalars[table[111]]
+		v232 := simd.At(vectors, table[112])
+		s234 := scalars[table[113]]
+		s237 := scalars[table[114]]
+		s240 := scalars[table[115]]
+		v242 := simd.At(vectors, table[116])
+		s244 := scalars[table[117]]
+		s247 := scalars[table[118]]
+		s250 := scalars[table[119]]
+		s252 := scalars[table[120]]
+		v253 := simd.At(vectors, table[121])
+		s257 := scalars[table[122]]
+		v259 := simd.At(vectors, table[123])
+		out261 := simd.At(vectors, table[124])
+		v262 := simd.At(vectors, table[125])
+		out264 := simd.At(vectors, table[126])
+		v265 := simd.At(vectors, table[127])
+		out267 := simd.At(vectors, table[128])
+		out276 := simd.At(vectors, table[129])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] * s7
+			t10 := t8 / v9[i]
+			t12 := t10 * v11[i]
+			t13 := t12 + t12
+			t15 := t13 * v14[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+			t20 := v6[i] * s19
+			t22 := t20 / v21[i]
+			t24 := t22 * v23[i]
+			t25 := t24 + t24
+			t27 := t25 * v26[i]
+			t29 := t27 + v28[i]
+			out30[i] = t29
+			t32 := t20 / v31[i]
+			t34 := t32 * v33[i]
+			t35 := t34 + t34
+			t37 := t35 * v36[i]
+			t39 := t37 + v38[i]
+			out40[i] = t39
+			t42 := t8 / v41[i]
+			t44 := t42 * v43[i]
+			t45 := t44 + t44
+			t47 := t45 * v46[i]
+			t49 := t47 + v48[i]
+			out50[i] = t49
+			t53 := v51[i] / v52[i]
+			t55 := t53 * v54[i]
+			t56 := t55 + t55
+			t58 := t56 * v57[i]
+			t60 := t58 + v59[i]
+			out61[i] = t60
+			t64 := v62[i] / v63[i]
+			t66 := t64 * v65[i]
+			t67 := t66 + t66
+			t69 := t67 * v68[i]
+			t71 := t69 + v70[i]
+			out72[i] = t71
+			t74 := v73[i] + v73[i]
+			t76 := t74 * s75
+			t78 := t76 + v77[i]
+			t80 := t78 + v79[i]
+			out81[i] = t80
+			t83 := t78 * v82[i]
+			t85 := t83 + v84[i]
+			out86[i] = t85
+			t88 := t78 * s87
+			t90 := t88 * s89
+			t92 := t90 / v91[i]
+			t94 := t92 * v93[i]
+			t95 := t94 + t94
+			t97 := t95 * v96[i]
+			t99 := t97 + v98[i]
+			out100[i] = t99
+			t102 := t88 * s101
+			t104 := t102 / v103[i]
+			t106 := t104 * v105[i]
+			t107 := t106 + t106
+			t108 := t107 * v0[i]
+			t110 := t108 + v109[i]
+			out111[i] = t110
+			t113 := t88 * s112
+			t115 := t113 / v114[i]
+			t117 := t115 * v116[i]
+			t118 := t117 + t117
+			t119 := t118 * v14[i]
+			t121 := t119 + v120[i]
+			out122[i] = t121
+			t124 := t88 * s123
+			t126 := t124 / v125[i]
+			t128 := t126 * v127[i]
+			t129 := t128 + t128
+			t130 := t129 * v26[i]
+			t132 := t130 + v131[i]
+			out133[i] = t132
+			t135 := t124 / v134[i]
+			t137 := t135 * v136[i]
+			t138 := t137 + t137
+			t139 := t138 * v36[i]
+			t141 := t139 + v140[i]
+			out142[i] = t141
+			t144 := t113 / v143[i]
+			t146 := t144 * v145[i]
+			t147 := t146 + t146
+			t148 := t147 * v46[i]
+			t150 := t148 + v149[i]
+			out151[i] = t150
+			t153 := t102 / v152[i]
+			t155 := t153 * v154[i]
+			t156 := t155 + t155
+			t157 := t156 * v57[i]
+			t159 := t157 + v158[i]
+			out160[i] = t159
+			t162 := t90 / v161[i]
+			t164 := t162 * v163[i]
+			t165 := t164 + t164
+			t166 := t165 * v68[i]
+			t168 := t166 + v167[i]
+			out169[i] = t168
+			t172 := expr.Less(v170[i], s171)
+			t175 := t95 * s174
+			t177 := t175 + v176[i]
+			t179 := t177 * s178
+			t181 := v1[i] * s180
+			t183 := t181 + v182[i]
+			t185 := t107 * s184
+			t186 := t183 + t185
+			t188 := t186 * s187
+			t189 := t179 + t188
+			t191 := t13 * s190
+			t193 := t191 + v192[i]
+			t195 := t118 * s194
+			t196 := t193 + t195
+			t198 := t196 * s197
+			t199 := t189 + t198
+			t201 := t25 * s200
+			t203 := t201 + v202[i]
+			t205 := t129 * s204
+			t206 := t203 + t205
+			t208 := t206 * s207
+			t209 := t199 + t208
+			t211 := t35 * s210
+			t213 := t211 + v212[i]
+			t215 := t138 * s214
+			t216 := t213 + t215
+			t218 := t216 * s217
+			t219 := t209 + t218
+			t221 := t45 * s220
+			t223 := t221 + v222[i]
+			t225 := t147 * s224
+			t226 := t223 + t225
+			t228 := t226 * s227
+			t229 := t219 + t228
+			t231 := t56 * s230
+			t233 := t231 + v232[i]
+			t235 := t156 * s234
+			t236 := t233 + t235
+			t238 := t236 * s237
+			t239 := t229 + t238
+			t241 := t67 * s240
+			t243 := t241 + v242[i]
+			t245 := t165 * s244
+			t246 := t243 + t245
+			t248 := t246 * s247
+			t249 := t239 + t248
+			t251 := t249 * s250
+			t254 := s252 / v253[i]
+			t255 := t251 * t254
+			t256 := expr.Select(t172, s173, t255)
+			t258 := t256 * s257
+			t260 := t258 * v259[i]
+			out261[i] = t260
+			t263 := t256 + v262[i]
+			out264[i] = t263
+			t266 := t256 * v265[i]
+			out267[i] = t266
+			t268 := t177 + t186
+			t269 := t268 + t196
+			t270 := t269 + t206
+			t271 := t270 + t216
+			t272 := t271 + t226
+			t273 := t272 + t236
+			t274 := t273 + t246
+			t275 := -t274
+			out276[i] = t275
+		}
+	}
+}
+
 // loop5a5bd5d33b525e24Go runs s v Sub[0 1] s Add[2 3] store[4].
 func loop5a5bd5d33b525e24Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1757,6 +5036,113 @@ func loop5a5bd5d33b525e24Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop5ba7862e40d9003fGo runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v Mul[8 6] v Add[9 10] v Sub[11 12] s Mul[13 14] v Mul[15 16] s Mul[17 18] v Add[19 20] v Mul[21 22] v Add[23 24] Add[23 25] s Mul[1 27] v Add[28 29] Add[30 29] v Mul[32 6] Add[31 33] v Sub[34 35] v Add[36 37] v Sub[38 39] v Mul[40 41] Add[26 42] v Mul[43 44] Add[7 45] store[46] Mul[41 6] Mul[45 22] Sub[48 49] s Mul[50 51] Mul[52 44] v Add[53 54] v Mul[55 56] v Add[57 58] store[59] s Mul[55 61] v Add[62 63] store[64] v Add[55 66] store[67] v Mul[55 69] v Add[70 71] store[72].
+func loop5ba7862e40d9003fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 36; table = table[36:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		s14 := scalars[table[8]]
+		v16 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		v20 := simd.At(vectors, table[11])
+		v22 := simd.At(vectors, table[12])
+		v24 := simd.At(vectors, table[13])
+		s27 := scalars[table[14]]
+		v29 := simd.At(vectors, table[15])
+		v32 := simd.At(vectors, table[16])
+		v35 := simd.At(vectors, table[17])
+		v37 := simd.At(vectors, table[18])
+		v39 := simd.At(vectors, table[19])
+		v41 := simd.At(vectors, table[20])
+		v44 := simd.At(vectors, table[21])
+		out47 := simd.At(vectors, table[22])
+		s51 := scalars[table[23]]
+		v54 := simd.At(vectors, table[24])
+		v56 := simd.At(vectors, table[25])
+		v58 := simd.At(vectors, table[26])
+		out60 := simd.At(vectors, table[27])
+		s61 := scalars[table[28]]
+		v63 := simd.At(vectors, table[29])
+		out65 := simd.At(vectors, table[30])
+		v66 := simd.At(vectors, table[31])
+		out68 := simd.At(vectors, table[32])
+		v69 := simd.At(vectors, table[33])
+		v71 := simd.At(vectors, table[34])
+		out73 := simd.At(vectors, table[35])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t9 := v8[i] * v6[i]
+			t11 := t9 + v10[i]
+			t13 := t11 - v12[i]
+			t15 := t13 * s14
+			t17 := t15 * v16[i]
+			t19 := t17 * s18
+			t21 := t19 + v20[i]
+			t23 := t21 * v22[i]
+			t25 := t23 + v24[i]
+			t26 := t23 + t25
+			t28 := v1[i] * s27
+			t30 := t28 + v29[i]
+			t31 := t30 + v29[i]
+			t33 := v32[i] * v6[i]
+			t34 := t31 + t33
+			t36 := t34 - v35[i]
+			t38 := t36 + v37[i]
+			t40 := t38 - v39[i]
+			t42 := t40 * v41[i]
+			t43 := t26 + t42
+			t45 := t43 * v44[i]
+			t46 := t7 + t45
+			out47[i] = t46
+			t48 := v41[i] * v6[i]
+			t49 := t45 * v22[i]
+			t50 := t48 - t49
+			t52 := t50 * s51
+			t53 := t52 * v44[i]
+			t55 := t53 + v54[i]
+			t57 := t55 * v56[i]
+			t59 := t57 + v58[i]
+			out60[i] = t59
+			t62 := t55 * s61
+			t64 := t62 + v63[i]
+			out65[i] = t64
+			t67 := t55 + v66[i]
+			out68[i] = t67
+			t70 := t55 * v69[i]
+			t72 := t70 + v71[i]
+			out73[i] = t72
+		}
+	}
+}
+
+// loop5baced8fc79936a4Go runs v v Add[0 1] v Add[2 3] v Add[4 5] s Add[6 7] store[8].
+func loop5baced8fc79936a4Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		s7 := scalars[table[4]]
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + s7
+			out9[i] = t8
+		}
+	}
+}
+
 // loop5d4ceb69f76b0067Go runs v v Sub[0 1] v Sub[2 3] store[4].
 func loop5d4ceb69f76b0067Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1768,6 +5154,33 @@ func loop5d4ceb69f76b0067Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] - v1[i]
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop5d995c3b5ac366b8Go runs v v Mul[0 1] store[2] v Add[2 4] store[5] v v Mul[7 8] Add[9 5] store[10] Mul[7 1] Add[12 8] store[13].
+func loop5d995c3b5ac366b8Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		v8 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		out14 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := t2 + v4[i]
+			out6[i] = t5
+			t9 := v7[i] * v8[i]
+			t10 := t9 + t5
+			out11[i] = t10
+			t12 := v7[i] * v1[i]
+			t13 := t12 + v8[i]
+			out14[i] = t13
 		}
 	}
 }
@@ -1825,6 +5238,584 @@ func loop62a583e9793eea2cGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop62fd1ac920960f6aGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] s Mul[7 9] store[10] v Mul[10 12] v Add[13 14] Add[15 15] v Mul[16 17] v Add[7 19] v Mul[20 21] Add[18 22] store[23] v Mul[20 25] store[26] Mul[16 25] v Mul[20 29] Add[28 30] store[31] Mul[20 17] store[33] v Mul[7 35] store[36] v Add[33 38] v Mul[7 40] Add[39 41] store[42] v Mul[7 44] v Add[45 46] store[47] v Mul[49 1] v Add[50 51] store[52] v Mul[12 54] v Add[55 56] store[57] v Mul[10 59] s Mul[54 61] Add[60 62] store[63] v v Mul[65 66] v Add[67 68] store[69] v Mul[7 71] Mul[72 65] Add[73 73] s Mul[66 75] Add[74 76] store[77] v v Mul[79 80] v Add[81 82] store[83] Mul[7 79] Add[85 85] s Mul[80 87] Add[86 88] store[89].
+func loop62fd1ac920960f6aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 49; table = table[49:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		v21 := simd.At(vectors, table[12])
+		out24 := simd.At(vectors, table[13])
+		v25 := simd.At(vectors, table[14])
+		out27 := simd.At(vectors, table[15])
+		v29 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		out34 := simd.At(vectors, table[18])
+		v35 := simd.At(vectors, table[19])
+		out37 := simd.At(vectors, table[20])
+		v38 := simd.At(vectors, table[21])
+		v40 := simd.At(vectors, table[22])
+		out43 := simd.At(vectors, table[23])
+		v44 := simd.At(vectors, table[24])
+		v46 := simd.At(vectors, table[25])
+		out48 := simd.At(vectors, table[26])
+		v49 := simd.At(vectors, table[27])
+		v51 := simd.At(vectors, table[28])
+		out53 := simd.At(vectors, table[29])
+		v54 := simd.At(vectors, table[30])
+		v56 := simd.At(vectors, table[31])
+		out58 := simd.At(vectors, table[32])
+		v59 := simd.At(vectors, table[33])
+		s61 := scalars[table[34]]
+		out64 := simd.At(vectors, table[35])
+		v65 := simd.At(vectors, table[36])
+		v66 := simd.At(vectors, table[37])
+		v68 := simd.At(vectors, table[38])
+		out70 := simd.At(vectors, table[39])
+		v71 := simd.At(vectors, table[40])
+		s75 := scalars[table[41]]
+		out78 := simd.At(vectors, table[42])
+		v79 := simd.At(vectors, table[43])
+		v80 := simd.At(vectors, table[44])
+		v82 := simd.At(vectors, table[45])
+		out84 := simd.At(vectors, table[46])
+		s87 := scalars[table[47]]
+		out90 := simd.At(vectors, table[48])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 * s9
+			out11[i] = t10
+			t13 := t10 * v12[i]
+			t15 := t13 + v14[i]
+			t16 := t15 + t15
+			t18 := t16 * v17[i]
+			t20 := t7 + v19[i]
+			t22 := t20 * v21[i]
+			t23 := t18 + t22
+			out24[i] = t23
+			t26 := t20 * v25[i]
+			out27[i] = t26
+			t28 := t16 * v25[i]
+			t30 := t20 * v29[i]
+			t31 := t28 + t30
+			out32[i] = t31
+			t33 := t20 * v17[i]
+			out34[i] = t33
+			t36 := t7 * v35[i]
+			out37[i] = t36
+			t39 := t33 + v38[i]
+			t41 := t7 * v40[i]
+			t42 := t39 + t41
+			out43[i] = t42
+			t45 := t7 * v44[i]
+			t47 := t45 + v46[i]
+			out48[i] = t47
+			t50 := v49[i] * v1[i]
+			t52 := t50 + v51[i]
+			out53[i] = t52
+			t55 := v12[i] * v54[i]
+			t57 := t55 + v56[i]
+			out58[i] = t57
+			t60 := t10 * v59[i]
+			t62 := v54[i] * s61
+			t63 := t60 + t62
+			out64[i] = t63
+			t67 := v65[i] * v66[i]
+			t69 := t67 + v68[i]
+			out70[i] = t69
+			t72 := t7 * v71[i]
+			t73 := t72 * v65[i]
+			t74 := t73 + t73
+			t76 := v66[i] * s75
+			t77 := t74 + t76
+			out78[i] = t77
+			t81 := v79[i] * v80[i]
+			t83 := t81 + v82[i]
+			out84[i] = t83
+			t85 := t7 * v79[i]
+			t86 := t85 + t85
+			t88 := v80[i] * s87
+			t89 := t86 + t88
+			out90[i] = t89
+		}
+	}
+}
+
+// loop63c58e88ff82166bGo runs v s Mul[0 1] store[2] v Mul[4 4] store[5] Mul[0 0] store[7] v Mul[7 9] v Mul[7 11] Add[10 12] store[13] s Mul[4 15] v Add[16 17] store[18] v s Mul[20 21] s Mul[5 23] Add[22 24] s Mul[20 26] Add[25 27] s Mul[13 29] Add[28 30] v Add[31 32] store[33] v Add[2 35] store[36].
+func loop63c58e88ff82166bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 21; table = table[21:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		out14 := simd.At(vectors, table[8])
+		s15 := scalars[table[9]]
+		v17 := simd.At(vectors, table[10])
+		out19 := simd.At(vectors, table[11])
+		v20 := simd.At(vectors, table[12])
+		s21 := scalars[table[13]]
+		s23 := scalars[table[14]]
+		s26 := scalars[table[15]]
+		s29 := scalars[table[16]]
+		v32 := simd.At(vectors, table[17])
+		out34 := simd.At(vectors, table[18])
+		v35 := simd.At(vectors, table[19])
+		out37 := simd.At(vectors, table[20])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t5 := v4[i] * v4[i]
+			out6[i] = t5
+			t7 := v0[i] * v0[i]
+			out8[i] = t7
+			t10 := t7 * v9[i]
+			t12 := t7 * v11[i]
+			t13 := t10 + t12
+			out14[i] = t13
+			t16 := v4[i] * s15
+			t18 := t16 + v17[i]
+			out19[i] = t18
+			t22 := v20[i] * s21
+			t24 := t5 * s23
+			t25 := t22 + t24
+			t27 := v20[i] * s26
+			t28 := t25 + t27
+			t30 := t13 * s29
+			t31 := t28 + t30
+			t33 := t31 + v32[i]
+			out34[i] = t33
+			t36 := t2 + v35[i]
+			out37[i] = t36
+		}
+	}
+}
+
+// loop65588a38e9f8783bGo runs v Neg[0] Mul[1 1] store[2] s Mul[2 4] s Add[5 6] s Mul[0 8] s Mul[9 10] Add[7 11] store[12] s Max[12 14] Sqrt[15] store[16] v v Sub[18 19] s Mul[16 21] Add[20 22] store[23] s Mul[23 25] store[26] Mul[26 26] s Add[28 29] store[30] s Mul[16 32] Add[20 33] store[34] s Mul[34 36] store[37] Mul[37 37] s Add[39 40] store[41] s Mul[16 43] Add[20 44] store[45] s Mul[45 47] store[48] Mul[48 48] s Add[50 51] store[52] s Mul[16 54] Add[20 55] store[56] s Mul[56 58] store[59] Mul[59 59] s Add[61 62] store[63] s Mul[16 65] Add[20 66] store[67] s Mul[67 69] store[70] Mul[70 70] s Add[72 73] store[74] s Mul[16 76] Add[20 77] store[78] s Mul[78 80] store[81] Mul[81 81] s Add[83 84] store[85] s Mul[16 87] Add[20 88] store[89] s Mul[89 91] store[92] Mul[92 92] s Add[94 95] store[96] s Mul[16 98] Add[20 99] store[100] s Mul[100 102] store[103] Mul[103 103] s Add[105 106] store[107] Log[30] s Mul[109 110] Log[41] s Mul[112 113] Add[111 114] Log[52] s Mul[116 117] Add[115 118] Log[63] s Mul[120 121] Add[119 122] Log[74] s Mul[124 125] Add[123 126] Log[85] s Mul[128 129] Add[127 130] Log[96] s Mul[132 133] Add[131 134] Log[107] s Mul[136 137] Add[135 138] store[139] s Mul[23 141] store[142] Mul[142 142] s Add[144 145] store[146] s Mul[34 148] store[149] Mul[149 149] s Add[151 152] store[153] s Mul[45 155] store[156] Mul[156 156] s Add[158 159] store[160] s Mul[56 162] store[163] Mul[163 163] s Add[165 166] store[167] s Mul[67 169] store[170] Mul[170 170] s Add[172 173] store[174] s Mul[78 176] store[177] Mul[177 177] s Add[179 180] store[181] s Mul[89 183] store[184] Mul[184 184] s Add[186 187] store[188] s Mul[100 190] store[191] Mul[191 191] s Add[193 194] store[195] Log[146] s Mul[197 198] Log[153] s Mul[200 201] Add[199 202] Log[160] s Mul[204 205] Add[203 206] Log[167] s Mul[208 209] Add[207 210] Log[174] s Mul[212 213] Add[211 214] Log[181] s Mul[216 217] Add[215 218] Log[188] s Mul[220 221] Add[219 222] Log[195] s Mul[224 225] Add[223 226] store[227] s Mul[23 229] store[230] Mul[230 230] s Add[232 233] store[234] s Mul[34 236] store[237] Mul[237 237] s Add[239 240] store[241] s Mul[45 243] store[244] Mul[244 244] s Add[246 247] store[248] s Mul[56 250] store[251] Mul[251 251] s Add[253 254] store[255] s Mul[67 257] store[258] Mul[258 258] s Add[260 261] store[262] s Mul[78 264] store[265] Mul[265 265] s Add[267 268] store[269] Log[234] s Mul[271 272] Log[241] s Mul[274 275] Add[273 276] Log[248] s Mul[278 279] Add[277 280] Log[255] s Mul[282 283] Add[281 284] Log[262] s Mul[286 287] Add[285 288] Log[269] s Mul[290 291] Add[289 292] store[293] s Mul[89 295] store[296] Mul[296 296] s Add[298 299] store[300] Log[300] s Mul[302 303] store[304].
+func loop65588a38e9f8783bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 146; table = table[146:] {
+		v0 := simd.At(vectors, table[0])
+		out3 := simd.At(vectors, table[1])
+		s4 := scalars[table[2]]
+		s6 := scalars[table[3]]
+		s8 := scalars[table[4]]
+		s10 := scalars[table[5]]
+		out13 := simd.At(vectors, table[6])
+		s14 := scalars[table[7]]
+		out17 := simd.At(vectors, table[8])
+		v18 := simd.At(vectors, table[9])
+		v19 := simd.At(vectors, table[10])
+		s21 := scalars[table[11]]
+		out24 := simd.At(vectors, table[12])
+		s25 := scalars[table[13]]
+		out27 := simd.At(vectors, table[14])
+		s29 := scalars[table[15]]
+		out31 := simd.At(vectors, table[16])
+		s32 := scalars[table[17]]
+		out35 := simd.At(vectors, table[18])
+		s36 := scalars[table[19]]
+		out38 := simd.At(vectors, table[20])
+		s40 := scalars[table[21]]
+		out42 := simd.At(vectors, table[22])
+		s43 := scalars[table[23]]
+		out46 := simd.At(vectors, table[24])
+		s47 := scalars[table[25]]
+		out49 := simd.At(vectors, table[26])
+		s51 := scalars[table[27]]
+		out53 := simd.At(vectors, table[28])
+		s54 := scalars[table[29]]
+		out57 := simd.At(vectors, table[30])
+		s58 := scalars[table[31]]
+		out60 := simd.At(vectors, table[32])
+		s62 := scalars[table[33]]
+		out64 := simd.At(vectors, table[34])
+		s65 := scalars[table[35]]
+		out68 := simd.At(vectors, table[36])
+		s69 := scalars[table[37]]
+		out71 := simd.At(vectors, table[38])
+		s73 := scalars[table[39]]
+		out75 := simd.At(vectors, table[40])
+		s76 := scalars[table[41]]
+		out79 := simd.At(vectors, table[42])
+		s80 := scalars[table[43]]
+		out82 := simd.At(vectors, table[44])
+		s84 := scalars[table[45]]
+		out86 := simd.At(vectors, table[46])
+		s87 := scalars[table[47]]
+		out90 := simd.At(vectors, table[48])
+		s91 := scalars[table[49]]
+		out93 := simd.At(vectors, table[50])
+		s95 := scalars[table[51]]
+		out97 := simd.At(vectors, table[52])
+		s98 := scalars[table[53]]
+		out101 := simd.At(vectors, table[54])
+		s102 := scalars[table[55]]
+		out104 := simd.At(vectors, table[56])
+		s106 := scalars[table[57]]
+		out108 := simd.At(vectors, table[58])
+		s110 := scalars[table[59]]
+		s113 := scalars[table[60]]
+		s117 := scalars[table[61]]
+		s121 := scalars[table[62]]
+		s125 := scalars[table[63]]
+		s129 := scalars[table[64]]
+		s133 := scalars[table[65]]
+		s137 := scalars[table[66]]
+		out140 := simd.At(vectors, table[67])
+		s141 := scalars[table[68]]
+		out143 := simd.At(vectors, table[69])
+		s145 := scalars[table[70]]
+		out147 := simd.At(vectors, table[71])
+		s148 := scalars[table[72]]
+		out150 := simd.At(vectors, table[73])
+		s152 := scalars[table[74]]
+		out154 := simd.At(vectors, table[75])
+		s155 := scalars[table[76]]
+		out157 := simd.At(vectors, table[77])
+		s159 := scalars[table[78]]
+		out161 := simd.At(vectors, table[79])
+		s162 := scalars[table[80]]
+		out164 := simd.At(vectors, table[81])
+		s166 := scalars[table[82]]
+		out168 := simd.At(vectors, table[83])
+		s169 := scalars[table[84]]
+		out171 := simd.At(vectors, table[85])
+		s173 := scalars[table[86]]
+		out175 := simd.At(vectors, table[87])
+		s176 := scalars[table[88]]
+		out178 := simd.At(vectors, table[89])
+		s180 := scalars[table[90]]
+		out182 := simd.At(vectors, table[91])
+		s183 := scalars[table[92]]
+		out185 := simd.At(vectors, table[93])
+		s187 := scalars[table[94]]
+		out189 := simd.At(vectors, table[95])
+		s190 := scalars[table[96]]
+		out192 := simd.At(vectors, table[97])
+		s194 := scalars[table[98]]
+		out196 := simd.At(vectors, table[99])
+		s198 := scalars[table[100]]
+		s201 := scalars[table[101]]
+		s205 := scalars[table[102]]
+		s209 := scalars[table[103]]
+		s213 := scalars[table[104]]
+		s217 := scalars[table[105]]
+		s221 := scalars[table[106]]
+		s225 := scalars[table[107]]
+		out228 := simd.At(vectors, table[108])
+		s229 := scalars[table[109]]
+		out231 := simd.At(vectors, table[110])
+		s233 := scalars[table[111]]
+		out235 := simd.At(vectors, table[112])
+		s236 := scalars[table[113]]
+		out238 := simd.At(vectors, table[114])
+		s240 := scalars[table[115]]
+		out242 := simd.At(vectors, table[116])
+		s243 := scalars[table[117]]
+		out245 := simd.At(vectors, table[118])
+		s247 := scalars[table[119]]
+		out249 := simd.At(vectors, table[120])
+		s250 := scalars[table[121]]
+		out252 := simd.At(vectors, table[122])
+		s254 := scalars[table[123]]
+		out256 := simd.At(vectors, table[124])
+		s257 := scalars[table[125]]
+		out259 := simd.At(vectors, table[126])
+		s261 := scalars[table[127]]
+		out263 := simd.At(vectors, table[128])
+		s264 := scalars[table[129]]
+		out266 := simd.At(vectors, table[130])
+		s268 := scalars[table[131]]
+		out270 := simd.At(vectors, table[132])
+		s272 := scalars[table[133]]
+		s275 := scalars[table[134]]
+		s279 := scalars[table[135]]
+		s283 := scalars[table[136]]
+		s287 := scalars[table[137]]
+		s291 := scalars[table[138]]
+		out294 := simd.At(vectors, table[139])
+		s295 := scalars[table[140]]
+		out297 := simd.At(vectors, table[141])
+		s299 := scalars[table[142]]
+		out301 := simd.At(vectors, table[143])
+		s303 := scalars[table[144]]
+		out305 := simd.At(vectors, table[145])
+		for i := range simd.Lanes {
+			t1 := -v0[i]
+			t2 := t1 * t1
+			out3[i] = t2
+			t5 := t2 * s4
+			t7 := t5 + s6
+			t9 := v0[i] * s8
+			t11 := t9 * s10
+			t12 := t7 + t11
+			out13[i] = t12
+			t15 := max(t12, s14)
+			t16 := math.Sqrt(t15)
+			out17[i] = t16
+			t20 := v18[i] - v19[i]
+			t22 := t16 * s21
+			t23 := t20 + t22
+			out24[i] = t23
+			t26 := t23 * s25
+			out27[i] = t26
+			t28 := t26 * t26
+			t30 := t28 + s29
+			out31[i] = t30
+			t33 := t16 * s32
+			t34 := t20 + t33
+			out35[i] = t34
+			t37 := t34 * s36
+			out38[i] = t37
+			t39 := t37 * t37
+			t41 := t39 + s40
+			out42[i] = t41
+			t44 := t16 * s43
+			t45 := t20 + t44
+			out46[i] = t45
+			t48 := t45 * s47
+			out49[i] = t48
+			t50 := t48 * t48
+			t52 := t50 + s51
+			out53[i] = t52
+			t55 := t16 * s54
+			t56 := t20 + t55
+			out57[i] = t56
+			t59 := t56 * s58
+			out60[i] = t59
+			t61 := t59 * t59
+			t63 := t61 + s62
+			out64[i] = t63
+			t66 := t16 * s65
+			t67 := t20 + t66
+			out68[i] = t67
+			t70 := t67 * s69
+			out71[i] = t70
+			t72 := t70 * t70
+			t74 := t72 + s73
+			out75[i] = t74
+			t77 := t16 * s76
+			t78 := t20 + t77
+			out79[i] = t78
+			t81 := t78 * s80
+			out82[i] = t81
+			t83 := t81 * t81
+			t85 := t83 + s84
+			out86[i] = t85
+			t88 := t16 * s87
+			t89 := t20 + t88
+			out90[i] = t89
+			t92 := t89 * s91
+			out93[i] = t92
+			t94 := t92 * t92
+			t96 := t94 + s95
+			out97[i] = t96
+			t99 := t16 * s98
+			t100 := t20 + t99
+			out101[i] = t100
+			t103 := t100 * s102
+			out104[i] = t103
+			t105 := t103 * t103
+			t107 := t105 + s106
+			out108[i] = t107
+			t109 := math.Log(t30)
+			t111 := t109 * s110
+			t112 := math.Log(t41)
+			t114 := t112 * s113
+			t115 := t111 + t114
+			t116 := math.Log(t52)
+			t118 := t116 * s117
+			t119 := t115 + t118
+			t120 := math.Log(t63)
+			t122 := t120 * s121
+			t123 := t119 + t122
+			t124 := math.Log(t74)
+			t126 := t124 * s125
+			t127 := t123 + t126
+			t128 := math.Log(t85)
+			t130 := t128 * s129
+			t131 := t127 + t130
+			t132 := math.Log(t96)
+			t134 := t132 * s133
+			t135 := t131 + t134
+			t136 := math.Log(t107)
+			t138 := t136 * s137
+			t139 := t135 + t138
+			out140[i] = t139
+			t142 := t23 * s141
+			out143[i] = t142
+			t144 := t142 * t142
+			t146 := t144 + s145
+			out147[i] = t146
+			t149 := t34 * s148
+			out150[i] = t149
+			t151 := t149 * t149
+			t153 := t151 + s152
+			out154[i] = t153
+			t156 := t45 * s155
+			out157[i] = t156
+			t158 := t156 * t156
+			t160 := t158 + s159
+			out161[i] = t160
+			t163 := t56 * s162
+			out164[i] = t163
+			t165 := t163 * t163
+			t167 := t165 + s166
+			out168[i] = t167
+			t170 := t67 * s169
+			out171[i] = t170
+			t172 := t170 * t170
+			t174 := t172 + s173
+			out175[i] = t174
+			t177 := t78 * s176
+			out178[i] = t177
+			t179 := t177 * t177
+			t181 := t179 + s180
+			out182[i] = t181
+			t184 := t89 * s183
+			out185[i] = t184
+			t186 := t184 * t184
+			t188 := t186 + s187
+			out189[i] = t188
+			t191 := t100 * s190
+			out192[i] = t191
+			t193 := t191 * t191
+			t195 := t193 + s194
+			out196[i] = t195
+			t197 := math.Log(t146)
+			t199 := t197 * s198
+			t200 := math.Log(t153)
+			t202 := t200 * s201
+			t203 := t199 + t202
+			t204 := math.Log(t160)
+			t206 := t204 * s205
+			t207 := t203 + t206
+			t208 := math.Log(t167)
+			t210 := t208 * s209
+			t211 := t207 + t210
+			t212 := math.Log(t174)
+			t214 := t212 * s213
+			t215 := t211 + t214
+			t216 := math.Log(t181)
+			t218 := t216 * s217
+			t219 := t215 + t218
+			t220 := math.Log(t188)
+			t222 := t220 * s221
+			t223 := t219 + t222
+			t224 := math.Log(t195)
+			t226 := t224 * s225
+			t227 := t223 + t226
+			out228[i] = t227
+			t230 := t23 * s229
+			out231[i] = t230
+			t232 := t230 * t230
+			t234 := t232 + s233
+			out235[i] = t234
+			t237 := t34 * s236
+			out238[i] = t237
+			t239 := t237 * t237
+			t241 := t239 + s240
+			out242[i] = t241
+			t244 := t45 * s243
+			out245[i] = t244
+			t246 := t244 * t244
+			t248 := t246 + s247
+			out249[i] = t248
+			t251 := t56 * s250
+			out252[i] = t251
+			t253 := t251 * t251
+			t255 := t253 + s254
+			out256[i] = t255
+			t258 := t67 * s257
+			out259[i] = t258
+			t260 := t258 * t258
+			t262 := t260 + s261
+			out263[i] = t262
+			t265 := t78 * s264
+			out266[i] = t265
+			t267 := t265 * t265
+			t269 := t267 + s268
+			out270[i] = t269
+			t271 := math.Log(t234)
+			t273 := t271 * s272
+			t274 := math.Log(t241)
+			t276 := t274 * s275
+			t277 := t273 + t276
+			t278 := math.Log(t248)
+			t280 := t278 * s279
+			t281 := t277 + t280
+			t282 := math.Log(t255)
+			t284 := t282 * s283
+			t285 := t281 + t284
+			t286 := math.Log(t262)
+			t288 := t286 * s287
+			t289 := t285 + t288
+			t290 := math.Log(t269)
+			t292 := t290 * s291
+			t293 := t289 + t292
+			out294[i] = t293
+			t296 := t89 * s295
+			out297[i] = t296
+			t298 := t296 * t296
+			t300 := t298 + s299
+			out301[i] = t300
+			t302 := math.Log(t300)
+			t304 := t302 * s303
+			out305[i] = t304
+		}
+	}
+}
+
+// loop65a9eb5b67e792c3Go runs v v Sub[0 1] Mul[2 2] v s Add[4 5] Add[3 6] v Mul[7 8] v Add[9 10] store[11] v Add[8 13] store[14] s Mul[8 16] store[17] Mul[2 17] Add[19 19] store[20].
+func loop65a9eb5b67e792c3Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		out12 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		out15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		out18 := simd.At(vectors, table[10])
+		out21 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + s5
+			t7 := t3 + t6
+			t9 := t7 * v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := v8[i] + v13[i]
+			out15[i] = t14
+			t17 := v8[i] * s16
+			out18[i] = t17
+			t19 := t2 * t17
+			t20 := t19 + t19
+			out21[i] = t20
+		}
+	}
+}
+
 // loop65b7f071712c58fcGo runs v v Mul[0 1] s Add[2 3] store[4].
 func loop65b7f071712c58fcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1836,6 +5827,227 @@ func loop65b7f071712c58fcGo(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 + s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loop6687937be2ead4d9Go runs v v Mul[0 1] v Add[2 3] store[4] v v Mul[6 7] Mul[8 0] s Mul[1 10] Add[11 9] Add[9 12] v Mul[13 14] s Mul[15 16] s Mul[7 18] v Mul[19 20] Add[21 21] v Add[22 23] s Mul[24 25] Add[17 26] v Mul[27 28] Neg[29] v Mul[13 31] Mul[32 14] Mul[33 14] Sub[30 34] s Mul[15 36] Add[37 26] v Mul[38 39] Add[35 40] s Mul[41 42] Mul[43 14] s Mul[44 45] v Mul[46 47] v Add[48 49] store[50] s Mul[46 52] v Add[53 54] store[55] v Mul[57 7] Add[58 46] store[59] v Mul[46 61] v Add[62 63] store[64] Add[29 40] s Mul[24 67] Add[68 23] v Mul[69 70] Add[66 71] store[72].
+func loop6687937be2ead4d9Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 33; table = table[33:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		s16 := scalars[table[8]]
+		s18 := scalars[table[9]]
+		v20 := simd.At(vectors, table[10])
+		v23 := simd.At(vectors, table[11])
+		s25 := scalars[table[12]]
+		v28 := simd.At(vectors, table[13])
+		v31 := simd.At(vectors, table[14])
+		s36 := scalars[table[15]]
+		v39 := simd.At(vectors, table[16])
+		s42 := scalars[table[17]]
+		s45 := scalars[table[18]]
+		v47 := simd.At(vectors, table[19])
+		v49 := simd.At(vectors, table[20])
+		out51 := simd.At(vectors, table[21])
+		s52 := scalars[table[22]]
+		v54 := simd.At(vectors, table[23])
+		out56 := simd.At(vectors, table[24])
+		v57 := simd.At(vectors, table[25])
+		out60 := simd.At(vectors, table[26])
+		v61 := simd.At(vectors, table[27])
+		v63 := simd.At(vectors, table[28])
+		out65 := simd.At(vectors, table[29])
+		s67 := scalars[table[30]]
+		v70 := simd.At(vectors, table[31])
+		out73 := simd.At(vectors, table[32])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] * v7[i]
+			t9 := t8 * v0[i]
+			t11 := v1[i] * s10
+			t12 := t11 + t9
+			t13 := t9 + t12
+			t15 := t13 * v14[i]
+			t17 := t15 * s16
+			t19 := v7[i] * s18
+			t21 := t19 * v20[i]
+			t22 := t21 + t21
+			t24 := t22 + v23[i]
+			t26 := t24 * s25
+			t27 := t17 + t26
+			t29 := t27 * v28[i]
+			t30 := -t29
+			t32 := t13 * v31[i]
+			t33 := t32 * v14[i]
+			t34 := t33 * v14[i]
+			t35 := t30 - t34
+			t37 := t15 * s36
+			t38 := t37 + t26
+			t40 := t38 * v39[i]
+			t41 := t35 + t40
+			t43 := t41 * s42
+			t44 := t43 * v14[i]
+			t46 := t44 * s45
+			t48 := t46 * v47[i]
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := t46 * s52
+			t55 := t53 + v54[i]
+			out56[i] = t55
+			t58 := v57[i] * v7[i]
+			t59 := t58 + t46
+			out60[i] = t59
+			t62 := t46 * v61[i]
+			t64 := t62 + v63[i]
+			out65[i] = t64
+			t66 := t29 + t40
+			t68 := t24 * s67
+			t69 := t68 + v23[i]
+			t71 := t69 * v70[i]
+			t72 := t66 + t71
+			out73[i] = t72
+		}
+	}
+}
+
+// loop66d76eff5a758db8Go runs v Log[0] v Mul[1 2] v Add[3 4] store[5] v Sub[1 7] Mul[8 8] s Div[10 0] Mul[11 11] s Mul[12 13] v Add[14 15] Add[9 16] Mul[17 2] v Add[18 19] store[20] v Add[2 22] store[23] s Mul[2 25] store[26] Mul[8 26] Add[28 28] Neg[29] store[30].
+func loop66d76eff5a758db8Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 15; table = table[15:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s10 := scalars[table[5]]
+		s13 := scalars[table[6]]
+		v15 := simd.At(vectors, table[7])
+		v19 := simd.At(vectors, table[8])
+		out21 := simd.At(vectors, table[9])
+		v22 := simd.At(vectors, table[10])
+		out24 := simd.At(vectors, table[11])
+		s25 := scalars[table[12]]
+		out27 := simd.At(vectors, table[13])
+		out31 := simd.At(vectors, table[14])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 * v2[i]
+			t5 := t3 + v4[i]
+			out6[i] = t5
+			t8 := t1 - v7[i]
+			t9 := t8 * t8
+			t11 := s10 / v0[i]
+			t12 := t11 * t11
+			t14 := t12 * s13
+			t16 := t14 + v15[i]
+			t17 := t9 + t16
+			t18 := t17 * v2[i]
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t23 := v2[i] + v22[i]
+			out24[i] = t23
+			t26 := v2[i] * s25
+			out27[i] = t26
+			t28 := t8 * t26
+			t29 := t28 + t28
+			t30 := -t29
+			out31[i] = t30
+		}
+	}
+}
+
+// loop67049cfccc975ccfGo runs v v Mul[0 1] v Add[2 3] store[4] v v Mul[6 7] Mul[8 0] s Mul[1 10] Add[11 9] Add[9 12] v Mul[13 14] s Mul[15 16] s Mul[7 18] v Mul[19 20] Add[21 21] v Add[22 23] s Mul[24 25] Add[17 26] v Div[27 28] Neg[29] v Mul[13 31] Mul[32 14] Mul[33 14] Sub[30 34] s Mul[15 36] Add[37 26] v Div[38 39] Add[35 40] s Mul[41 42] Mul[43 14] s Mul[44 45] v Mul[46 47] v Add[48 49] store[50] s Mul[46 52] v Add[53 54] store[55] v Mul[57 7] Add[58 46] store[59] v Mul[46 61] v Add[62 63] store[64] Add[29 40] s Mul[24 67] Add[68 23] v Div[69 70] Add[66 71] store[72].
+func loop67049cfccc975ccfGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 33; table = table[33:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		s10 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		s16 := scalars[table[8]]
+		s18 := scalars[table[9]]
+		v20 := simd.At(vectors, table[10])
+		v23 := simd.At(vectors, table[11])
+		s25 := scalars[table[12]]
+		v28 := simd.At(vectors, table[13])
+		v31 := simd.At(vectors, table[14])
+		s36 := scalars[table[15]]
+		v39 := simd.At(vectors, table[16])
+		s42 := scalars[table[17]]
+		s45 := scalars[table[18]]
+		v47 := simd.At(vectors, table[19])
+		v49 := simd.At(vectors, table[20])
+		out51 := simd.At(vectors, table[21])
+		s52 := scalars[table[22]]
+		v54 := simd.At(vectors, table[23])
+		out56 := simd.At(vectors, table[24])
+		v57 := simd.At(vectors, table[25])
+		out60 := simd.At(vectors, table[26])
+		v61 := simd.At(vectors, table[27])
+		v63 := simd.At(vectors, table[28])
+		out65 := simd.At(vectors, table[29])
+		s67 := scalars[table[30]]
+		v70 := simd.At(vectors, table[31])
+		out73 := simd.At(vectors, table[32])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] * v7[i]
+			t9 := t8 * v0[i]
+			t11 := v1[i] * s10
+			t12 := t11 + t9
+			t13 := t9 + t12
+			t15 := t13 * v14[i]
+			t17 := t15 * s16
+			t19 := v7[i] * s18
+			t21 := t19 * v20[i]
+			t22 := t21 + t21
+			t24 := t22 + v23[i]
+			t26 := t24 * s25
+			t27 := t17 + t26
+			t29 := t27 / v28[i]
+			t30 := -t29
+			t32 := t13 * v31[i]
+			t33 := t32 * v14[i]
+			t34 := t33 * v14[i]
+			t35 := t30 - t34
+			t37 := t15 * s36
+			t38 := t37 + t26
+			t40 := t38 / v39[i]
+			t41 := t35 + t40
+			t43 := t41 * s42
+			t44 := t43 * v14[i]
+			t46 := t44 * s45
+			t48 := t46 * v47[i]
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := t46 * s52
+			t55 := t53 + v54[i]
+			out56[i] = t55
+			t58 := v57[i] * v7[i]
+			t59 := t58 + t46
+			out60[i] = t59
+			t62 := t46 * v61[i]
+			t64 := t62 + v63[i]
+			out65[i] = t64
+			t66 := t29 + t40
+			t68 := t24 * s67
+			t69 := t68 + v23[i]
+			t71 := t69 / v70[i]
+			t72 := t66 + t71
+			out73[i] = t72
 		}
 	}
 }
@@ -1864,6 +6076,120 @@ func loop6c3348311fe93013Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop6cbc35b4edb85e1bGo runs s v s Less[1 2] Sub[0 3] store[4] s Select[3 1 6] v Mul[4 8] Add[7 9] store[10].
+func loop6cbc35b4edb85e1bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		s0 := scalars[table[0]]
+		v1 := simd.At(vectors, table[1])
+		s2 := scalars[table[2]]
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t3 := expr.Less(v1[i], s2)
+			t4 := s0 - t3
+			out5[i] = t4
+			t7 := expr.Select(t3, v1[i], s6)
+			t9 := t4 * v8[i]
+			t10 := t7 + t9
+			out11[i] = t10
+		}
+	}
+}
+
+// loop6f9d56f33d6ccdb6Go runs v Softplus[0] v s Mul[2 3] v Add[4 5] v s Mul[7 8] Add[6 9] s Mul[10 11] s Add[12 13] Sqrt[14] Add[15 0] Softplus[16] Sub[0 15] Softplus[18] Add[17 19] s Mul[1 21] Sub[20 22] s Mul[23 24] Add[1 25] store[26] Sub[17 19] s Mul[28 29] store[30] s Div[32 15] store[33] Mul[30 33] store[35] s Mul[35 37] store[38] Mul[25 25] s Mul[40 41] Mul[35 35] Mul[43 5] Add[42 44] v Mul[45 46] v Add[47 48] store[49] s Mul[46 51] Mul[43 52] store[53] Mul[52 5] Mul[35 55] store[56] s Mul[52 58] Mul[25 59] Add[60 60] store[61] Sub[18 19] Exp[63] store[64] Sub[16 17] Exp[66] store[67] Sub[0 1] Exp[69] store[70].
+func loop6f9d56f33d6ccdb6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 30; table = table[30:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		s13 := scalars[table[7]]
+		s21 := scalars[table[8]]
+		s24 := scalars[table[9]]
+		out27 := simd.At(vectors, table[10])
+		s29 := scalars[table[11]]
+		out31 := simd.At(vectors, table[12])
+		s32 := scalars[table[13]]
+		out34 := simd.At(vectors, table[14])
+		out36 := simd.At(vectors, table[15])
+		s37 := scalars[table[16]]
+		out39 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		v46 := simd.At(vectors, table[19])
+		v48 := simd.At(vectors, table[20])
+		out50 := simd.At(vectors, table[21])
+		s51 := scalars[table[22]]
+		out54 := simd.At(vectors, table[23])
+		out57 := simd.At(vectors, table[24])
+		s58 := scalars[table[25]]
+		out62 := simd.At(vectors, table[26])
+		out65 := simd.At(vectors, table[27])
+		out68 := simd.At(vectors, table[28])
+		out71 := simd.At(vectors, table[29])
+		for i := range simd.Lanes {
+			t1 := expr.Softplus(v0[i])
+			t4 := v2[i] * s3
+			t6 := t4 + v5[i]
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t12 := t10 * s11
+			t14 := t12 + s13
+			t15 := math.Sqrt(t14)
+			t16 := t15 + v0[i]
+			t17 := expr.Softplus(t16)
+			t18 := v0[i] - t15
+			t19 := expr.Softplus(t18)
+			t20 := t17 + t19
+			t22 := t1 * s21
+			t23 := t20 - t22
+			t25 := t23 * s24
+			t26 := t1 + t25
+			out27[i] = t26
+			t28 := t17 - t19
+			t30 := t28 * s29
+			out31[i] = t30
+			t33 := s32 / t15
+			out34[i] = t33
+			t35 := t30 * t33
+			out36[i] = t35
+			t38 := t35 * s37
+			out39[i] = t38
+			t40 := t25 * t25
+			t42 := t40 * s41
+			t43 := t35 * t35
+			t44 := t43 * v5[i]
+			t45 := t42 + t44
+			t47 := t45 * v46[i]
+			t49 := t47 + v48[i]
+			out50[i] = t49
+			t52 := v46[i] * s51
+			t53 := t43 * t52
+			out54[i] = t53
+			t55 := t52 * v5[i]
+			t56 := t35 * t55
+			out57[i] = t56
+			t59 := t52 * s58
+			t60 := t25 * t59
+			t61 := t60 + t60
+			out62[i] = t61
+			t63 := t18 - t19
+			t64 := expr.Exp(t63)
+			out65[i] = t64
+			t66 := t16 - t17
+			t67 := expr.Exp(t66)
+			out68[i] = t67
+			t69 := v0[i] - t1
+			t70 := expr.Exp(t69)
+			out71[i] = t70
+		}
+	}
+}
+
 // loop6fd3c8085a40a36dGo runs v v Add[0 1] store[2] v Mul[2 4] v Add[5 6] Add[5 7] store[8].
 func loop6fd3c8085a40a36dGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 6; table = table[6:] {
@@ -1880,6 +6206,138 @@ func loop6fd3c8085a40a36dGo(vectors, scalars []float64, table []uint32) {
 			t7 := t5 + v6[i]
 			t8 := t5 + t7
 			out9[i] = t8
+		}
+	}
+}
+
+// loop6fdad206ed512cbeGo runs v v Add[0 1] v s Mul[3 4] Less[2 5] Neg[2] Max[7 3] Select[6 8 2] Sub[9 2] store[10] Add[10 0] Add[12 1] store[13] s Div[15 13] store[16] Log[13] v Add[18 19] store[20].
+func loop6fdad206ed512cbeGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out11 := simd.At(vectors, table[4])
+		out14 := simd.At(vectors, table[5])
+		s15 := scalars[table[6]]
+		out17 := simd.At(vectors, table[7])
+		v19 := simd.At(vectors, table[8])
+		out21 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t5 := v3[i] * s4
+			t6 := expr.Less(t2, t5)
+			t7 := -t2
+			t8 := max(t7, v3[i])
+			t9 := expr.Select(t6, t8, t2)
+			t10 := t9 - t2
+			out11[i] = t10
+			t12 := t10 + v0[i]
+			t13 := t12 + v1[i]
+			out14[i] = t13
+			t16 := s15 / t13
+			out17[i] = t16
+			t18 := math.Log(t13)
+			t20 := t18 + v19[i]
+			out21[i] = t20
+		}
+	}
+}
+
+// loop6fed22b9da701ff7Go runs v Asinh[0] v s Mul[2 3] v Add[4 5] v s Mul[7 8] Add[6 9] s Mul[10 11] s Add[12 13] Sqrt[14] Add[15 0] Asinh[16] Sub[0 15] Asinh[18] Add[17 19] s Mul[1 21] Sub[20 22] s Mul[23 24] Add[1 25] store[26] Sub[17 19] s Mul[28 29] store[30] s Div[32 15] store[33] Mul[30 33] store[35] s Mul[35 37] store[38] Mul[25 25] s Mul[40 41] Mul[35 35] Mul[43 5] Add[42 44] v Mul[45 46] v Add[47 48] store[49] s Mul[46 51] Mul[43 52] store[53] Mul[52 5] Mul[35 55] store[56] s Mul[52 58] Mul[25 59] Add[60 60] store[61] Mul[18 18] s Add[63 64] Sqrt[65] store[66] Mul[16 16] s Add[68 69] Sqrt[70] store[71] Mul[0 0] s Add[73 74] Sqrt[75] store[76].
+func loop6fed22b9da701ff7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 33; table = table[33:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		s13 := scalars[table[7]]
+		s21 := scalars[table[8]]
+		s24 := scalars[table[9]]
+		out27 := simd.At(vectors, table[10])
+		s29 := scalars[table[11]]
+		out31 := simd.At(vectors, table[12])
+		s32 := scalars[table[13]]
+		out34 := simd.At(vectors, table[14])
+		out36 := simd.At(vectors, table[15])
+		s37 := scalars[table[16]]
+		out39 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		v46 := simd.At(vectors, table[19])
+		v48 := simd.At(vectors, table[20])
+		out50 := simd.At(vectors, table[21])
+		s51 := scalars[table[22]]
+		out54 := simd.At(vectors, table[23])
+		out57 := simd.At(vectors, table[24])
+		s58 := scalars[table[25]]
+		out62 := simd.At(vectors, table[26])
+		s64 := scalars[table[27]]
+		out67 := simd.At(vectors, table[28])
+		s69 := scalars[table[29]]
+		out72 := simd.At(vectors, table[30])
+		s74 := scalars[table[31]]
+		out77 := simd.At(vectors, table[32])
+		for i := range simd.Lanes {
+			t1 := math.Asinh(v0[i])
+			t4 := v2[i] * s3
+			t6 := t4 + v5[i]
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t12 := t10 * s11
+			t14 := t12 + s13
+			t15 := math.Sqrt(t14)
+			t16 := t15 + v0[i]
+			t17 := math.Asinh(t16)
+			t18 := v0[i] - t15
+			t19 := math.Asinh(t18)
+			t20 := t17 + t19
+			t22 := t1 * s21
+			t23 := t20 - t22
+			t25 := t23 * s24
+			t26 := t1 + t25
+			out27[i] = t26
+			t28 := t17 - t19
+			t30 := t28 * s29
+			out31[i] = t30
+			t33 := s32 / t15
+			out34[i] = t33
+			t35 := t30 * t33
+			out36[i] = t35
+			t38 := t35 * s37
+			out39[i] = t38
+			t40 := t25 * t25
+			t42 := t40 * s41
+			t43 := t35 * t35
+			t44 := t43 * v5[i]
+			t45 := t42 + t44
+			t47 := t45 * v46[i]
+			t49 := t47 + v48[i]
+			out50[i] = t49
+			t52 := v46[i] * s51
+			t53 := t43 * t52
+			out54[i] = t53
+			t55 := t52 * v5[i]
+			t56 := t35 * t55
+			out57[i] = t56
+			t59 := t52 * s58
+			t60 := t25 * t59
+			t61 := t60 + t60
+			out62[i] = t61
+			t63 := t18 * t18
+			t65 := t63 + s64
+			t66 := math.Sqrt(t65)
+			out67[i] = t66
+			t68 := t16 * t16
+			t70 := t68 + s69
+			t71 := math.Sqrt(t70)
+			out72[i] = t71
+			t73 := v0[i] * v0[i]
+			t75 := t73 + s74
+			t76 := math.Sqrt(t75)
+			out77[i] = t76
 		}
 	}
 }
@@ -1916,6 +6374,41 @@ func loop70d79926032b695bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop70f44301bbe7053fGo runs v v Mul[0 1] v Add[2 3] store[4] Neg[2] v Mul[6 7] v Add[8 9] store[10] s Mul[6 12] v Add[13 14] store[15] v Mul[13 17] Add[18 18] v Add[19 20] store[21].
+func loop70f44301bbe7053fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v20 := simd.At(vectors, table[11])
+		out22 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t6 := -t2
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+			t13 := t6 * s12
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := t13 * v17[i]
+			t19 := t18 + t18
+			t21 := t19 + v20[i]
+			out22[i] = t21
+		}
+	}
+}
+
 // loop70fc2582cde48ec6Go runs v v Mul[0 1] v Mul[2 3] store[4].
 func loop70fc2582cde48ec6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1927,6 +6420,34 @@ func loop70fc2582cde48ec6Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 * v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop712ee23e0c8c99c5Go runs v v Add[0 1] store[2] v v Add[4 5] store[6] v Mul[6 8] Mul[6 9] v Add[10 11] store[12] Mul[2 8] store[14].
+func loop712ee23e0c8c99c5Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v5 := simd.At(vectors, table[4])
+		out7 := simd.At(vectors, table[5])
+		v8 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t6 := v4[i] + v5[i]
+			out7[i] = t6
+			t9 := t6 * v8[i]
+			t10 := t6 * t9
+			t12 := t10 + v11[i]
+			out13[i] = t12
+			t14 := t2 * v8[i]
+			out15[i] = t14
 		}
 	}
 }
@@ -1961,6 +6482,46 @@ func loop728bcf3ffc3686a1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop72feab7e658c5b05Go runs v v Add[0 1] Add[2 2] v Mul[3 4] v Add[5 6] store[7] v Mul[3 9] v Add[10 11] store[12].
+func loop72feab7e658c5b05Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t3 := t2 + t2
+			t5 := t3 * v4[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := t3 * v9[i]
+			t12 := t10 + v11[i]
+			out13[i] = t12
+		}
+	}
+}
+
+// loop73aa6cd75400db09Go runs v s Mul[0 1] store[2] Mul[0 0] store[4].
+func loop73aa6cd75400db09Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t4 := v0[i] * v0[i]
+			out5[i] = t4
+		}
+	}
+}
+
 // loop767887db6b0c9700Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[2 6] v Add[7 8] store[9] s Mul[2 11] v Add[12 13] store[14] v Mul[12 16] Add[17 17] v Add[18 19] store[20].
 func loop767887db6b0c9700Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 13; table = table[13:] {
@@ -1991,6 +6552,103 @@ func loop767887db6b0c9700Go(vectors, scalars []float64, table []uint32) {
 			t18 := t17 + t17
 			t20 := t18 + v19[i]
 			out21[i] = t20
+		}
+	}
+}
+
+// loop7740d53cd7aa6e81Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v Neg[8] Mul[9 9] s Mul[10 11] s Add[12 13] s Mul[8 15] s Mul[16 17] Add[14 18] Add[7 19] v s Mul[21 22] s Add[23 24] s Mul[8 26] s Mul[27 28] Add[25 29] v Sub[30 31] s Mul[32 33] Exp[34] s Mul[35 36] Mul[20 37] s Add[31 39] Add[38 40] Mul[2 41] v Mul[42 43] v Add[44 45] store[46] Mul[2 43] Mul[20 48] s Mul[49 50] Mul[35 51] s Mul[52 53] store[54] s Mul[52 56] Add[48 57] store[58] s Mul[52 60] Mul[61 8] store[62] Mul[54 21] store[64] Mul[37 48] s Mul[66 67] Mul[68 8] store[69] v Add[66 71] store[72] Mul[10 66] store[74] Mul[6 66] Add[76 76] Neg[77] store[78].
+func loop7740d53cd7aa6e81Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 35; table = table[35:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s11 := scalars[table[5]]
+		s13 := scalars[table[6]]
+		s15 := scalars[table[7]]
+		s17 := scalars[table[8]]
+		v21 := simd.At(vectors, table[9])
+		s22 := scalars[table[10]]
+		s24 := scalars[table[11]]
+		s26 := scalars[table[12]]
+		s28 := scalars[table[13]]
+		v31 := simd.At(vectors, table[14])
+		s33 := scalars[table[15]]
+		s36 := scalars[table[16]]
+		s39 := scalars[table[17]]
+		v43 := simd.At(vectors, table[18])
+		v45 := simd.At(vectors, table[19])
+		out47 := simd.At(vectors, table[20])
+		s50 := scalars[table[21]]
+		s53 := scalars[table[22]]
+		out55 := simd.At(vectors, table[23])
+		s56 := scalars[table[24]]
+		out59 := simd.At(vectors, table[25])
+		s60 := scalars[table[26]]
+		out63 := simd.At(vectors, table[27])
+		out65 := simd.At(vectors, table[28])
+		s67 := scalars[table[29]]
+		out70 := simd.At(vectors, table[30])
+		v71 := simd.At(vectors, table[31])
+		out73 := simd.At(vectors, table[32])
+		out75 := simd.At(vectors, table[33])
+		out79 := simd.At(vectors, table[34])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t9 := -v8[i]
+			t10 := t9 * t9
+			t12 := t10 * s11
+			t14 := t12 + s13
+			t16 := v8[i] * s15
+			t18 := t16 * s17
+			t19 := t14 + t18
+			t20 := t7 + t19
+			t23 := v21[i] * s22
+			t25 := t23 + s24
+			t27 := v8[i] * s26
+			t29 := t27 * s28
+			t30 := t25 + t29
+			t32 := t30 - v31[i]
+			t34 := t32 * s33
+			t35 := expr.Exp(t34)
+			t37 := t35 * s36
+			t38 := t20 * t37
+			t40 := v31[i] + s39
+			t41 := t38 + t40
+			t42 := t2 * t41
+			t44 := t42 * v43[i]
+			t46 := t44 + v45[i]
+			out47[i] = t46
+			t48 := t2 * v43[i]
+			t49 := t20 * t48
+			t51 := t49 * s50
+			t52 := t35 * t51
+			t54 := t52 * s53
+			out55[i] = t54
+			t57 := t52 * s56
+			t58 := t48 + t57
+			out59[i] = t58
+			t61 := t52 * s60
+			t62 := t61 * v8[i]
+			out63[i] = t62
+			t64 := t54 * v21[i]
+			out65[i] = t64
+			t66 := t37 * t48
+			t68 := t66 * s67
+			t69 := t68 * v8[i]
+			out70[i] = t69
+			t72 := t66 + v71[i]
+			out73[i] = t72
+			t74 := t10 * t66
+			out75[i] = t74
+			t76 := t6 * t66
+			t77 := t76 + t76
+			t78 := -t77
+			out79[i] = t78
 		}
 	}
 }
@@ -2048,6 +6706,27 @@ func loop7b4b4045a6b8cc73Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop7b6a67fb99dcbb47Go runs v v Add[0 1] store[2] v s Mul[4 5] s Mul[2 7] Add[6 8] store[9].
+func loop7b6a67fb99dcbb47Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		s7 := scalars[table[5]]
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t6 := v4[i] * s5
+			t8 := t2 * s7
+			t9 := t6 + t8
+			out10[i] = t9
+		}
+	}
+}
+
 // loop7c328de34b3c95ccGo runs v s Mul[0 1] v Add[2 3] store[4] s Mul[0 6] Add[7 3] store[8] s Mul[0 10] Add[11 3] store[12] s Mul[0 14] Add[15 3] store[16] s Mul[0 18] Add[19 3] store[20] s Mul[0 22] Add[23 3] store[24] s Mul[0 26] Add[27 3] store[28] s Mul[0 30] Add[31 3] store[32].
 func loop7c328de34b3c95ccGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 18; table = table[18:] {
@@ -2098,6 +6777,384 @@ func loop7c328de34b3c95ccGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop7c3934ddca2a35c0Go runs v v Add[0 1] v Mul[2 3] v Add[4 5] store[6].
+func loop7c3934ddca2a35c0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+		}
+	}
+}
+
+// loop7c937029631186baGo runs v v s Mul[1 2] Less[0 3] Neg[0] Max[5 1] Select[4 6 0] Sub[7 0] store[8] v s Div[11 7] v Mul[12 13] Mul[14 13] Sub[10 15] v s Mul[17 18] Less[16 19] Neg[16] Max[21 17] Select[20 22 16] Sub[23 16] store[24].
+func loop7c937029631186baGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s2 := scalars[table[2]]
+		out9 := simd.At(vectors, table[3])
+		v10 := simd.At(vectors, table[4])
+		s11 := scalars[table[5]]
+		v13 := simd.At(vectors, table[6])
+		v17 := simd.At(vectors, table[7])
+		s18 := scalars[table[8]]
+		out25 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t3 := v1[i] * s2
+			t4 := expr.Less(v0[i], t3)
+			t5 := -v0[i]
+			t6 := max(t5, v1[i])
+			t7 := expr.Select(t4, t6, v0[i])
+			t8 := t7 - v0[i]
+			out9[i] = t8
+			t12 := s11 / t7
+			t14 := t12 * v13[i]
+			t15 := t14 * v13[i]
+			t16 := v10[i] - t15
+			t19 := v17[i] * s18
+			t20 := expr.Less(t16, t19)
+			t21 := -t16
+			t22 := max(t21, v17[i])
+			t23 := expr.Select(t20, t22, t16)
+			t24 := t23 - t16
+			out25[i] = t24
+		}
+	}
+}
+
+// loop7e279e1cb9f3ceafGo runs v s Mul[0 1] v s Mul[3 4] Add[2 5] v s Mul[7 8] Add[6 9] v s Mul[11 12] Add[10 13] v s Mul[15 16] Add[14 17] v s Mul[19 20] Add[18 21] v s Mul[23 24] Add[22 25] v s Mul[27 28] Add[26 29] v Mul[30 31] v Add[32 33] v Sub[34 35] v Mul[36 37] v Add[38 39] store[40] Neg[37] v Mul[42 43] Mul[30 37] Add[44 45] s Mul[37 47] v Mul[48 49] s Mul[50 51] v Mul[52 53] s Mul[54 55] v Mul[56 57] Add[58 58] Mul[37 31] s Mul[60 61] v Mul[62 63] Add[59 64] v Mul[65 66] Add[46 67] s Mul[37 69] v Mul[70 71] s Mul[72 73] v Mul[74 75] s Mul[76 77] v Mul[78 79] Add[80 80] s Mul[60 82] v Mul[83 84] Add[81 85] v Mul[86 87] Add[68 88] s Mul[37 90] v Mul[91 92] s Mul[93 94] v Mul[95 96] s Mul[97 98] v Mul[99 100] Add[101 101] s Mul[60 103] v Mul[104 105] Add[102 106] v Mul[107 108] Add[89 109] s Mul[37 111] v Mul[112 113] s Mul[114 115] v Mul[116 117] s Mul[118 119] v Mul[120 121] Add[122 122] s Mul[60 124] v Mul[125 126] Add[123 127] v Mul[128 129] Add[110 130] s Mul[37 132] v Mul[133 134] s Mul[135 136] v Mul[137 138] s Mul[139 140] v Mul[141 142] Add[143 143] s Mul[60 145] v Mul[146 147] Add[144 148] v Mul[149 150] Add[131 151] s Mul[37 153] v Mul[154 155] s Mul[156 157] v Mul[158 159] s Mul[160 161] v Mul[162 163] Add[164 164] s Mul[60 166] v Mul[167 168] Add[165 169] v Mul[170 171] Add[152 172] s Mul[37 174] v Mul[175 176] s Mul[177 178] v Mul[179 180] s Mul[181 182] v Mul[183 184] Add[185 185] s Mul[60 187] v Mul[188 189] Add[186 190] v Mul[191 192] Add[173 193] store[194] Mul[48 63] Mul[67 57] Sub[196 197] s Mul[198 199] Mul[200 66] Mul[70 84] Mul[88 79] Sub[202 203] s Mul[204 205] Mul[206 87] Add[201 207] Mul[91 105] Mul[109 100] Sub[209 210] s Mul[211 212] Mul[213 108] Add[208 214] Mul[112 126] Mul[130 121] Sub[216 217] s Mul[218 219] Mul[220 129] Add[215 221] Mul[133 147] Mul[151 142] Sub[223 224] s Mul[225 226] Mul[227 150] Add[222 228] Mul[154 168] Mul[172 163] Sub[230 231] s Mul[232 233] Mul[234 171] Add[229 235] Mul[175 189] Mul[193 184] Sub[237 238] s Mul[239 240] Mul[241 192] Add[236 242] store[243] s Mul[37 245] v Mul[246 247] store[248] v Mul[246 250] s Mul[251 252] v Mul[253 254] s Mul[255 256] v Mul[257 258] Add[259 259] store[260] s Mul[60 262] Mul[263 247] store[264].
+func loop7e279e1cb9f3ceafGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 106; table = table[106:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		v19 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		v23 := simd.At(vectors, table[12])
+		s24 := scalars[table[13]]
+		v27 := simd.At(vectors, table[14])
+		s28 := scalars[table[15]]
+		v31 := simd.At(vectors, table[16])
+		v33 := simd.At(vectors, table[17])
+		v35 := simd.At(vectors, table[18])
+		v37 := simd.At(vectors, table[19])
+		v39 := simd.At(vectors, table[20])
+		out41 := simd.At(vectors, table[21])
+		v43 := simd.At(vectors, table[22])
+		s47 := scalars[table[23]]
+		v49 := simd.At(vectors, table[24])
+		s51 := scalars[table[25]]
+		v53 := simd.At(vectors, table[26])
+		s55 := scalars[table[27]]
+		v57 := simd.At(vectors, table[28])
+		s61 := scalars[table[29]]
+		v63 := simd.At(vectors, table[30])
+		v66 := simd.At(vectors, table[31])
+		s69 := scalars[table[32]]
+		v71 := simd.At(vectors, table[33])
+		s73 := scalars[table[34]]
+		v75 := simd.At(vectors, table[35])
+		s77 := scalars[table[36]]
+		v79 := simd.At(vectors, table[37])
+		s82 := scalars[table[38]]
+		v84 := simd.At(vectors, table[39])
+		v87 := simd.At(vectors, table[40])
+		s90 := scalars[table[41]]
+		v92 := simd.At(vectors, table[42])
+		s94 := scalars[table[43]]
+		v96 := simd.At(vectors, table[44])
+		s98 := scalars[table[45]]
+		v100 := simd.At(vectors, table[46])
+		s103 := scalars[table[47]]
+		v105 := simd.At(vectors, table[48])
+		v108 := simd.At(vectors, table[49])
+		s111 := scalars[table[50]]
+		v113 := simd.At(vectors, table[51])
+		s115 := scalars[table[52]]
+		v117 := simd.At(vectors, table[53])
+		s119 := scalars[table[54]]
+		v121 := simd.At(vectors, table[55])
+		s124 := scalars[table[56]]
+		v126 := simd.At(vectors, table[57])
+		v129 := simd.At(vectors, table[58])
+		s132 := scalars[table[59]]
+		v134 := simd.At(vectors, table[60])
+		s136 := scalars[table[61]]
+		v138 := simd.At(vectors, table[62])
+		s140 := scalars[table[63]]
+		v142 := simd.At(vectors, table[64])
+		s145 := scalars[table[65]]
+		v147 := simd.At(vectors, table[66])
+		v150 := simd.At(vectors, table[67])
+		s153 := scalars[table[68]]
+		v155 := simd.At(vectors, table[69])
+		s157 := scalars[table[70]]
+		v159 := simd.At(vectors, table[71])
+		s161 := scalars[table[72]]
+		v163 := simd.At(vectors, table[73])
+		s166 := scalars[table[74]]
+		v168 := simd.At(vectors, table[75])
+		v171 := simd.At(vectors, table[76])
+		s174 := scalars[table[77]]
+		v176 := simd.At(vectors, table[78])
+		s178 := scalars[table[79]]
+		v180 := simd.At(vectors, table[80])
+		s182 := scalars[table[81]]
+		v184 := simd.At(vectors, table[82])
+		s187 := scalars[table[83]]
+		v189 := simd.At(vectors, table[84])
+		v192 := simd.At(vectors, table[85])
+		out195 := simd.At(vectors, table[86])
+		s199 := scalars[table[87]]
+		s205 := scalars[table[88]]
+		s212 := scalars[table[89]]
+		s219 := scalars[table[90]]
+		s226 := scalars[table[91]]
+		s233 := scalars[table[92]]
+		s240 := scalars[table[93]]
+		out244 := simd.At(vectors, table[94])
+		s245 := scalars[table[95]]
+		v247 := simd.At(vectors, table[96])
+		out249 := simd.At(vectors, table[97])
+		v250 := simd.At(vectors, table[98])
+		s252 := scalars[table[99]]
+		v254 := simd.At(vectors, table[100])
+		s256 := scalars[table[101]]
+		v258 := simd.At(vectors, table[102])
+		out261 := simd.At(vectors, table[103])
+		s262 := scalars[table[104]]
+		out265 := simd.At(vectors, table[105])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t5 := v3[i] * s4
+			t6 := t2 + t5
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t13 := v11[i] * s12
+			t14 := t10 + t13
+			t17 := v15[i] * s16
+			t18 := t14 + t17
+			t21 := v19[i] * s20
+			t22 := t18 + t21
+			t25 := v23[i] * s24
+			t26 := t22 + t25
+			t29 := v27[i] * s28
+			t30 := t26 + t29
+			t32 := t30 * v31[i]
+			t34 := t32 + v33[i]
+			t36 := t34 - v35[i]
+			t38 := t36 * v37[i]
+			t40 := t38 + v39[i]
+			out41[i] = t40
+			t42 := -v37[i]
+			t44 := t42 * v43[i]
+			t45 := t30 * v37[i]
+			t46 := t44 + t45
+			t48 := v37[i] * s47
+			t50 := t48 * v49[i]
+			t52 := t50 * s51
+			t54 := t52 * v53[i]
+			t56 := t54 * s55
+			t58 := t56 * v57[i]
+			t59 := t58 + t58
+			t60 := v37[i] * v31[i]
+			t62 := t60 * s61
+			t64 := t62 * v63[i]
+			t65 := t59 + t64
+			t67 := t65 * v66[i]
+			t68 := t46 + t67
+			t70 := v37[i] * s69
+			t72 := t70 * v71[i]
+			t74 := t72 * s73
+			t76 := t74 * v75[i]
+			t78 := t76 * s77
+			t80 := t78 * v79[i]
+			t81 := t80 + t80
+			t83 := t60 * s82
+			t85 := t83 * v84[i]
+			t86 := t81 + t85
+			t88 := t86 * v87[i]
+			t89 := t68 + t88
+			t91 := v37[i] * s90
+			t93 := t91 * v92[i]
+			t95 := t93 * s94
+			t97 := t95 * v96[i]
+			t99 := t97 * s98
+			t101 := t99 * v100[i]
+			t102 := t101 + t101
+			t104 := t60 * s103
+			t106 := t104 * v105[i]
+			t107 := t102 + t106
+			t109 := t107 * v108[i]
+			t110 := t89 + t109
+			t112 := v37[i] * s111
+			t114 := t112 * v113[i]
+			t116 := t114 * s115
+			t118 := t116 * v117[i]
+			t120 := t118 * s119
+			t122 := t120 * v121[i]
+			t123 := t122 + t122
+			t125 := t60 * s124
+			t127 := t125 * v126[i]
+			t128 := t123 + t127
+			t130 := t128 * v129[i]
+			t131 := t110 + t130
+			t133 := v37[i] * s132
+			t135 := t133 * v134[i]
+			t137 := t135 * s136
+			t139 := t137 * v138[i]
+			t141 := t139 * s140
+			t143 := t141 * v142[i]
+			t144 := t143 + t143
+			t146 := t60 * s145
+			t148 := t146 * v147[i]
+			t149 := t144 + t148
+			t151 := t149 * v150[i]
+			t152 := t131 + t151
+			t154 := v37[i] * s153
+			t156 := t154 * v155[i]
+			t158 := t156 * s157
+			t160 := t158 * v159[i]
+			t162 := t160 * s161
+			t164 := t162 * v163[i]
+			t165 := t164 + t164
+			t167 := t60 * s166
+			t169 := t167 * v168[i]
+			t170 := t165 + t169
+			t172 := t170 * v171[i]
+			t173 := t152 + t172
+			t175 := v37[i] * s174
+			t177 := t175 * v176[i]
+			t179 := t177 * s178
+			t181 := t179 * v180[i]
+			t183 := t181 * s182
+			t185 := t183 * v184[i]
+			t186 := t185 + t185
+			t188 := t60 * s187
+			t190 := t188 * v189[i]
+			t191 := t186 + t190
+			t193 := t191 * v192[i]
+			t194 := t173 + t193
+			out195[i] = t194
+			t196 := t48 * v63[i]
+			t197 := t67 * v57[i]
+			t198 := t196 - t197
+			t200 := t198 * s199
+			t201 := t200 * v66[i]
+			t202 := t70 * v84[i]
+			t203 := t88 * v79[i]
+			t204 := t202 - t203
+			t206 := t204 * s205
+			t207 := t206 * v87[i]
+			t208 := t201 + t207
+			t209 := t91 * v105[i]
+			t210 := t109 * v100[i]
+			t211 := t209 - t210
+			t213 := t211 * s212
+			t214 := t213 * v108[i]
+			t215 := t208 + t214
+			t216 := t112 * v126[i]
+			t217 := t130 * v121[i]
+			t218 := t216 - t217
+			t220 := t218 * s219
+			t221 := t220 * v129[i]
+			t222 := t215 + t221
+			t223 := t133 * v147[i]
+			t224 := t151 * v142[i]
+			t225 := t223 - t224
+			t227 := t225 * s226
+			t228 := t227 * v150[i]
+			t229 := t222 + t228
+			t230 := t154 * v168[i]
+			t231 := t172 * v163[i]
+			t232 := t230 - t231
+			t234 := t232 * s233
+			t235 := t234 * v171[i]
+			t236 := t229 + t235
+			t237 := t175 * v189[i]
+			t238 := t193 * v184[i]
+			t239 := t237 - t238
+			t241 := t239 * s240
+			t242 := t241 * v192[i]
+			t243 := t236 + t242
+			out244[i] = t243
+			t246 := v37[i] * s245
+			t248 := t246 * v247[i]
+			out249[i] = t248
+			t251 := t246 * v250[i]
+			t253 := t251 * s252
+			t255 := t253 * v254[i]
+			t257 := t255 * s256
+			t259 := t257 * v258[i]
+			t260 := t259 + t259
+			out261[i] = t260
+			t263 := t60 * s262
+			t264 := t263 * v247[i]
+			out265[i] = t264
+		}
+	}
+}
+
+// loop7fcb4db14e392a99Go runs v s Mul[0 1] store[2] v s Mul[4 5] store[6] Mul[4 4] store[8] v Mul[8 10] store[11] v Mul[13 13] Add[14 14] store[15] Mul[0 0] v Mul[17 18] v Add[19 20] store[21] v Add[11 23] Add[24 15] Mul[25 18] v Add[26 27] store[28].
+func loop7fcb4db14e392a99Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 17; table = table[17:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		out7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		out12 := simd.At(vectors, table[8])
+		v13 := simd.At(vectors, table[9])
+		out16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		v20 := simd.At(vectors, table[12])
+		out22 := simd.At(vectors, table[13])
+		v23 := simd.At(vectors, table[14])
+		v27 := simd.At(vectors, table[15])
+		out29 := simd.At(vectors, table[16])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t6 := v4[i] * s5
+			out7[i] = t6
+			t8 := v4[i] * v4[i]
+			out9[i] = t8
+			t11 := t8 * v10[i]
+			out12[i] = t11
+			t14 := v13[i] * v13[i]
+			t15 := t14 + t14
+			out16[i] = t15
+			t17 := v0[i] * v0[i]
+			t19 := t17 * v18[i]
+			t21 := t19 + v20[i]
+			out22[i] = t21
+			t24 := t11 + v23[i]
+			t25 := t24 + t15
+			t26 := t25 * v18[i]
+			t28 := t26 + v27[i]
+			out29[i] = t28
+		}
+	}
+}
+
 // loop80069f6be57a3349Go runs v v Add[0 1] store[2] v Mul[4 0] v Add[5 6] store[7] v v Mul[9 10] v Add[11 12] store[13] s Mul[0 15] Mul[16 9] Add[17 17] s Mul[10 19] Add[18 20] store[21].
 func loop80069f6be57a3349Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 13; table = table[13:] {
@@ -2129,6 +7186,75 @@ func loop80069f6be57a3349Go(vectors, scalars []float64, table []uint32) {
 			t20 := v10[i] * s19
 			t21 := t18 + t20
 			out22[i] = t21
+		}
+	}
+}
+
+// loop8154d0e3759682dbGo runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v Neg[8] Mul[9 9] s Mul[10 11] s Add[12 13] s Mul[8 15] s Mul[16 17] Add[14 18] Add[7 19] s Mul[20 21] s Add[22 23] Mul[2 24] v Mul[25 26] v Add[27 28] store[29] Mul[2 26] v Add[31 32] store[33] Mul[20 31] v Add[35 36] store[37] s Mul[31 39] s Mul[40 41] Mul[42 8] store[43] v Add[40 45] store[46] Mul[10 40] store[48] Mul[6 40] Add[50 50] Neg[51] store[52].
+func loop8154d0e3759682dbGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s11 := scalars[table[5]]
+		s13 := scalars[table[6]]
+		s15 := scalars[table[7]]
+		s17 := scalars[table[8]]
+		s21 := scalars[table[9]]
+		s23 := scalars[table[10]]
+		v26 := simd.At(vectors, table[11])
+		v28 := simd.At(vectors, table[12])
+		out30 := simd.At(vectors, table[13])
+		v32 := simd.At(vectors, table[14])
+		out34 := simd.At(vectors, table[15])
+		v36 := simd.At(vectors, table[16])
+		out38 := simd.At(vectors, table[17])
+		s39 := scalars[table[18]]
+		s41 := scalars[table[19]]
+		out44 := simd.At(vectors, table[20])
+		v45 := simd.At(vectors, table[21])
+		out47 := simd.At(vectors, table[22])
+		out49 := simd.At(vectors, table[23])
+		out53 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t9 := -v8[i]
+			t10 := t9 * t9
+			t12 := t10 * s11
+			t14 := t12 + s13
+			t16 := v8[i] * s15
+			t18 := t16 * s17
+			t19 := t14 + t18
+			t20 := t7 + t19
+			t22 := t20 * s21
+			t24 := t22 + s23
+			t25 := t2 * t24
+			t27 := t25 * v26[i]
+			t29 := t27 + v28[i]
+			out30[i] = t29
+			t31 := t2 * v26[i]
+			t33 := t31 + v32[i]
+			out34[i] = t33
+			t35 := t20 * t31
+			t37 := t35 + v36[i]
+			out38[i] = t37
+			t40 := t31 * s39
+			t42 := t40 * s41
+			t43 := t42 * v8[i]
+			out44[i] = t43
+			t46 := t40 + v45[i]
+			out47[i] = t46
+			t48 := t10 * t40
+			out49[i] = t48
+			t50 := t6 * t40
+			t51 := t50 + t50
+			t52 := -t51
+			out53[i] = t52
 		}
 	}
 }
@@ -2227,6 +7353,23 @@ func loop8300ebe58259bffdGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop8395b381618dd6fdGo runs v v Add[0 1] store[2] v Add[2 4] store[5].
+func loop8395b381618dd6fdGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := t2 + v4[i]
+			out6[i] = t5
+		}
+	}
+}
+
 // loop84d505289feae503Go runs v s Add[0 1] v Mul[2 3] store[4].
 func loop84d505289feae503Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -2238,6 +7381,27 @@ func loop84d505289feae503Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] + s1
 			t4 := t2 * v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loop8589ecc191539ba2Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[0 6] v Add[7 8] store[9].
+func loop8589ecc191539ba2Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * s6
+			t9 := t7 + v8[i]
+			out10[i] = t9
 		}
 	}
 }
@@ -2331,6 +7495,25 @@ func loop87d18e82a2f98df7Go(vectors, scalars []float64, table []uint32) {
 			t13 := t11 * v12[i]
 			t15 := t13 + v14[i]
 			out16[i] = t15
+		}
+	}
+}
+
+// loop8b8f905b78d8b5bbGo runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] store[8].
+func loop8b8f905b78d8b5bbGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			out9[i] = t8
 		}
 	}
 }
@@ -2439,6 +7622,28 @@ func loop8e8b74cf8ef54af4Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop8eaf6bcc938445b1Go runs v v Mul[0 1] s Mul[2 3] store[4] v Mul[0 6] Mul[7 6] v Add[8 9] store[10].
+func loop8eaf6bcc938445b1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 * s3
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t8 := t7 * v6[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+		}
+	}
+}
+
 // loop8f5ee42196beefe5Go runs v s Mul[0 1] v Add[2 3] v Add[4 5] store[6].
 func loop8f5ee42196beefe5Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
@@ -2471,6 +7676,29 @@ func loop8f9bad87700fbb6fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop8fb8ac438a1985baGo runs v s Mul[0 1] v s Mul[3 4] Add[2 5] s Mul[3 7] Add[6 8] s Mul[3 10] Add[9 11] store[12].
+func loop8fb8ac438a1985baGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		s10 := scalars[table[5]]
+		out13 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t5 := v3[i] * s4
+			t6 := t2 + t5
+			t8 := v3[i] * s7
+			t9 := t6 + t8
+			t11 := v3[i] * s10
+			t12 := t9 + t11
+			out13[i] = t12
+		}
+	}
+}
+
 // loop906d7234368f7b0fGo runs v v Mul[0 1] v Add[2 3] Add[2 4] v Add[5 6] v Add[7 8] store[9].
 func loop906d7234368f7b0fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 6; table = table[6:] {
@@ -2487,6 +7715,418 @@ func loop906d7234368f7b0fGo(vectors, scalars []float64, table []uint32) {
 			t7 := t5 + v6[i]
 			t9 := t7 + v8[i]
 			out10[i] = t9
+		}
+	}
+}
+
+// loop90801e3b435925dbGo runs v s Mul[0 1] store[2] v s Mul[4 5] v Add[6 7] store[8] v Add[2 10] store[11] Mul[4 4] v Mul[13 14] v Add[15 16] store[17] Mul[0 0] v Mul[19 20] v Mul[19 22] Add[21 23] Mul[24 14] v Add[25 26] store[27] s Mul[14 29] Mul[19 30] store[31] Mul[30 22] Mul[30 20] Add[33 34] Mul[35 0] Add[36 36] store[37] Mul[30 4] Add[39 39] store[40].
+func loop90801e3b435925dbGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		out12 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		out18 := simd.At(vectors, table[11])
+		v20 := simd.At(vectors, table[12])
+		v22 := simd.At(vectors, table[13])
+		v26 := simd.At(vectors, table[14])
+		out28 := simd.At(vectors, table[15])
+		s29 := scalars[table[16]]
+		out32 := simd.At(vectors, table[17])
+		out38 := simd.At(vectors, table[18])
+		out41 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t6 := v4[i] * s5
+			t8 := t6 + v7[i]
+			out9[i] = t8
+			t11 := t2 + v10[i]
+			out12[i] = t11
+			t13 := v4[i] * v4[i]
+			t15 := t13 * v14[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+			t19 := v0[i] * v0[i]
+			t21 := t19 * v20[i]
+			t23 := t19 * v22[i]
+			t24 := t21 + t23
+			t25 := t24 * v14[i]
+			t27 := t25 + v26[i]
+			out28[i] = t27
+			t30 := v14[i] * s29
+			t31 := t19 * t30
+			out32[i] = t31
+			t33 := t30 * v22[i]
+			t34 := t30 * v20[i]
+			t35 := t33 + t34
+			t36 := t35 * v0[i]
+			t37 := t36 + t36
+			out38[i] = t37
+			t39 := t30 * v4[i]
+			t40 := t39 + t39
+			out41[i] = t40
+		}
+	}
+}
+
+// loop90e5c6225d07c978Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Add[7 9] store[10] v Mul[12 1] v Add[13 14] store[15] v Add[7 17] store[18].
+func loop90e5c6225d07c978Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		out16 := simd.At(vectors, table[10])
+		v17 := simd.At(vectors, table[11])
+		out19 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 + v9[i]
+			out11[i] = t10
+			t13 := v12[i] * v1[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := t7 + v17[i]
+			out19[i] = t18
+		}
+	}
+}
+
+// loop91666356437ed1f9Go runs v s Mul[0 1] s Add[2 3] v s Mul[5 6] s Mul[7 8] Add[4 9] s Add[10 11] Sqrt[12] store[13] v Div[15 13] store[16] Mul[16 16] s Mul[18 19] Exp[20] store[21] s Mul[21 23] store[24] s Add[10 26] Sqrt[27] store[28] Div[15 28] store[30] Mul[30 30] s Mul[32 33] Exp[34] store[35] s Mul[35 37] store[38] s Add[10 40] Sqrt[41] store[42] Div[15 42] store[44] Mul[44 44] s Mul[46 47] Exp[48] store[49] s Mul[49 51] store[52] s Add[10 54] Sqrt[55] store[56] Div[15 56] store[58] Mul[58 58] s Mul[60 61] Exp[62] store[63] s Mul[63 65] store[66] s Add[10 68] Sqrt[69] store[70] Div[15 70] store[72] Mul[72 72] s Mul[74 75] Exp[76] store[77] s Mul[77 79] store[80] s Add[10 82] Sqrt[83] store[84] Div[15 84] store[86] Mul[86 86] s Mul[88 89] Exp[90] store[91] s Mul[91 93] store[94] s Add[10 96] Sqrt[97] store[98] Div[15 98] store[100] Mul[100 100] s Mul[102 103] Exp[104] store[105] s Mul[105 107] store[108] s Add[10 110] Sqrt[111] store[112] Div[15 112] store[114] Mul[114 114] s Mul[116 117] Exp[118] store[119] s Mul[119 121] store[122] Mul[13 24] s Mul[124 125] Mul[28 38] s Mul[127 128] Add[126 129] Mul[42 52] s Mul[131 132] Add[130 133] Mul[56 66] s Mul[135 136] Add[134 137] Mul[70 80] s Mul[139 140] Add[138 141] Mul[84 94] s Mul[143 144] Add[142 145] Mul[98 108] s Mul[147 148] Add[146 149] Mul[112 122] s Mul[151 152] Add[150 153] store[154] v Mul[156 15] store[157] s Div[159 112] store[160] s Div[162 98] store[163] s Div[165 84] store[166] s Div[168 70] store[169] s Div[171 56] store[172] s Div[174 42] store[175] s Div[177 28] store[178] s Div[180 13] store[181].
+func loop91666356437ed1f9Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 90; table = table[90:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s8 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		out14 := simd.At(vectors, table[7])
+		v15 := simd.At(vectors, table[8])
+		out17 := simd.At(vectors, table[9])
+		s19 := scalars[table[10]]
+		out22 := simd.At(vectors, table[11])
+		s23 := scalars[table[12]]
+		out25 := simd.At(vectors, table[13])
+		s26 := scalars[table[14]]
+		out29 := simd.At(vectors, table[15])
+		out31 := simd.At(vectors, table[16])
+		s33 := scalars[table[17]]
+		out36 := simd.At(vectors, table[18])
+		s37 := scalars[table[19]]
+		out39 := simd.At(vectors, table[20])
+		s40 := scalars[table[21]]
+		out43 := simd.At(vectors, table[22])
+		out45 := simd.At(vectors, table[23])
+		s47 := scalars[table[24]]
+		out50 := simd.At(vectors, table[25])
+		s51 := scalars[table[26]]
+		out53 := simd.At(vectors, table[27])
+		s54 := scalars[table[28]]
+		out57 := simd.At(vectors, table[29])
+		out59 := simd.At(vectors, table[30])
+		s61 := scalars[table[31]]
+		out64 := simd.At(vectors, table[32])
+		s65 := scalars[table[33]]
+		out67 := simd.At(vectors, table[34])
+		s68 := scalars[table[35]]
+		out71 := simd.At(vectors, table[36])
+		out73 := simd.At(vectors, table[37])
+		s75 := scalars[table[38]]
+		out78 := simd.At(vectors, table[39])
+		s79 := scalars[table[40]]
+		out81 := simd.At(vectors, table[41])
+		s82 := scalars[table[42]]
+		out85 := simd.At(vectors, table[43])
+		out87 := simd.At(vectors, table[44])
+		s89 := scalars[table[45]]
+		out92 := simd.At(vectors, table[46])
+		s93 := scalars[table[47]]
+		out95 := simd.At(vectors, table[48])
+		s96 := scalars[table[49]]
+		out99 := simd.At(vectors, table[50])
+		out101 := simd.At(vectors, table[51])
+		s103 := scalars[table[52]]
+		out106 := simd.At(vectors, table[53])
+		s107 := scalars[table[54]]
+		out109 := simd.At(vectors, table[55])
+		s110 := scalars[table[56]]
+		out113 := simd.At(vectors, table[57])
+		out115 := simd.At(vectors, table[58])
+		s117 := scalars[table[59]]
+		out120 := simd.At(vectors, table[60])
+		s121 := scalars[table[61]]
+		out123 := simd.At(vectors, table[62])
+		s125 := scalars[table[63]]
+		s128 := scalars[table[64]]
+		s132 := scalars[table[65]]
+		s136 := scalars[table[66]]
+		s140 := scalars[table[67]]
+		s144 := scalars[table[68]]
+		s148 := scalars[table[69]]
+		s152 := scalars[table[70]]
+		out155 := simd.At(vectors, table[71])
+		v156 := simd.At(vectors, table[72])
+		out158 := simd.At(vectors, table[73])
+		s159 := scalars[table[74]]
+		out161 := simd.At(vectors, table[75])
+		s162 := scalars[table[76]]
+		out164 := simd.At(vectors, table[77])
+		s165 := scalars[table[78]]
+		out167 := simd.At(vectors, table[79])
+		s168 := scalars[table[80]]
+		out170 := simd.At(vectors, table[81])
+		s171 := scalars[table[82]]
+		out173 := simd.At(vectors, table[83])
+		s174 := scalars[table[84]]
+		out176 := simd.At(vectors, table[85])
+		s177 := scalars[table[86]]
+		out179 := simd.At(vectors, table[87])
+		s180 := scalars[table[88]]
+		out182 := simd.At(vectors, table[89])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + s3
+			t7 := v5[i] * s6
+			t9 := t7 * s8
+			t10 := t4 + t9
+			t12 := t10 + s11
+			t13 := math.Sqrt(t12)
+			out14[i] = t13
+			t16 := v15[i] / t13
+			out17[i] = t16
+			t18 := t16 * t16
+			t20 := t18 * s19
+			t21 := expr.Exp(t20)
+			out22[i] = t21
+			t24 := t21 * s23
+			out25[i] = t24
+			t27 := t10 + s26
+			t28 := math.Sqrt(t27)
+			out29[i] = t28
+			t30 := v15[i] / t28
+			out31[i] = t30
+			t32 := t30 * t30
+			t34 := t32 * s33
+			t35 := expr.Exp(t34)
+			out36[i] = t35
+			t38 := t35 * s37
+			out39[i] = t38
+			t41 := t10 + s40
+			t42 := math.Sqrt(t41)
+			out43[i] = t42
+			t44 := v15[i] / t42
+			out45[i] = t44
+			t46 := t44 * t44
+			t48 := t46 * s47
+			t49 := expr.Exp(t48)
+			out50[i] = t49
+			t52 := t49 * s51
+			out53[i] = t52
+			t55 := t10 + s54
+			t56 := math.Sqrt(t55)
+			out57[i] = t56
+			t58 := v15[i] / t56
+			out59[i] = t58
+			t60 := t58 * t58
+			t62 := t60 * s61
+			t63 := expr.Exp(t62)
+			out64[i] = t63
+			t66 := t63 * s65
+			out67[i] = t66
+			t69 := t10 + s68
+			t70 := math.Sqrt(t69)
+			out71[i] = t70
+			t72 := v15[i] / t70
+			out73[i] = t72
+			t74 := t72 * t72
+			t76 := t74 * s75
+			t77 := expr.Exp(t76)
+			out78[i] = t77
+			t80 := t77 * s79
+			out81[i] = t80
+			t83 := t10 + s82
+			t84 := math.Sqrt(t83)
+			out85[i] = t84
+			t86 := v15[i] / t84
+			out87[i] = t86
+			t88 := t86 * t86
+			t90 := t88 * s89
+			t91 := expr.Exp(t90)
+			out92[i] = t91
+			t94 := t91 * s93
+			out95[i] = t94
+			t97 := t10 + s96
+			t98 := math.Sqrt(t97)
+			out99[i] = t98
+			t100 := v15[i] / t98
+			out101[i] = t100
+			t102 := t100 * t100
+			t104 := t102 * s103
+			t105 := expr.Exp(t104)
+			out106[i] = t105
+			t108 := t105 * s107
+			out109[i] = t108
+			t111 := t10 + s110
+			t112 := math.Sqrt(t111)
+			out113[i] = t112
+			t114 := v15[i] / t112
+			out115[i] = t114
+			t116 := t114 * t114
+			t118 := t116 * s117
+			t119 := expr.Exp(t118)
+			out120[i] = t119
+			t122 := t119 * s121
+			out123[i] = t122
+			t124 := t13 * t24
+			t126 := t124 * s125
+			t127 := t28 * t38
+			t129 := t127 * s128
+			t130 := t126 + t129
+			t131 := t42 * t52
+			t133 := t131 * s132
+			t134 := t130 + t133
+			t135 := t56 * t66
+			t137 := t135 * s136
+			t138 := t134 + t137
+			t139 := t70 * t80
+			t141 := t139 * s140
+			t142 := t138 + t141
+			t143 := t84 * t94
+			t145 := t143 * s144
+			t146 := t142 + t145
+			t147 := t98 * t108
+			t149 := t147 * s148
+			t150 := t146 + t149
+			t151 := t112 * t122
+			t153 := t151 * s152
+			t154 := t150 + t153
+			out155[i] = t154
+			t157 := v156[i] * v15[i]
+			out158[i] = t157
+			t160 := s159 / t112
+			out161[i] = t160
+			t163 := s162 / t98
+			out164[i] = t163
+			t166 := s165 / t84
+			out167[i] = t166
+			t169 := s168 / t70
+			out170[i] = t169
+			t172 := s171 / t56
+			out173[i] = t172
+			t175 := s174 / t42
+			out176[i] = t175
+			t178 := s177 / t28
+			out179[i] = t178
+			t181 := s180 / t13
+			out182[i] = t181
+		}
+	}
+}
+
+// loop91d5117c27b1388cGo runs v v Mul[0 1] store[2] s Mul[1 4] v Add[5 6] store[7].
+func loop91d5117c27b1388cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v1[i] * s4
+			t7 := t5 + v6[i]
+			out8[i] = t7
+		}
+	}
+}
+
+// loop927cb7eaa7c62a85Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] store[7] s Mul[1 9] v v Mul[11 12] Add[10 13] store[14].
+func loop927cb7eaa7c62a85Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		v11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			out8[i] = t7
+			t10 := v1[i] * s9
+			t13 := v11[i] * v12[i]
+			t14 := t10 + t13
+			out15[i] = t14
+		}
+	}
+}
+
+// loop93752f480d34f7baGo runs v v Sub[0 1] Mul[2 2] v Mul[3 4] v Add[5 6] store[7] v Add[4 9] store[10] v Neg[12] Mul[13 13] Mul[14 4] v Add[15 16] store[17] Mul[4 12] v Add[19 20] store[21] s Mul[4 23] Mul[2 24] Add[25 25] Neg[26] store[27].
+func loop93752f480d34f7baGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 14; table = table[14:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		out18 := simd.At(vectors, table[9])
+		v20 := simd.At(vectors, table[10])
+		out22 := simd.At(vectors, table[11])
+		s23 := scalars[table[12]]
+		out28 := simd.At(vectors, table[13])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t5 := t3 * v4[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := v4[i] + v9[i]
+			out11[i] = t10
+			t13 := -v12[i]
+			t14 := t13 * t13
+			t15 := t14 * v4[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+			t19 := v4[i] * v12[i]
+			t21 := t19 + v20[i]
+			out22[i] = t21
+			t24 := v4[i] * s23
+			t25 := t2 * t24
+			t26 := t25 + t25
+			t27 := -t26
+			out28[i] = t27
 		}
 	}
 }
@@ -2530,6 +8170,453 @@ func loop942bb7a11969b705Go(vectors, scalars []float64, table []uint32) {
 			t13 := t11 + v12[i]
 			t14 := t11 + t13
 			out15[i] = t14
+		}
+	}
+}
+
+// loop947b1f5a55515b12Go runs v s Less[0 1] store[2] s Select[2 0 4] store[5] v Mul[2 7] Mul[2 8] Neg[9] store[10].
+func loop947b1f5a55515b12Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			out3[i] = t2
+			t5 := expr.Select(t2, v0[i], s4)
+			out6[i] = t5
+			t8 := t2 * v7[i]
+			t9 := t2 * t8
+			t10 := -t9
+			out11[i] = t10
+		}
+	}
+}
+
+// loop982eac8b38bbf271Go runs v v Mul[0 1] store[2] v Mul[0 4] store[5] v Mul[0 7] store[8] v Mul[10 1] store[11] Mul[10 4] store[13] Mul[10 7] store[15] v Mul[17 1] store[18] Mul[17 4] store[20] Mul[17 7] store[22] v Mul[2 24] v Mul[5 26] Add[25 27] v Mul[8 29] Add[28 30] v Mul[0 32] Add[31 33] Mul[11 26] Add[34 35] v Mul[13 37] Add[36 38] v Mul[15 40] Add[39 41] v Mul[10 43] Add[42 44] Mul[18 29] Add[45 46] Mul[20 40] Add[47 48] v Mul[22 50] Add[49 51] v Mul[17 53] Add[52 54] v Mul[1 56] Add[55 57] v Mul[4 59] Add[58 60] v Mul[7 62] Add[61 63] v Add[64 65] store[66] s Mul[66 68] store[69].
+func loop982eac8b38bbf271Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 31; table = table[31:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		v10 := simd.At(vectors, table[7])
+		out12 := simd.At(vectors, table[8])
+		out14 := simd.At(vectors, table[9])
+		out16 := simd.At(vectors, table[10])
+		v17 := simd.At(vectors, table[11])
+		out19 := simd.At(vectors, table[12])
+		out21 := simd.At(vectors, table[13])
+		out23 := simd.At(vectors, table[14])
+		v24 := simd.At(vectors, table[15])
+		v26 := simd.At(vectors, table[16])
+		v29 := simd.At(vectors, table[17])
+		v32 := simd.At(vectors, table[18])
+		v37 := simd.At(vectors, table[19])
+		v40 := simd.At(vectors, table[20])
+		v43 := simd.At(vectors, table[21])
+		v50 := simd.At(vectors, table[22])
+		v53 := simd.At(vectors, table[23])
+		v56 := simd.At(vectors, table[24])
+		v59 := simd.At(vectors, table[25])
+		v62 := simd.At(vectors, table[26])
+		v65 := simd.At(vectors, table[27])
+		out67 := simd.At(vectors, table[28])
+		s68 := scalars[table[29]]
+		out70 := simd.At(vectors, table[30])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			out6[i] = t5
+			t8 := v0[i] * v7[i]
+			out9[i] = t8
+			t11 := v10[i] * v1[i]
+			out12[i] = t11
+			t13 := v10[i] * v4[i]
+			out14[i] = t13
+			t15 := v10[i] * v7[i]
+			out16[i] = t15
+			t18 := v17[i] * v1[i]
+			out19[i] = t18
+			t20 := v17[i] * v4[i]
+			out21[i] = t20
+			t22 := v17[i] * v7[i]
+			out23[i] = t22
+			t25 := t2 * v24[i]
+			t27 := t5 * v26[i]
+			t28 := t25 + t27
+			t30 := t8 * v29[i]
+			t31 := t28 + t30
+			t33 := v0[i] * v32[i]
+			t34 := t31 + t33
+			t35 := t11 * v26[i]
+			t36 := t34 + t35
+			t38 := t13 * v37[i]
+			t39 := t36 + t38
+			t41 := t15 * v40[i]
+			t42 := t39 + t41
+			t44 := v10[i] * v43[i]
+			t45 := t42 + t44
+			t46 := t18 * v29[i]
+			t47 := t45 + t46
+			t48 := t20 * v40[i]
+			t49 := t47 + t48
+			t51 := t22 * v50[i]
+			t52 := t49 + t51
+			t54 := v17[i] * v53[i]
+			t55 := t52 + t54
+			t57 := v1[i] * v56[i]
+			t58 := t55 + t57
+			t60 := v4[i] * v59[i]
+			t61 := t58 + t60
+			t63 := v7[i] * v62[i]
+			t64 := t61 + t63
+			t66 := t64 + v65[i]
+			out67[i] = t66
+			t69 := t66 * s68
+			out70[i] = t69
+		}
+	}
+}
+
+// loop9881d3919f0b9cc7Go runs v Log[0] v Add[1 2] Neg[3] v Mul[4 5] Mul[6 5] v Mul[7 8] v Add[9 10] store[11] v Div[13 0] store[14].
+func loop9881d3919f0b9cc7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		v5 := simd.At(vectors, table[2])
+		v8 := simd.At(vectors, table[3])
+		v10 := simd.At(vectors, table[4])
+		out12 := simd.At(vectors, table[5])
+		v13 := simd.At(vectors, table[6])
+		out15 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t1 := math.Log(v0[i])
+			t3 := t1 + v2[i]
+			t4 := -t3
+			t6 := t4 * v5[i]
+			t7 := t6 * v5[i]
+			t9 := t7 * v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := v13[i] / v0[i]
+			out15[i] = t14
+		}
+	}
+}
+
+// loop98de89506c90f2a7Go runs v s Mul[0 1] v s Mul[3 4] Add[2 5] v s Mul[7 8] Add[6 9] v s Mul[11 12] Add[10 13] v s Mul[15 16] Add[14 17] v s Mul[19 20] Add[18 21] v s Mul[23 24] Add[22 25] v s Mul[27 28] Add[26 29] v Mul[30 31] v Add[32 33] v Sub[34 35] v Mul[36 37] v Mul[38 39] v Add[40 41] store[42] v Mul[30 44] v Add[45 46] v Add[47 48] v Add[49 50] v Add[51 52] v Add[53 54] s Mul[44 56] v Mul[57 58] s Mul[59 60] v Mul[61 62] s Mul[63 64] v Mul[65 66] Add[67 67] v s Mul[69 70] v Mul[71 72] Add[68 73] s Div[75 58] Mul[74 76] Add[55 77] s Mul[44 79] v Mul[80 81] s Mul[82 83] v Mul[84 85] s Mul[86 87] v Mul[88 89] Add[90 90] s Mul[69 92] v Mul[93 94] Add[91 95] s Div[97 81] Mul[96 98] Add[78 99] s Mul[44 101] v Mul[102 103] s Mul[104 105] v Mul[106 107] s Mul[108 109] v Mul[110 111] Add[112 112] s Mul[69 114] v Mul[115 116] Add[113 117] s Div[119 103] Mul[118 120] Add[100 121] s Mul[44 123] v Mul[124 125] s Mul[126 127] v Mul[128 129] s Mul[130 131] v Mul[132 133] Add[134 134] s Mul[69 136] v Mul[137 138] Add[135 139] s Div[141 125] Mul[140 142] Add[122 143] store[144] v v Mul[146 147] v Add[148 149] Mul[57 72] Mul[77 66] Sub[151 152] s Mul[153 154] Mul[76 155] Add[150 156] Mul[80 94] Mul[99 89] Sub[158 159] s Mul[160 161] Mul[98 162] Add[157 163] Mul[102 116] Mul[121 111] Sub[165 166] s Mul[167 168] Mul[120 169] Add[164 170] Mul[124 138] Mul[143 133] Sub[172 173] s Mul[174 175] Mul[142 176] Add[171 177] store[178] s Mul[178 180] v Mul[181 182] store[183] v Mul[178 185] store[186].
+func loop98de89506c90f2a7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 80; table = table[80:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		s4 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		v19 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		v23 := simd.At(vectors, table[12])
+		s24 := scalars[table[13]]
+		v27 := simd.At(vectors, table[14])
+		s28 := scalars[table[15]]
+		v31 := simd.At(vectors, table[16])
+		v33 := simd.At(vectors, table[17])
+		v35 := simd.At(vectors, table[18])
+		v37 := simd.At(vectors, table[19])
+		v39 := simd.At(vectors, table[20])
+		v41 := simd.At(vectors, table[21])
+		out43 := simd.At(vectors, table[22])
+		v44 := simd.At(vectors, table[23])
+		v46 := simd.At(vectors, table[24])
+		v48 := simd.At(vectors, table[25])
+		v50 := simd.At(vectors, table[26])
+		v52 := simd.At(vectors, table[27])
+		v54 := simd.At(vectors, table[28])
+		s56 := scalars[table[29]]
+		v58 := simd.At(vectors, table[30])
+		s60 := scalars[table[31]]
+		v62 := simd.At(vectors, table[32])
+		s64 := scalars[table[33]]
+		v66 := simd.At(vectors, table[34])
+		v69 := simd.At(vectors, table[35])
+		s70 := scalars[table[36]]
+		v72 := simd.At(vectors, table[37])
+		s75 := scalars[table[38]]
+		s79 := scalars[table[39]]
+		v81 := simd.At(vectors, table[40])
+		s83 := scalars[table[41]]
+		v85 := simd.At(vectors, table[42])
+		s87 := scalars[table[43]]
+		v89 := simd.At(vectors, table[44])
+		s92 := scalars[table[45]]
+		v94 := simd.At(vectors, table[46])
+		s97 := scalars[table[47]]
+		s101 := scalars[table[48]]
+		v103 := simd.At(vectors, table[49])
+		s105 := scalars[table[50]]
+		v107 := simd.At(vectors, table[51])
+		s109 := scalars[table[52]]
+		v111 := simd.At(vectors, table[53])
+		s114 := scalars[table[54]]
+		v116 := simd.At(vectors, table[55])
+		s119 := scalars[table[56]]
+		s123 := scalars[table[57]]
+		v125 := simd.At(vectors, table[58])
+		s127 := scalars[table[59]]
+		v129 := simd.At(vectors, table[60])
+		s131 := scalars[table[61]]
+		v133 := simd.At(vectors, table[62])
+		s136 := scalars[table[63]]
+		v138 := simd.At(vectors, table[64])
+		s141 := scalars[table[65]]
+		out145 := simd.At(vectors, table[66])
+		v146 := simd.At(vectors, table[67])
+		v147 := simd.At(vectors, table[68])
+		v149 := simd.At(vectors, table[69])
+		s154 := scalars[table[70]]
+		s161 := scalars[table[71]]
+		s168 := scalars[table[72]]
+		s175 := scalars[table[73]]
+		out179 := simd.At(vectors, table[74])
+		s180 := scalars[table[75]]
+		v182 := simd.At(vectors, table[76])
+		out184 := simd.At(vectors, table[77])
+		v185 := simd.At(vectors, table[78])
+		out187 := simd.At(vectors, table[79])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t5 := v3[i] * s4
+			t6 := t2 + t5
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t13 := v11[i] * s12
+			t14 := t10 + t13
+			t17 := v15[i] * s16
+			t18 := t14 + t17
+			t21 := v19[i] * s20
+			t22 := t18 + t21
+			t25 := v23[i] * s24
+			t26 := t22 + t25
+			t29 := v27[i] * s28
+			t30 := t26 + t29
+			t32 := t30 * v31[i]
+			t34 := t32 + v33[i]
+			t36 := t34 - v35[i]
+			t38 := t36 * v37[i]
+			t40 := t38 * v39[i]
+			t42 := t40 + v41[i]
+			out43[i] = t42
+			t45 := t30 * v44[i]
+			t47 := t45 + v46[i]
+			t49 := t47 + v48[i]
+			t51 := t49 + v50[i]
+			t53 := t51 + v52[i]
+			t55 := t53 + v54[i]
+			t57 := v44[i] * s56
+			t59 := t57 * v58[i]
+			t61 := t59 * s60
+			t63 := t61 * v62[i]
+			t65 := t63 * s64
+			t67 := t65 * v66[i]
+			t68 := t67 + t67
+			t71 := v69[i] * s70
+			t73 := t71 * v72[i]
+			t74 := t68 + t73
+			t76 := s75 / v58[i]
+			t77 := t74 * t76
+			t78 := t55 + t77
+			t80 := v44[i] * s79
+			t82 := t80 * v81[i]
+			t84 := t82 * s83
+			t86 := t84 * v85[i]
+			t88 := t86 * s87
+			t90 := t88 * v89[i]
+			t91 := t90 + t90
+			t93 := v69[i] * s92
+			t95 := t93 * v94[i]
+			t96 := t91 + t95
+			t98 := s97 / v81[i]
+			t99 := t96 * t98
+			t100 := t78 + t99
+			t102 := v44[i] * s101
+			t104 := t102 * v103[i]
+			t106 := t104 * s105
+			t108 := t106 * v107[i]
+			t110 := t108 * s109
+			t112 := t110 * v111[i]
+			t113 := t112 + t112
+			t115 := v69[i] * s114
+			t117 := t115 * v116[i]
+			t118 := t113 + t117
+			t120 := s119 / v103[i]
+			t121 := t118 * t120
+			t122 := t100 + t121
+			t124 := v44[i] * s123
+			t126 := t124 * v125[i]
+			t128 := t126 * s127
+			t130 := t128 * v129[i]
+			t132 := t130 * s131
+			t134 := t132 * v133[i]
+			t135 := t134 + t134
+			t137 := v69[i] * s136
+			t139 := t137 * v138[i]
+			t140 := t135 + t139
+			t142 := s141 / v125[i]
+			t143 := t140 * t142
+			t144 := t122 + t143
+			out145[i] = t144
+			t148 := v146[i] * v147[i]
+			t150 := t148 + v149[i]
+			t151 := t57 * v72[i]
+			t152 := t77 * v66[i]
+			t153 := t151 - t152
+			t155 := t153 * s154
+			t156 := t76 * t155
+			t157 := t150 + t156
+			t158 := t80 * v94[i]
+			t159 := t99 * v89[i]
+			t160 := t158 - t159
+			t162 := t160 * s161
+			t163 := t98 * t162
+			t164 := t157 + t163
+			t165 := t102 * v116[i]
+			t166 := t121 * v111[i]
+			t167 := t165 - t166
+			t169 := t167 * s168
+			t170 := t120 * t169
+			t171 := t164 + t170
+			t172 := t124 * v138[i]
+			t173 := t143 * v133[i]
+			t174 := t172 - t173
+			t176 := t174 * s175
+			t177 := t142 * t176
+			t178 := t171 + t177
+			out179[i] = t178
+			t181 := t178 * s180
+			t183 := t181 * v182[i]
+			out184[i] = t183
+			t186 := t178 * v185[i]
+			out187[i] = t186
+		}
+	}
+}
+
+// loop9b2d3689a66854b0Go runs v v Sub[0 1] Mul[2 2] v s Add[4 5] v s Mul[7 8] Add[6 9] v s Mul[11 12] Add[10 13] v s Mul[15 16] s Mul[17 18] s Mul[19 20] Add[14 21] s Add[22 23] Add[3 24] s Mul[25 26] s Add[27 28] v Mul[29 30] v Add[31 32] store[33] v v Add[35 36] store[37] s Mul[35 39] store[40] Mul[25 35] v Add[42 43] store[44] s Mul[40 46] Mul[17 47] v Add[48 49] store[50] s Mul[47 52] Mul[53 15] v Add[54 55] store[56] s Mul[53 58] v Add[59 60] store[61] Mul[40 11] v Add[63 64] store[65] s Mul[40 67] v Add[68 69] store[70] Mul[40 7] v Add[72 73] store[74] s Mul[40 76] v Add[77 78] store[79] Mul[2 40] Add[81 81] store[82] Neg[82] store[84].
+func loop9b2d3689a66854b0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 46; table = table[46:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		s18 := scalars[table[10]]
+		s20 := scalars[table[11]]
+		s23 := scalars[table[12]]
+		s26 := scalars[table[13]]
+		s28 := scalars[table[14]]
+		v30 := simd.At(vectors, table[15])
+		v32 := simd.At(vectors, table[16])
+		out34 := simd.At(vectors, table[17])
+		v35 := simd.At(vectors, table[18])
+		v36 := simd.At(vectors, table[19])
+		out38 := simd.At(vectors, table[20])
+		s39 := scalars[table[21]]
+		out41 := simd.At(vectors, table[22])
+		v43 := simd.At(vectors, table[23])
+		out45 := simd.At(vectors, table[24])
+		s46 := scalars[table[25]]
+		v49 := simd.At(vectors, table[26])
+		out51 := simd.At(vectors, table[27])
+		s52 := scalars[table[28]]
+		v55 := simd.At(vectors, table[29])
+		out57 := simd.At(vectors, table[30])
+		s58 := scalars[table[31]]
+		v60 := simd.At(vectors, table[32])
+		out62 := simd.At(vectors, table[33])
+		v64 := simd.At(vectors, table[34])
+		out66 := simd.At(vectors, table[35])
+		s67 := scalars[table[36]]
+		v69 := simd.At(vectors, table[37])
+		out71 := simd.At(vectors, table[38])
+		v73 := simd.At(vectors, table[39])
+		out75 := simd.At(vectors, table[40])
+		s76 := scalars[table[41]]
+		v78 := simd.At(vectors, table[42])
+		out80 := simd.At(vectors, table[43])
+		out83 := simd.At(vectors, table[44])
+		out85 := simd.At(vectors, table[45])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + s5
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t13 := v11[i] * s12
+			t14 := t10 + t13
+			t17 := v15[i] * s16
+			t19 := t17 * s18
+			t21 := t19 * s20
+			t22 := t14 + t21
+			t24 := t22 + s23
+			t25 := t3 + t24
+			t27 := t25 * s26
+			t29 := t27 + s28
+			t31 := t29 * v30[i]
+			t33 := t31 + v32[i]
+			out34[i] = t33
+			t37 := v35[i] + v36[i]
+			out38[i] = t37
+			t40 := v35[i] * s39
+			out41[i] = t40
+			t42 := t25 * v35[i]
+			t44 := t42 + v43[i]
+			out45[i] = t44
+			t47 := t40 * s46
+			t48 := t17 * t47
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := t47 * s52
+			t54 := t53 * v15[i]
+			t56 := t54 + v55[i]
+			out57[i] = t56
+			t59 := t53 * s58
+			t61 := t59 + v60[i]
+			out62[i] = t61
+			t63 := t40 * v11[i]
+			t65 := t63 + v64[i]
+			out66[i] = t65
+			t68 := t40 * s67
+			t70 := t68 + v69[i]
+			out71[i] = t70
+			t72 := t40 * v7[i]
+			t74 := t72 + v73[i]
+			out75[i] = t74
+			t77 := t40 * s76
+			t79 := t77 + v78[i]
+			out80[i] = t79
+			t81 := t2 * t40
+			t82 := t81 + t81
+			out83[i] = t82
+			t84 := -t82
+			out85[i] = t84
 		}
 	}
 }
@@ -2592,6 +8679,110 @@ func loop9c6df94aed40a9f6Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop9c9585ddf2c7ab59Go runs v v Sub[0 1] Mul[2 2] v Mul[3 4] v Add[5 6] store[7] v Mul[9 4] v Add[10 11] store[12] v Neg[14] Mul[15 15] v Mul[16 17] Mul[18 4] v Add[19 20] store[21] v Neg[23] Mul[24 24] v Mul[25 26] Mul[27 4] v Add[28 29] store[30] s Mul[24 32] v Mul[33 34] s Mul[35 36] Mul[37 4] v Add[38 39] store[40] s Mul[4 42] store[43] s Mul[43 45] store[46] Mul[33 46] store[48] Mul[46 34] Mul[24 50] v Add[51 52] store[53] Mul[25 43] store[55] Mul[43 26] Mul[24 57] s Mul[50 59] Add[60 58] Add[58 61] store[62] Mul[16 43] store[64] Mul[43 17] Mul[15 66] Add[67 67] store[68] Mul[2 43] Add[70 70] store[71] Neg[71] store[73] Neg[62] store[75] Neg[68] store[77].
+func loop9c9585ddf2c7ab59Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 37; table = table[37:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		out8 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		v17 := simd.At(vectors, table[9])
+		v20 := simd.At(vectors, table[10])
+		out22 := simd.At(vectors, table[11])
+		v23 := simd.At(vectors, table[12])
+		v26 := simd.At(vectors, table[13])
+		v29 := simd.At(vectors, table[14])
+		out31 := simd.At(vectors, table[15])
+		s32 := scalars[table[16]]
+		v34 := simd.At(vectors, table[17])
+		s36 := scalars[table[18]]
+		v39 := simd.At(vectors, table[19])
+		out41 := simd.At(vectors, table[20])
+		s42 := scalars[table[21]]
+		out44 := simd.At(vectors, table[22])
+		s45 := scalars[table[23]]
+		out47 := simd.At(vectors, table[24])
+		out49 := simd.At(vectors, table[25])
+		v52 := simd.At(vectors, table[26])
+		out54 := simd.At(vectors, table[27])
+		out56 := simd.At(vectors, table[28])
+		s59 := scalars[table[29]]
+		out63 := simd.At(vectors, table[30])
+		out65 := simd.At(vectors, table[31])
+		out69 := simd.At(vectors, table[32])
+		out72 := simd.At(vectors, table[33])
+		out74 := simd.At(vectors, table[34])
+		out76 := simd.At(vectors, table[35])
+		out78 := simd.At(vectors, table[36])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t5 := t3 * v4[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+			t10 := v9[i] * v4[i]
+			t12 := t10 + v11[i]
+			out13[i] = t12
+			t15 := -v14[i]
+			t16 := t15 * t15
+			t18 := t16 * v17[i]
+			t19 := t18 * v4[i]
+			t21 := t19 + v20[i]
+			out22[i] = t21
+			t24 := -v23[i]
+			t25 := t24 * t24
+			t27 := t25 * v26[i]
+			t28 := t27 * v4[i]
+			t30 := t28 + v29[i]
+			out31[i] = t30
+			t33 := t24 * s32
+			t35 := t33 * v34[i]
+			t37 := t35 * s36
+			t38 := t37 * v4[i]
+			t40 := t38 + v39[i]
+			out41[i] = t40
+			t43 := v4[i] * s42
+			out44[i] = t43
+			t46 := t43 * s45
+			out47[i] = t46
+			t48 := t33 * t46
+			out49[i] = t48
+			t50 := t46 * v34[i]
+			t51 := t24 * t50
+			t53 := t51 + v52[i]
+			out54[i] = t53
+			t55 := t25 * t43
+			out56[i] = t55
+			t57 := t43 * v26[i]
+			t58 := t24 * t57
+			t60 := t50 * s59
+			t61 := t60 + t58
+			t62 := t58 + t61
+			out63[i] = t62
+			t64 := t16 * t43
+			out65[i] = t64
+			t66 := t43 * v17[i]
+			t67 := t15 * t66
+			t68 := t67 + t67
+			out69[i] = t68
+			t70 := t2 * t43
+			t71 := t70 + t70
+			out72[i] = t71
+			t73 := -t71
+			out74[i] = t73
+			t75 := -t62
+			out76[i] = t75
+			t77 := -t68
+			out78[i] = t77
+		}
+	}
+}
+
 // loop9f1c9fadaf9a0e50Go runs s v v Add[1 2] Sub[0 3] store[4].
 func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -2603,6 +8794,103 @@ func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] + v2[i]
 			t4 := s0 - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loop9f8dedeb6419bdaaGo runs v v Add[0 1] v Add[2 3] store[4] v Mul[2 6] v Add[7 8] Add[7 9] v Add[10 11] store[12].
+func loop9f8dedeb6419bdaaGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := t2 * v6[i]
+			t9 := t7 + v8[i]
+			t10 := t7 + t9
+			t12 := t10 + v11[i]
+			out13[i] = t12
+		}
+	}
+}
+
+// loopa01a1fa9d5dae3c2Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Mul[7 8] store[9] v Mul[11 1] v Add[12 13] store[14] v Mul[16 1] v Add[17 18] store[19] v v Add[21 22] v Mul[23 24] v Add[25 26] store[27] v Mul[7 29] v Mul[7 31] Add[30 32] Mul[33 24] Add[34 34] s Mul[23 36] Add[35 37] store[38] s Mul[1 40] Add[7 41] store[42] v v Mul[44 45] v Add[46 47] store[48] Mul[7 44] Add[50 50] s Mul[45 52] Add[51 53] store[54].
+func loopa01a1fa9d5dae3c2Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 30; table = table[30:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		v21 := simd.At(vectors, table[13])
+		v22 := simd.At(vectors, table[14])
+		v24 := simd.At(vectors, table[15])
+		v26 := simd.At(vectors, table[16])
+		out28 := simd.At(vectors, table[17])
+		v29 := simd.At(vectors, table[18])
+		v31 := simd.At(vectors, table[19])
+		s36 := scalars[table[20]]
+		out39 := simd.At(vectors, table[21])
+		s40 := scalars[table[22]]
+		out43 := simd.At(vectors, table[23])
+		v44 := simd.At(vectors, table[24])
+		v45 := simd.At(vectors, table[25])
+		v47 := simd.At(vectors, table[26])
+		out49 := simd.At(vectors, table[27])
+		s52 := scalars[table[28]]
+		out55 := simd.At(vectors, table[29])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 * v8[i]
+			out10[i] = t9
+			t12 := v11[i] * v1[i]
+			t14 := t12 + v13[i]
+			out15[i] = t14
+			t17 := v16[i] * v1[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
+			t23 := v21[i] + v22[i]
+			t25 := t23 * v24[i]
+			t27 := t25 + v26[i]
+			out28[i] = t27
+			t30 := t7 * v29[i]
+			t32 := t7 * v31[i]
+			t33 := t30 + t32
+			t34 := t33 * v24[i]
+			t35 := t34 + t34
+			t37 := t23 * s36
+			t38 := t35 + t37
+			out39[i] = t38
+			t41 := v1[i] * s40
+			t42 := t7 + t41
+			out43[i] = t42
+			t46 := v44[i] * v45[i]
+			t48 := t46 + v47[i]
+			out49[i] = t48
+			t50 := t7 * v44[i]
+			t51 := t50 + t50
+			t53 := v45[i] * s52
+			t54 := t51 + t53
+			out55[i] = t54
 		}
 	}
 }
@@ -2720,6 +9008,347 @@ func loopa57b0d67d4e99c75Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopa71830446a15fc6eGo runs v v Sub[0 1] Mul[2 2] v s Add[4 5] v s Mul[7 8] Add[6 9] Add[3 10] s Mul[11 12] s Add[13 14] s v Less[16 17] Mul[15 18] v Mul[19 20] v Add[21 22] store[23] Mul[18 20] v Add[25 26] store[27] s Mul[25 29] store[30] Mul[11 25] v Add[32 33] store[34] s Mul[30 36] store[37] v Add[30 39] store[40] Mul[2 30] Add[42 42] Neg[43] store[44].
+func loopa71830446a15fc6eGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 24; table = table[24:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s12 := scalars[table[6]]
+		s14 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v17 := simd.At(vectors, table[9])
+		v20 := simd.At(vectors, table[10])
+		v22 := simd.At(vectors, table[11])
+		out24 := simd.At(vectors, table[12])
+		v26 := simd.At(vectors, table[13])
+		out28 := simd.At(vectors, table[14])
+		s29 := scalars[table[15]]
+		out31 := simd.At(vectors, table[16])
+		v33 := simd.At(vectors, table[17])
+		out35 := simd.At(vectors, table[18])
+		s36 := scalars[table[19]]
+		out38 := simd.At(vectors, table[20])
+		v39 := simd.At(vectors, table[21])
+		out41 := simd.At(vectors, table[22])
+		out45 := simd.At(vectors, table[23])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + s5
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t11 := t3 + t10
+			t13 := t11 * s12
+			t15 := t13 + s14
+			t18 := expr.Less(s16, v17[i])
+			t19 := t15 * t18
+			t21 := t19 * v20[i]
+			t23 := t21 + v22[i]
+			out24[i] = t23
+			t25 := t18 * v20[i]
+			t27 := t25 + v26[i]
+			out28[i] = t27
+			t30 := t25 * s29
+			out31[i] = t30
+			t32 := t11 * t25
+			t34 := t32 + v33[i]
+			out35[i] = t34
+			t37 := t30 * s36
+			out38[i] = t37
+			t40 := t30 + v39[i]
+			out41[i] = t40
+			t42 := t2 * t30
+			t43 := t42 + t42
+			t44 := -t43
+			out45[i] = t44
+		}
+	}
+}
+
+// loopa71a2fe590dfc87bGo runs v v Mul[0 1] store[2] v Mul[0 4] store[5] s Mul[1 7] v Mul[9 1] Add[8 10] store[11].
+func loopa71a2fe590dfc87bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		s7 := scalars[table[5]]
+		v9 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			out6[i] = t5
+			t8 := v1[i] * s7
+			t10 := v9[i] * v1[i]
+			t11 := t8 + t10
+			out12[i] = t11
+		}
+	}
+}
+
+// loopa72b8a1298aeafa6Go runs v s Mul[0 1] v Add[2 3] v s Mul[5 6] Add[4 7] s Mul[8 9] s Add[10 11] Sqrt[12] v Add[13 14] Asinh[15] Sub[14 13] Asinh[17] Add[16 18] Asinh[14] s Mul[20 21] Sub[19 22] s Mul[23 24] store[25] Add[20 25] store[27] Sub[16 18] s Mul[29 30] store[31] s Div[33 13] store[34] Mul[31 34] store[36] Mul[36 36] store[38] Mul[25 25] s Mul[40 41] Mul[38 3] Add[42 43] store[44] s Mul[36 46] store[47] Mul[17 17] s Add[49 50] Sqrt[51] store[52] Mul[15 15] s Add[54 55] Sqrt[56] store[57] Mul[14 14] s Add[59 60] Sqrt[61] store[62].
+func loopa72b8a1298aeafa6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 28; table = table[28:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s9 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		s21 := scalars[table[8]]
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		out28 := simd.At(vectors, table[11])
+		s30 := scalars[table[12]]
+		out32 := simd.At(vectors, table[13])
+		s33 := scalars[table[14]]
+		out35 := simd.At(vectors, table[15])
+		out37 := simd.At(vectors, table[16])
+		out39 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		out45 := simd.At(vectors, table[19])
+		s46 := scalars[table[20]]
+		out48 := simd.At(vectors, table[21])
+		s50 := scalars[table[22]]
+		out53 := simd.At(vectors, table[23])
+		s55 := scalars[table[24]]
+		out58 := simd.At(vectors, table[25])
+		s60 := scalars[table[26]]
+		out63 := simd.At(vectors, table[27])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			t7 := v5[i] * s6
+			t8 := t4 + t7
+			t10 := t8 * s9
+			t12 := t10 + s11
+			t13 := math.Sqrt(t12)
+			t15 := t13 + v14[i]
+			t16 := math.Asinh(t15)
+			t17 := v14[i] - t13
+			t18 := math.Asinh(t17)
+			t19 := t16 + t18
+			t20 := math.Asinh(v14[i])
+			t22 := t20 * s21
+			t23 := t19 - t22
+			t25 := t23 * s24
+			out26[i] = t25
+			t27 := t20 + t25
+			out28[i] = t27
+			t29 := t16 - t18
+			t31 := t29 * s30
+			out32[i] = t31
+			t34 := s33 / t13
+			out35[i] = t34
+			t36 := t31 * t34
+			out37[i] = t36
+			t38 := t36 * t36
+			out39[i] = t38
+			t40 := t25 * t25
+			t42 := t40 * s41
+			t43 := t38 * v3[i]
+			t44 := t42 + t43
+			out45[i] = t44
+			t47 := t36 * s46
+			out48[i] = t47
+			t49 := t17 * t17
+			t51 := t49 + s50
+			t52 := math.Sqrt(t51)
+			out53[i] = t52
+			t54 := t15 * t15
+			t56 := t54 + s55
+			t57 := math.Sqrt(t56)
+			out58[i] = t57
+			t59 := v14[i] * v14[i]
+			t61 := t59 + s60
+			t62 := math.Sqrt(t61)
+			out63[i] = t62
+		}
+	}
+}
+
+// loopa7ca9c310a4c13a0Go runs v Tanh[0] v s Mul[2 3] v Add[4 5] v s Mul[7 8] Add[6 9] s Mul[10 11] s Add[12 13] Sqrt[14] Add[15 0] Tanh[16] Sub[0 15] Tanh[18] Add[17 19] s Mul[1 21] Sub[20 22] s Mul[23 24] Add[1 25] store[26] Sub[17 19] s Mul[28 29] store[30] s Div[32 15] store[33] Mul[30 33] store[35] s Mul[35 37] store[38] Mul[25 25] s Mul[40 41] Mul[35 35] Mul[43 5] Add[42 44] v Mul[45 46] v Add[47 48] store[49] s Mul[46 51] Mul[43 52] store[53] Mul[52 5] Mul[35 55] store[56] s Mul[52 58] Mul[25 59] Add[60 60] store[61] Mul[19 19] store[63] Mul[17 17] store[65] Mul[1 1] store[67].
+func loopa7ca9c310a4c13a0Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 30; table = table[30:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		s13 := scalars[table[7]]
+		s21 := scalars[table[8]]
+		s24 := scalars[table[9]]
+		out27 := simd.At(vectors, table[10])
+		s29 := scalars[table[11]]
+		out31 := simd.At(vectors, table[12])
+		s32 := scalars[table[13]]
+		out34 := simd.At(vectors, table[14])
+		out36 := simd.At(vectors, table[15])
+		s37 := scalars[table[16]]
+		out39 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		v46 := simd.At(vectors, table[19])
+		v48 := simd.At(vectors, table[20])
+		out50 := simd.At(vectors, table[21])
+		s51 := scalars[table[22]]
+		out54 := simd.At(vectors, table[23])
+		out57 := simd.At(vectors, table[24])
+		s58 := scalars[table[25]]
+		out62 := simd.At(vectors, table[26])
+		out64 := simd.At(vectors, table[27])
+		out66 := simd.At(vectors, table[28])
+		out68 := simd.At(vectors, table[29])
+		for i := range simd.Lanes {
+			t1 := math.Tanh(v0[i])
+			t4 := v2[i] * s3
+			t6 := t4 + v5[i]
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t12 := t10 * s11
+			t14 := t12 + s13
+			t15 := math.Sqrt(t14)
+			t16 := t15 + v0[i]
+			t17 := math.Tanh(t16)
+			t18 := v0[i] - t15
+			t19 := math.Tanh(t18)
+			t20 := t17 + t19
+			t22 := t1 * s21
+			t23 := t20 - t22
+			t25 := t23 * s24
+			t26 := t1 + t25
+			out27[i] = t26
+			t28 := t17 - t19
+			t30 := t28 * s29
+			out31[i] = t30
+			t33 := s32 / t15
+			out34[i] = t33
+			t35 := t30 * t33
+			out36[i] = t35
+			t38 := t35 * s37
+			out39[i] = t38
+			t40 := t25 * t25
+			t42 := t40 * s41
+			t43 := t35 * t35
+			t44 := t43 * v5[i]
+			t45 := t42 + t44
+			t47 := t45 * v46[i]
+			t49 := t47 + v48[i]
+			out50[i] = t49
+			t52 := v46[i] * s51
+			t53 := t43 * t52
+			out54[i] = t53
+			t55 := t52 * v5[i]
+			t56 := t35 * t55
+			out57[i] = t56
+			t59 := t52 * s58
+			t60 := t25 * t59
+			t61 := t60 + t60
+			out62[i] = t61
+			t63 := t19 * t19
+			out64[i] = t63
+			t65 := t17 * t17
+			out66[i] = t65
+			t67 := t1 * t1
+			out68[i] = t67
+		}
+	}
+}
+
+// loopa82371ffc15a4c08Go runs v Mul[0 0] v Add[1 2] store[3] v Sub[0 5] Mul[6 6] v Add[8 2] v Add[9 10] v s Mul[12 13] Add[11 14] v Add[15 16] v s Mul[18 19] Add[17 20] v s Mul[22 23] Add[21 24] v Add[25 26] Add[7 27] s Mul[28 29] s Add[30 31] v Mul[32 33] s Mul[3 35] s Add[36 37] v Mul[38 39] Add[34 40] v Add[41 42] store[43] v v Add[45 46] store[47] s Mul[45 49] store[50] Mul[28 45] v Add[52 53] store[54] s Mul[50 56] store[57] s Mul[50 59] store[60] Mul[6 50] Add[62 62] store[63] Neg[63] store[65].
+func loopa82371ffc15a4c08Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 35; table = table[35:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v16 := simd.At(vectors, table[8])
+		v18 := simd.At(vectors, table[9])
+		s19 := scalars[table[10]]
+		v22 := simd.At(vectors, table[11])
+		s23 := scalars[table[12]]
+		v26 := simd.At(vectors, table[13])
+		s29 := scalars[table[14]]
+		s31 := scalars[table[15]]
+		v33 := simd.At(vectors, table[16])
+		s35 := scalars[table[17]]
+		s37 := scalars[table[18]]
+		v39 := simd.At(vectors, table[19])
+		v42 := simd.At(vectors, table[20])
+		out44 := simd.At(vectors, table[21])
+		v45 := simd.At(vectors, table[22])
+		v46 := simd.At(vectors, table[23])
+		out48 := simd.At(vectors, table[24])
+		s49 := scalars[table[25]]
+		out51 := simd.At(vectors, table[26])
+		v53 := simd.At(vectors, table[27])
+		out55 := simd.At(vectors, table[28])
+		s56 := scalars[table[29]]
+		out58 := simd.At(vectors, table[30])
+		s59 := scalars[table[31]]
+		out61 := simd.At(vectors, table[32])
+		out64 := simd.At(vectors, table[33])
+		out66 := simd.At(vectors, table[34])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := v0[i] - v5[i]
+			t7 := t6 * t6
+			t9 := v8[i] + v2[i]
+			t11 := t9 + v10[i]
+			t14 := v12[i] * s13
+			t15 := t11 + t14
+			t17 := t15 + v16[i]
+			t20 := v18[i] * s19
+			t21 := t17 + t20
+			t24 := v22[i] * s23
+			t25 := t21 + t24
+			t27 := t25 + v26[i]
+			t28 := t7 + t27
+			t30 := t28 * s29
+			t32 := t30 + s31
+			t34 := t32 * v33[i]
+			t36 := t3 * s35
+			t38 := t36 + s37
+			t40 := t38 * v39[i]
+			t41 := t34 + t40
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t47 := v45[i] + v46[i]
+			out48[i] = t47
+			t50 := v45[i] * s49
+			out51[i] = t50
+			t52 := t28 * v45[i]
+			t54 := t52 + v53[i]
+			out55[i] = t54
+			t57 := t50 * s56
+			out58[i] = t57
+			t60 := t50 * s59
+			out61[i] = t60
+			t62 := t6 * t50
+			t63 := t62 + t62
+			out64[i] = t63
+			t65 := -t63
+			out66[i] = t65
+		}
+	}
+}
+
 // loopa89ec9117311f192Go runs v Log[0] v Add[1 2] Neg[3] v v Max[5 6] v Max[7 8] v Max[9 10] v Max[11 12] v Max[13 14] v Max[15 16] Mul[4 17] v Mul[18 19] v Add[20 21] store[22] Mul[17 19] Neg[24] Div[25 0] store[26].
 func loopa89ec9117311f192Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 13; table = table[13:] {
@@ -2774,6 +9403,331 @@ func loopa95428c0d1388a29Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopad04c25526739783Go runs v v Add[0 1] v Add[2 3] store[4] v Mul[2 6] v v Add[8 9] Add[10 7] Add[7 11] store[12].
+func loopad04c25526739783Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := t2 * v6[i]
+			t10 := v8[i] + v9[i]
+			t11 := t10 + t7
+			t12 := t7 + t11
+			out13[i] = t12
+		}
+	}
+}
+
+// loopae15c1dfd1a98f48Go runs v s Less[0 1] store[2] v s Mul[4 5] s Add[6 7] v s Mul[9 10] s Mul[11 12] Add[8 13] s Add[14 15] Sqrt[16] store[17] v Div[19 17] store[20] Mul[20 20] s Mul[22 23] Exp[24] store[25] s Mul[25 27] store[28] s Add[14 30] Sqrt[31] store[32] Div[19 32] store[34] Mul[34 34] s Mul[36 37] Exp[38] store[39] s Mul[39 41] store[42] s Add[14 44] Sqrt[45] store[46] Div[19 46] store[48] Mul[48 48] s Mul[50 51] Exp[52] store[53] s Mul[53 55] store[56] s Add[14 58] Sqrt[59] store[60] Div[19 60] store[62] Mul[62 62] s Mul[64 65] Exp[66] store[67] s Mul[67 69] store[70] s Add[14 72] Sqrt[73] Div[19 74] store[75] s Add[14 77] Sqrt[78] Div[19 79] store[80] s Add[14 82] Sqrt[83] Div[19 84] store[85] s Add[14 87] Sqrt[88] Div[19 89] store[90] Mul[17 28] s Mul[92 93] Mul[32 42] s Mul[95 96] Add[94 97] Mul[46 56] s Mul[99 100] Add[98 101] Mul[60 70] s Mul[103 104] Add[102 105] Mul[75 75] s Mul[107 108] Exp[109] s Mul[110 111] Mul[74 112] s Mul[113 114] Add[106 115] Mul[80 80] s Mul[117 118] Exp[119] s Mul[120 121] Mul[79 122] s Mul[123 124] Add[116 125] Mul[85 85] s Mul[127 128] Exp[129] s Mul[130 131] Mul[84 132] s Mul[133 134] Add[126 135] Mul[90 90] s Mul[137 138] Exp[139] s Mul[140 141] Mul[89 142] s Mul[143 144] Add[136 145] store[146] s Select[2 0 148] Mul[149 19] store[150] v Mul[2 152] store[153] Neg[153] Mul[149 155] store[156] Mul[153 19] store[158] s Mul[153 160] Mul[89 161] s Mul[162 163] Mul[140 164] s Mul[165 166] Mul[90 167] Add[168 168] s Mul[158 170] Mul[142 171] Add[169 172] s Div[174 89] Mul[173 175] store[176] s Mul[153 178] Mul[84 179] s Mul[180 181] Mul[130 182] s Mul[183 184] Mul[85 185] Add[186 186] s Mul[158 188] Mul[132 189] Add[187 190] s Div[192 84] Mul[191 193] store[194] s Mul[153 196] Mul[79 197] s Mul[198 199] Mul[120 200] s Mul[201 202] Mul[80 203] Add[204 204] s Mul[158 206] Mul[122 207] Add[205 208] s Div[210 79] Mul[209 211] store[212] Mul[142 161] Mul[90 176] Sub[214 215] s Mul[216 217] Mul[175 218] Mul[132 179] Mul[85 194] Sub[220 221] s Mul[222 223] Mul[193 224] Add[219 225] Mul[122 197] Mul[80 212] Sub[227 228] s Mul[229 230] Mul[211 231] Add[226 232] store[233] s Div[235 74] store[236] s Mul[153 238] Mul[74 239] s Mul[240 241] Mul[110 242] s Mul[243 244] Mul[75 245] Add[246 246] s Mul[158 248] Mul[112 249] Add[247 250] Mul[251 236] store[252] Mul[112 239] Mul[75 252] Sub[254 255] s Mul[256 257] store[258].
+func loopae15c1dfd1a98f48Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 100; table = table[100:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		s7 := scalars[table[5]]
+		v9 := simd.At(vectors, table[6])
+		s10 := scalars[table[7]]
+		s12 := scalars[table[8]]
+		s15 := scalars[table[9]]
+		out18 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		out21 := simd.At(vectors, table[12])
+		s23 := scalars[table[13]]
+		out26 := simd.At(vectors, table[14])
+		s27 := scalars[table[15]]
+		out29 := simd.At(vectors, table[16])
+		s30 := scalars[table[17]]
+		out33 := simd.At(vectors, table[18])
+		out35 := simd.At(vectors, table[19])
+		s37 := scalars[table[20]]
+		out40 := simd.At(vectors, table[21])
+		s41 := scalars[table[22]]
+		out43 := simd.At(vectors, table[23])
+		s44 := scalars[table[24]]
+		out47 := simd.At(vectors, table[25])
+		out49 := simd.At(vectors, table[26])
+		s51 := scalars[table[27]]
+		out54 := simd.At(vectors, table[28])
+		s55 := scalars[table[29]]
+		out57 := simd.At(vectors, table[30])
+		s58 := scalars[table[31]]
+		out61 := simd.At(vectors, table[32])
+		out63 := simd.At(vectors, table[33])
+		s65 := scalars[table[34]]
+		out68 := simd.At(vectors, table[35])
+		s69 := scalars[table[36]]
+		out71 := simd.At(vectors, table[37])
+		s72 := scalars[table[38]]
+		out76 := simd.At(vectors, table[39])
+		s77 := scalars[table[40]]
+		out81 := simd.At(vectors, table[41])
+		s82 := scalars[table[42]]
+		out86 := simd.At(vectors, table[43])
+		s87 := scalars[table[44]]
+		out91 := simd.At(vectors, table[45])
+		s93 := scalars[table[46]]
+		s96 := scalars[table[47]]
+		s100 := scalars[table[48]]
+		s104 := scalars[table[49]]
+		s108 := scalars[table[50]]
+		s111 := scalars[table[51]]
+		s114 := scalars[table[52]]
+		s118 := scalars[table[53]]
+		s121 := scalars[table[54]]
+		s124 := scalars[table[55]]
+		s128 := scalars[table[56]]
+		s131 := scalars[table[57]]
+		s134 := scalars[table[58]]
+		s138 := scalars[table[59]]
+		s141 := scalars[table[60]]
+		s144 := scalars[table[61]]
+		out147 := simd.At(vectors, table[62])
+		s148 := scalars[table[63]]
+		out151 := simd.At(vectors, table[64])
+		v152 := simd.At(vectors, table[65])
+		out154 := simd.At(vectors, table[66])
+		out157 := simd.At(vectors, table[67])
+		out159 := simd.At(vectors, table[68])
+		s160 := scalars[table[69]]
+		s163 := scalars[table[70]]
+		s166 := scalars[table[71]]
+		s170 := scalars[table[72]]
+		s174 := scalars[table[73]]
+		out177 := simd.At(vectors, table[74])
+		s178 := scalars[table[75]]
+		s181 := scalars[table[76]]
+		s184 := scalars[table[77]]
+		s188 := scalars[table[78]]
+		s192 := scalars[table[79]]
+		out195 := simd.At(vectors, table[80])
+		s196 := scalars[table[81]]
+		s199 := scalars[table[82]]
+		s202 := scalars[table[83]]
+		s206 := scalars[table[84]]
+		s210 := scalars[table[85]]
+		out213 := simd.At(vectors, table[86])
+		s217 := scalars[table[87]]
+		s223 := scalars[table[88]]
+		s230 := scalars[table[89]]
+		out234 := simd.At(vectors, table[90])
+		s235 := scalars[table[91]]
+		out237 := simd.At(vectors, table[92])
+		s238 := scalars[table[93]]
+		s241 := scalars[table[94]]
+		s244 := scalars[table[95]]
+		s248 := scalars[table[96]]
+		out253 := simd.At(vectors, table[97])
+		s257 := scalars[table[98]]
+		out259 := simd.At(vectors, table[99])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			out3[i] = t2
+			t6 := v4[i] * s5
+			t8 := t6 + s7
+			t11 := v9[i] * s10
+			t13 := t11 * s12
+			t14 := t8 + t13
+			t16 := t14 + s15
+			t17 := math.Sqrt(t16)
+			out18[i] = t17
+			t20 := v19[i] / t17
+			out21[i] = t20
+			t22 := t20 * t20
+			t24 := t22 * s23
+			t25 := expr.Exp(t24)
+			out26[i] = t25
+			t28 := t25 * s27
+			out29[i] = t28
+			t31 := t14 + s30
+			t32 := math.Sqrt(t31)
+			out33[i] = t32
+			t34 := v19[i] / t32
+			out35[i] = t34
+			t36 := t34 * t34
+			t38 := t36 * s37
+			t39 := expr.Exp(t38)
+			out40[i] = t39
+			t42 := t39 * s41
+			out43[i] = t42
+			t45 := t14 + s44
+			t46 := math.Sqrt(t45)
+			out47[i] = t46
+			t48 := v19[i] / t46
+			out49[i] = t48
+			t50 := t48 * t48
+			t52 := t50 * s51
+			t53 := expr.Exp(t52)
+			out54[i] = t53
+			t56 := t53 * s55
+			out57[i] = t56
+			t59 := t14 + s58
+			t60 := math.Sqrt(t59)
+			out61[i] = t60
+			t62 := v19[i] / t60
+			out63[i] = t62
+			t64 := t62 * t62
+			t66 := t64 * s65
+			t67 := expr.Exp(t66)
+			out68[i] = t67
+			t70 := t67 * s69
+			out71[i] = t70
+			t73 := t14 + s72
+			t74 := math.Sqrt(t73)
+			t75 := v19[i] / t74
+			out76[i] = t75
+			t78 := t14 + s77
+			t79 := math.Sqrt(t78)
+			t80 := v19[i] / t79
+			out81[i] = t80
+			t83 := t14 + s82
+			t84 := math.Sqrt(t83)
+			t85 := v19[i] / t84
+			out86[i] = t85
+			t88 := t14 + s87
+			t89 := math.Sqrt(t88)
+			t90 := v19[i] / t89
+			out91[i] = t90
+			t92 := t17 * t28
+			t94 := t92 * s93
+			t95 := t32 * t42
+			t97 := t95 * s96
+			t98 := t94 + t97
+			t99 := t46 * t56
+			t101 := t99 * s100
+			t102 := t98 + t101
+			t103 := t60 * t70
+			t105 := t103 * s104
+			t106 := t102 + t105
+			t107 := t75 * t75
+			t109 := t107 * s108
+			t110 := expr.Exp(t109)
+			t112 := t110 * s111
+			t113 := t74 * t112
+			t115 := t113 * s114
+			t116 := t106 + t115
+			t117 := t80 * t80
+			t119 := t117 * s118
+			t120 := expr.Exp(t119)
+			t122 := t120 * s121
+			t123 := t79 * t122
+			t125 := t123 * s124
+			t126 := t116 + t125
+			t127 := t85 * t85
+			t129 := t127 * s128
+			t130 := expr.Exp(t129)
+			t132 := t130 * s131
+			t133 := t84 * t132
+			t135 := t133 * s134
+			t136 := t126 + t135
+			t137 := t90 * t90
+			t139 := t137 * s138
+			t140 := expr.Exp(t139)
+			t142 := t140 * s141
+			t143 := t89 * t142
+			t145 := t143 * s144
+			t146 := t136 + t145
+			out147[i] = t146
+			t149 := expr.Select(t2, v0[i], s148)
+			t150 := t149 * v19[i]
+			out151[i] = t150
+			t153 := t2 * v152[i]
+			out154[i] = t153
+			t155 := -t153
+			t156 := t149 * t155
+			out157[i] = t156
+			t158 := t153 * v19[i]
+			out159[i] = t158
+			t161 := t153 * s160
+			t162 := t89 * t161
+			t164 := t162 * s163
+			t165 := t140 * t164
+			t167 := t165 * s166
+			t168 := t90 * t167
+			t169 := t168 + t168
+			t171 := t158 * s170
+			t172 := t142 * t171
+			t173 := t169 + t172
+			t175 := s174 / t89
+			t176 := t173 * t175
+			out177[i] = t176
+			t179 := t153 * s178
+			t180 := t84 * t179
+			t182 := t180 * s181
+			t183 := t130 * t182
+			t185 := t183 * s184
+			t186 := t85 * t185
+			t187 := t186 + t186
+			t189 := t158 * s188
+			t190 := t132 * t189
+			t191 := t187 + t190
+			t193 := s192 / t84
+			t194 := t191 * t193
+			out195[i] = t194
+			t197 := t153 * s196
+			t198 := t79 * t197
+			t200 := t198 * s199
+			t201 := t120 * t200
+			t203 := t201 * s202
+			t204 := t80 * t203
+			t205 := t204 + t204
+			t207 := t158 * s206
+			t208 := t122 * t207
+			t209 := t205 + t208
+			t211 := s210 / t79
+			t212 := t209 * t211
+			out213[i] = t212
+			t214 := t142 * t161
+			t215 := t90 * t176
+			t216 := t214 - t215
+			t218 := t216 * s217
+			t219 := t175 * t218
+			t220 := t132 * t179
+			t221 := t85 * t194
+			t222 := t220 - t221
+			t224 := t222 * s223
+			t225 := t193 * t224
+			t226 := t219 + t225
+			t227 := t122 * t197
+			t228 := t80 * t212
+			t229 := t227 - t228
+			t231 := t229 * s230
+			t232 := t211 * t231
+			t233 := t226 + t232
+			out234[i] = t233
+			t236 := s235 / t74
+			out237[i] = t236
+			t239 := t153 * s238
+			t240 := t74 * t239
+			t242 := t240 * s241
+			t243 := t110 * t242
+			t245 := t243 * s244
+			t246 := t75 * t245
+			t247 := t246 + t246
+			t249 := t158 * s248
+			t250 := t112 * t249
+			t251 := t247 + t250
+			t252 := t251 * t236
+			out253[i] = t252
+			t254 := t112 * t239
+			t255 := t75 * t252
+			t256 := t254 - t255
+			t258 := t256 * s257
+			out259[i] = t258
+		}
+	}
+}
+
 // loopae3c170f1ca1766fGo runs v v s Mul[1 2] Sub[0 3] v Add[4 5] store[6].
 func loopae3c170f1ca1766fGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 5; table = table[5:] {
@@ -2809,6 +9763,27 @@ func loopaffe11f80e003bd4Go(vectors, scalars []float64, table []uint32) {
 			t9 := t8 + t5
 			t10 := t5 + t9
 			out11[i] = t10
+		}
+	}
+}
+
+// loopb00e74f8b5770017Go runs v v v Mul[1 2] Sub[0 3] store[4] v v Mul[1 7] Sub[6 8] store[9].
+func loopb00e74f8b5770017Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v2 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t3 := v1[i] * v2[i]
+			t4 := v0[i] - t3
+			out5[i] = t4
+			t8 := v1[i] * v7[i]
+			t9 := v6[i] - t8
+			out10[i] = t9
 		}
 	}
 }
@@ -2880,6 +9855,543 @@ func loopb0c9453cb7fd7826Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopb14161307297609aGo runs v Mul[0 0] v Add[1 2] store[3] v Sub[0 5] Mul[6 6] v Add[8 2] v Add[9 10] v s Mul[12 13] Add[11 14] v Add[15 16] v s Mul[18 19] Add[17 20] v s Mul[22 23] Add[21 24] Add[7 25] s Mul[26 27] s Add[28 29] v Mul[30 31] s Mul[3 33] s Add[34 35] v Mul[36 37] Add[32 38] v Add[39 40] store[41] v v Add[43 44] store[45] s Mul[43 47] store[48] Mul[26 43] v Add[50 51] store[52] s Mul[48 54] store[55] s Mul[48 57] store[58] Mul[6 48] Add[60 60] store[61] Neg[61] store[63].
+func loopb14161307297609aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 34; table = table[34:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v16 := simd.At(vectors, table[8])
+		v18 := simd.At(vectors, table[9])
+		s19 := scalars[table[10]]
+		v22 := simd.At(vectors, table[11])
+		s23 := scalars[table[12]]
+		s27 := scalars[table[13]]
+		s29 := scalars[table[14]]
+		v31 := simd.At(vectors, table[15])
+		s33 := scalars[table[16]]
+		s35 := scalars[table[17]]
+		v37 := simd.At(vectors, table[18])
+		v40 := simd.At(vectors, table[19])
+		out42 := simd.At(vectors, table[20])
+		v43 := simd.At(vectors, table[21])
+		v44 := simd.At(vectors, table[22])
+		out46 := simd.At(vectors, table[23])
+		s47 := scalars[table[24]]
+		out49 := simd.At(vectors, table[25])
+		v51 := simd.At(vectors, table[26])
+		out53 := simd.At(vectors, table[27])
+		s54 := scalars[table[28]]
+		out56 := simd.At(vectors, table[29])
+		s57 := scalars[table[30]]
+		out59 := simd.At(vectors, table[31])
+		out62 := simd.At(vectors, table[32])
+		out64 := simd.At(vectors, table[33])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := v0[i] - v5[i]
+			t7 := t6 * t6
+			t9 := v8[i] + v2[i]
+			t11 := t9 + v10[i]
+			t14 := v12[i] * s13
+			t15 := t11 + t14
+			t17 := t15 + v16[i]
+			t20 := v18[i] * s19
+			t21 := t17 + t20
+			t24 := v22[i] * s23
+			t25 := t21 + t24
+			t26 := t7 + t25
+			t28 := t26 * s27
+			t30 := t28 + s29
+			t32 := t30 * v31[i]
+			t34 := t3 * s33
+			t36 := t34 + s35
+			t38 := t36 * v37[i]
+			t39 := t32 + t38
+			t41 := t39 + v40[i]
+			out42[i] = t41
+			t45 := v43[i] + v44[i]
+			out46[i] = t45
+			t48 := v43[i] * s47
+			out49[i] = t48
+			t50 := t26 * v43[i]
+			t52 := t50 + v51[i]
+			out53[i] = t52
+			t55 := t48 * s54
+			out56[i] = t55
+			t58 := t48 * s57
+			out59[i] = t58
+			t60 := t6 * t48
+			t61 := t60 + t60
+			out62[i] = t61
+			t63 := -t61
+			out64[i] = t63
+		}
+	}
+}
+
+// loopb360f69d10e37711Go runs v s Mul[0 1] store[2] Mul[0 0] store[4] s Mul[4 6] v s Mul[8 9] Add[7 10] store[11].
+func loopb360f69d10e37711Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t4 := v0[i] * v0[i]
+			out5[i] = t4
+			t7 := t4 * s6
+			t10 := v8[i] * s9
+			t11 := t7 + t10
+			out12[i] = t11
+		}
+	}
+}
+
+// loopb3c90d9b620b253bGo runs v s Mul[0 1] store[2] Mul[2 2] s Add[4 5] store[6] v s Mul[8 9] store[10] Mul[10 10] s Add[12 13] store[14] v v Add[16 17] Log[6] s Mul[19 20] Add[18 21] Log[14] s Mul[23 24] Add[22 25] store[26] v s Mul[28 29] store[30] Mul[30 30] s Add[32 33] store[34] v s Mul[36 37] store[38] Mul[38 38] s Add[40 41] store[42] v s Mul[44 45] store[46] Mul[46 46] s Add[48 49] store[50] v s Mul[52 53] store[54] Mul[54 54] s Add[56 57] store[58] v s Mul[60 61] store[62] Mul[62 62] s Add[64 65] store[66] v s Mul[68 69] store[70] Mul[70 70] s Add[72 73] store[74] s Mul[0 76] store[77] Mul[77 77] s Add[79 80] store[81] s Mul[8 83] store[84] Mul[84 84] s Add[86 87] store[88] Log[34] s Mul[90 91] Log[42] s Mul[93 94] Add[92 95] Log[50] s Mul[97 98] Add[96 99] Log[58] s Mul[101 102] Add[100 103] Log[66] s Mul[105 106] Add[104 107] Log[74] s Mul[109 110] Add[108 111] Log[81] s Mul[113 114] Add[112 115] Log[88] s Mul[117 118] Add[116 119] store[120] s Mul[28 122] store[123] Mul[123 123] s Add[125 126] store[127] s Mul[36 129] store[130] Mul[130 130] s Add[132 133] store[134] s Mul[44 136] store[137] Mul[137 137] s Add[139 140] store[141] s Mul[52 143] store[144] Mul[144 144] s Add[146 147] store[148] s Mul[26 150] s Add[151 152] v Add[153 154] v s Mul[156 157] Sub[155 158] s Mul[159 160] Add[161 156] s Mul[120 163] s Add[164 165] Log[127] s Mul[167 168] Log[134] s Mul[170 171] Add[169 172] Log[141] s Mul[174 175] Add[173 176] Log[148] s Mul[178 179] Add[177 180] s Mul[60 182] Mul[183 183] s Add[184 185] Log[186] s Mul[187 188] Add[181 189] s Mul[68 191] Mul[192 192] s Add[193 194] Log[195] s Mul[196 197] Add[190 198] s Mul[0 200] Mul[201 201] s Add[202 203] Log[204] s Mul[205 206] Add[199 207] s Mul[8 209] Mul[210 210] s Add[211 212] Log[213] s Mul[214 215] Add[208 216] s Mul[217 218] s Add[219 220] Add[166 221] Sub[222 158] s Mul[223 224] Add[162 225] v Mul[226 227] v Mul[228 229] v Add[230 231] store[232] Mul[229 227] store[234] s Mul[234 236] store[237] s Mul[234 239] store[240] v Add[237 242] store[243] Mul[217 237] v Add[245 246] store[247] s Mul[237 249] s Mul[250 251] store[252] Div[252 213] Mul[210 254] Add[255 255] s Mul[256 257] store[258] Mul[256 8] v Add[260 261] store[262] s Mul[250 264] store[265] Div[265 204] Mul[201 267] Add[268 268] s Mul[269 270] store[271] Mul[269 0] v Add[273 274] store[275] s Mul[250 277] store[278] Div[278 195] Mul[192 280] Add[281 281] s Mul[282 283] store[284] Mul[282 68] v Add[286 287] store[288] s Mul[250 290] store[291] Div[291 186] Mul[183 293] Add[294 294] s Mul[295 296] store[297] Mul[295 60] v Add[299 300] store[301].
+func loopb3c90d9b620b253bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 143; table = table[143:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		s13 := scalars[table[8]]
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v17 := simd.At(vectors, table[11])
+		s20 := scalars[table[12]]
+		s24 := scalars[table[13]]
+		out27 := simd.At(vectors, table[14])
+		v28 := simd.At(vectors, table[15])
+		s29 := scalars[table[16]]
+		out31 := simd.At(vectors, table[17])
+		s33 := scalars[table[18]]
+		out35 := simd.At(vectors, table[19])
+		v36 := simd.At(vectors, table[20])
+		s37 := scalars[table[21]]
+		out39 := simd.At(vectors, table[22])
+		s41 := scalars[table[23]]
+		out43 := simd.At(vectors, table[24])
+		v44 := simd.At(vectors, table[25])
+		s45 := scalars[table[26]]
+		out47 := simd.At(vectors, table[27])
+		s49 := scalars[table[28]]
+		out51 := simd.At(vectors, table[29])
+		v52 := simd.At(vectors, table[30])
+		s53 := scalars[table[31]]
+		out55 := simd.At(vectors, table[32])
+		s57 := scalars[table[33]]
+		out59 := simd.At(vectors, table[34])
+		v60 := simd.At(vectors, table[35])
+		s61 := scalars[table[36]]
+		out63 := simd.At(vectors, table[37])
+		s65 := scalars[table[38]]
+		out67 := simd.At(vectors, table[39])
+		v68 := simd.At(vectors, table[40])
+		s69 := scalars[table[41]]
+		out71 := simd.At(vectors, table[42])
+		s73 := scalars[table[43]]
+		out75 := simd.At(vectors, table[44])
+		s76 := scalars[table[45]]
+		out78 := simd.At(vectors, table[46])
+		s80 := scalars[table[47]]
+		out82 := simd.At(vectors, table[48])
+		s83 := scalars[table[49]]
+		out85 := simd.At(vectors, table[50])
+		s87 := scalars[table[51]]
+		out89 := simd.At(vectors, table[52])
+		s91 := scalars[table[53]]
+		s94 := scalars[table[54]]
+		s98 := scalars[table[55]]
+		s102 := scalars[table[56]]
+		s106 := scalars[table[57]]
+		s110 := scalars[table[58]]
+		s114 := scalars[table[59]]
+		s118 := scalars[table[60]]
+		out121 := simd.At(vectors, table[61])
+		s122 := scalars[table[62]]
+		out124 := simd.At(vectors, table[63])
+		s126 := scalars[table[64]]
+		out128 := simd.At(vectors, table[65])
+		s129 := scalars[table[66]]
+		out131 := simd.At(vectors, table[67])
+		s133 := scalars[table[68]]
+		out135 := simd.At(vectors, table[69])
+		s136 := scalars[table[70]]
+		out138 := simd.At(vectors, table[71])
+		s140 := scalars[table[72]]
+		out142 := simd.At(vectors, table[73])
+		s143 := scalars[table[74]]
+		out145 := simd.At(vectors, table[75])
+		s147 := scalars[table[76]]
+		out149 := simd.At(vectors, table[77])
+		s150 := scalars[table[78]]
+		s152 := scalars[table[79]]
+		v154 := simd.At(vectors, table[80])
+		v156 := simd.At(vectors, table[81])
+		s157 := scalars[table[82]]
+		s160 := scalars[table[83]]
+		s163 := scalars[table[84]]
+		s165 := scalars[table[85]]
+		s168 := scalars[table[86]]
+		s171 := scalars[table[87]]
+		s175 := scalars[table[88]]
+		s179 := scalars[table[89]]
+		s182 := scalars[table[90]]
+		s185 := scalars[table[91]]
+		s188 := scalars[table[92]]
+		s191 := scalars[table[93]]
+		s194 := scalars[table[94]]
+		s197 := scalars[table[95]]
+		s200 := scalars[table[96]]
+		s203 := scalars[table[97]]
+		s206 := scalars[table[98]]
+		s209 := scalars[table[99]]
+		s212 := scalars[table[100]]
+		s215 := scalars[table[101]]
+		s218 := scalars[table[102]]
+		s220 := scalars[table[103]]
+		s224 := scalars[table[104]]
+		v227 := simd.At(vectors, table[105])
+		v229 := simd.At(vectors, table[106])
+		v231 := simd.At(vectors, table[107])
+		out233 := simd.At(vectors, table[108])
+		out235 := simd.At(vectors, table[109])
+		s236 := scalars[table[110]]
+		out238 := simd.At(vectors, table[111])
+		s239 := scalars[table[112]]
+		out241 := simd.At(vectors, table[113])
+		v242 := simd.At(vectors, table[114])
+		out244 := simd.At(vectors, table[115])
+		v246 := simd.At(vectors, table[116])
+		out248 := simd.At(vectors, table[117])
+		s249 := scalars[table[118]]
+		s251 := scalars[table[119]]
+		out253 := simd.At(vectors, table[120])
+		s257 := scalars[table[121]]
+		out259 := simd.At(vectors, table[122])
+		v261 := simd.At(vectors, table[123])
+		out263 := simd.At(vectors, table[124])
+		s264 := scalars[table[125]]
+		out266 := simd.At(vectors, table[126])
+		s270 := scalars[table[127]]
+		out272 := simd.At(vectors, table[128])
+		v274 := simd.At(vectors, table[129])
+		out276 := simd.At(vectors, table[130])
+		s277 := scalars[table[131]]
+		out279 := simd.At(vectors, table[132])
+		s283 := scalars[table[133]]
+		out285 := simd.At(vectors, table[134])
+		v287 := simd.At(vectors, table[135])
+		out289 := simd.At(vectors, table[136])
+		s290 := scalars[table[137]]
+		out292 := simd.At(vectors, table[138])
+		s296 := scalars[table[139]]
+		out298 := simd.At(vectors, table[140])
+		v300 := simd.At(vectors, table[141])
+		out302 := simd.At(vectors, table[142])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t6 := t4 + s5
+			out7[i] = t6
+			t10 := v8[i] * s9
+			out11[i] = t10
+			t12 := t10 * t10
+			t14 := t12 + s13
+			out15[i] = t14
+			t18 := v16[i] + v17[i]
+			t19 := math.Log(t6)
+			t21 := t19 * s20
+			t22 := t18 + t21
+			t23 := math.Log(t14)
+			t25 := t23 * s24
+			t26 := t22 + t25
+			out27[i] = t26
+			t30 := v28[i] * s29
+			out31[i] = t30
+			t32 := t30 * t30
+			t34 := t32 + s33
+			out35[i] = t34
+			t38 := v36[i] * s37
+			out39[i] = t38
+			t40 := t38 * t38
+			t42 := t40 + s41
+			out43[i] = t42
+			t46 := v44[i] * s45
+			out47[i] = t46
+			t48 := t46 * t46
+			t50 := t48 + s49
+			out51[i] = t50
+			t54 := v52[i] * s53
+			out55[i] = t54
+			t56 := t54 * t54
+			t58 := t56 + s57
+			out59[i] = t58
+			t62 := v60[i] * s61
+			out63[i] = t62
+			t64 := t62 * t62
+			t66 := t64 + s65
+			out67[i] = t66
+			t70 := v68[i] * s69
+			out71[i] = t70
+			t72 := t70 * t70
+			t74 := t72 + s73
+			out75[i] = t74
+			t77 := v0[i] * s76
+			out78[i] = t77
+			t79 := t77 * t77
+			t81 := t79 + s80
+			out82[i] = t81
+			t84 := v8[i] * s83
+			out85[i] = t84
+			t86 := t84 * t84
+			t88 := t86 + s87
+			out89[i] = t88
+			t90 := math.Log(t34)
+			t92 := t90 * s91
+			t93 := math.Log(t42)
+			t95 := t93 * s94
+			t96 := t92 + t95
+			t97 := math.Log(t50)
+			t99 := t97 * s98
+			t100 := t96 + t99
+			t101 := math.Log(t58)
+			t103 := t101 * s102
+			t104 := t100 + t103
+			t105 := math.Log(t66)
+			t107 := t105 * s106
+			t108 := t104 + t107
+			t109 := math.Log(t74)
+			t111 := t109 * s110
+			t112 := t108 + t111
+			t113 := math.Log(t81)
+			t115 := t113 * s114
+			t116 := t112 + t115
+			t117 := math.Log(t88)
+			t119 := t117 * s118
+			t120 := t116 + t119
+			out121[i] = t120
+			t123 := v28[i] * s122
+			out124[i] = t123
+			t125 := t123 * t123
+			t127 := t125 + s126
+			out128[i] = t127
+			t130 := v36[i] * s129
+			out131[i] = t130
+			t132 := t130 * t130
+			t134 := t132 + s133
+			out135[i] = t134
+			t137 := v44[i] * s136
+			out138[i] = t137
+			t139 := t137 * t137
+			t141 := t139 + s140
+			out142[i] = t141
+			t144 := v52[i] * s143
+			out145[i] = t144
+			t146 := t144 * t144
+			t148 := t146 + s147
+			out149[i] = t148
+			t151 := t26 * s150
+			t153 := t151 + s152
+			t155 := t153 + v154[i]
+			t158 := v156[i] * s157
+			t159 := t155 - t158
+			t161 := t159 * s160
+			t162 := t161 + v156[i]
+			t164 := t120 * s163
+			t166 := t164 + s165
+			t167 := math.Log(t127)
+			t169 := t167 * s168
+			t170 := math.Log(t134)
+			t172 := t170 * s171
+			t173 := t169 + t172
+			t174 := math.Log(t141)
+			t176 := t174 * s175
+			t177 := t173 + t176
+			t178 := math.Log(t148)
+			t180 := t178 * s179
+			t181 := t177 + t180
+			t183 := v60[i] * s182
+			t184 := t183 * t183
+			t186 := t184 + s185
+			t187 := math.Log(t186)
+			t189 := t187 * s188
+			t190 := t181 + t189
+			t192 := v68[i] * s191
+			t193 := t192 * t192
+			t195 := t193 + s194
+			t196 := math.Log(t195)
+			t198 := t196 * s197
+			t199 := t190 + t198
+			t201 := v0[i] * s200
+			t202 := t201 * t201
+			t204 := t202 + s203
+			t205 := math.Log(t204)
+			t207 := t205 * s206
+			t208 := t199 + t207
+			t210 := v8[i] * s209
+			t211 := t210 * t210
+			t213 := t211 + s212
+			t214 := math.Log(t213)
+			t216 := t214 * s215
+			t217 := t208 + t216
+			t219 := t217 * s218
+			t221 := t219 + s220
+			t222 := t166 + t221
+			t223 := t222 - t158
+			t225 := t223 * s224
+			t226 := t162 + t225
+			t228 := t226 * v227[i]
+			t230 := t228 * v229[i]
+			t232 := t230 + v231[i]
+			out233[i] = t232
+			t234 := v229[i] * v227[i]
+			out235[i] = t234
+			t237 := t234 * s236
+			out238[i] = t237
+			t240 := t234 * s239
+			out241[i] = t240
+			t243 := t237 + v242[i]
+			out244[i] = t243
+			t245 := t217 * t237
+			t247 := t245 + v246[i]
+			out248[i] = t247
+			t250 := t237 * s249
+			t252 := t250 * s251
+			out253[i] = t252
+			t254 := t252 / t213
+			t255 := t210 * t254
+			t256 := t255 + t255
+			t258 := t256 * s257
+			out259[i] = t258
+			t260 := t256 * v8[i]
+			t262 := t260 + v261[i]
+			out263[i] = t262
+			t265 := t250 * s264
+			out266[i] = t265
+			t267 := t265 / t204
+			t268 := t201 * t267
+			t269 := t268 + t268
+			t271 := t269 * s270
+			out272[i] = t271
+			t273 := t269 * v0[i]
+			t275 := t273 + v274[i]
+			out276[i] = t275
+			t278 := t250 * s277
+			out279[i] = t278
+			t280 := t278 / t195
+			t281 := t192 * t280
+			t282 := t281 + t281
+			t284 := t282 * s283
+			out285[i] = t284
+			t286 := t282 * v68[i]
+			t288 := t286 + v287[i]
+			out289[i] = t288
+			t291 := t250 * s290
+			out292[i] = t291
+			t293 := t291 / t186
+			t294 := t183 * t293
+			t295 := t294 + t294
+			t297 := t295 * s296
+			out298[i] = t297
+			t299 := t295 * v60[i]
+			t301 := t299 + v300[i]
+			out302[i] = t301
+		}
+	}
+}
+
+// loopb403af08fb80b574Go runs v v Sub[0 1] Mul[2 2] v s Add[4 5] s Add[6 7] v Neg[9] Mul[10 10] s Mul[11 12] Add[8 13] s Mul[9 15] s Mul[16 17] Add[14 18] Add[3 19] v s Mul[21 22] Exp[23] s Mul[24 25] Mul[20 26] s Add[21 28] Add[27 29] v Mul[30 31] v Add[32 33] store[34] Mul[26 31] store[36] s Mul[36 38] Mul[39 9] store[40] Mul[11 36] store[42] Mul[2 36] Add[44 44] store[45] Neg[45] store[47] s Mul[39 49] s Mul[36 51] Mul[10 52] Add[53 53] Sub[50 54] store[55].
+func loopb403af08fb80b574Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		s7 := scalars[table[4]]
+		v9 := simd.At(vectors, table[5])
+		s12 := scalars[table[6]]
+		s15 := scalars[table[7]]
+		s17 := scalars[table[8]]
+		v21 := simd.At(vectors, table[9])
+		s22 := scalars[table[10]]
+		s25 := scalars[table[11]]
+		s28 := scalars[table[12]]
+		v31 := simd.At(vectors, table[13])
+		v33 := simd.At(vectors, table[14])
+		out35 := simd.At(vectors, table[15])
+		out37 := simd.At(vectors, table[16])
+		s38 := scalars[table[17]]
+		out41 := simd.At(vectors, table[18])
+		out43 := simd.At(vectors, table[19])
+		out46 := simd.At(vectors, table[20])
+		out48 := simd.At(vectors, table[21])
+		s49 := scalars[table[22]]
+		s51 := scalars[table[23]]
+		out56 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + s5
+			t8 := t6 + s7
+			t10 := -v9[i]
+			t11 := t10 * t10
+			t13 := t11 * s12
+			t14 := t8 + t13
+			t16 := v9[i] * s15
+			t18 := t16 * s17
+			t19 := t14 + t18
+			t20 := t3 + t19
+			t23 := v21[i] * s22
+			t24 := expr.Exp(t23)
+			t26 := t24 * s25
+			t27 := t20 * t26
+			t29 := v21[i] + s28
+			t30 := t27 + t29
+			t32 := t30 * v31[i]
+			t34 := t32 + v33[i]
+			out35[i] = t34
+			t36 := t26 * v31[i]
+			out37[i] = t36
+			t39 := t36 * s38
+			t40 := t39 * v9[i]
+			out41[i] = t40
+			t42 := t11 * t36
+			out43[i] = t42
+			t44 := t2 * t36
+			t45 := t44 + t44
+			out46[i] = t45
+			t47 := -t45
+			out48[i] = t47
+			t50 := t39 * s49
+			t52 := t36 * s51
+			t53 := t10 * t52
+			t54 := t53 + t53
+			t55 := t50 - t54
+			out56[i] = t55
+		}
+	}
+}
+
 // loopb5dde910faa8dce9Go runs v s Mul[0 1] v Sub[2 3] store[4].
 func loopb5dde910faa8dce9Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -2891,6 +10403,129 @@ func loopb5dde910faa8dce9Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * s1
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopb77c5e66f31e128fGo runs v s Less[0 1] store[2] v s Mul[4 5] s Add[6 7] v s Mul[9 10] s Mul[11 12] Add[8 13] s Mul[14 15] v Add[16 17] Exp[18] s Select[2 0 20] Mul[21 17] Sub[19 22] store[23] s Add[21 25] store[26] v Mul[2 28] Neg[29] Mul[21 30] Mul[19 29] Add[31 32] store[33] s Mul[32 35] store[36] Mul[32 9] store[38] Mul[36 4] store[40].
+func loopb77c5e66f31e128fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 21; table = table[21:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		s7 := scalars[table[5]]
+		v9 := simd.At(vectors, table[6])
+		s10 := scalars[table[7]]
+		s12 := scalars[table[8]]
+		s15 := scalars[table[9]]
+		v17 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		out24 := simd.At(vectors, table[12])
+		s25 := scalars[table[13]]
+		out27 := simd.At(vectors, table[14])
+		v28 := simd.At(vectors, table[15])
+		out34 := simd.At(vectors, table[16])
+		s35 := scalars[table[17]]
+		out37 := simd.At(vectors, table[18])
+		out39 := simd.At(vectors, table[19])
+		out41 := simd.At(vectors, table[20])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			out3[i] = t2
+			t6 := v4[i] * s5
+			t8 := t6 + s7
+			t11 := v9[i] * s10
+			t13 := t11 * s12
+			t14 := t8 + t13
+			t16 := t14 * s15
+			t18 := t16 + v17[i]
+			t19 := expr.Exp(t18)
+			t21 := expr.Select(t2, v0[i], s20)
+			t22 := t21 * v17[i]
+			t23 := t19 - t22
+			out24[i] = t23
+			t26 := t21 + s25
+			out27[i] = t26
+			t29 := t2 * v28[i]
+			t30 := -t29
+			t31 := t21 * t30
+			t32 := t19 * t29
+			t33 := t31 + t32
+			out34[i] = t33
+			t36 := t32 * s35
+			out37[i] = t36
+			t38 := t32 * v9[i]
+			out39[i] = t38
+			t40 := t36 * v4[i]
+			out41[i] = t40
+		}
+	}
+}
+
+// loopb9c30c0b61a4c72dGo runs v v Mul[0 1] store[2] v Mul[0 4] store[5].
+func loopb9c30c0b61a4c72dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			out6[i] = t5
+		}
+	}
+}
+
+// loopb9e06408ce9c8a2cGo runs v s Mul[0 1] v Add[2 3] v s Mul[5 6] Add[4 7] s Add[8 9] store[10] Sqrt[10] store[12] v Div[14 12] store[15] Mul[15 15] s Mul[17 18] Exp[19] store[20] s Mul[20 22] store[23] s Add[17 25] store[26] Mul[12 23] store[28] s Div[30 12] store[31].
+func loopb9e06408ce9c8a2cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 19; table = table[19:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s9 := scalars[table[5]]
+		out11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		out21 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		out24 := simd.At(vectors, table[13])
+		s25 := scalars[table[14]]
+		out27 := simd.At(vectors, table[15])
+		out29 := simd.At(vectors, table[16])
+		s30 := scalars[table[17]]
+		out32 := simd.At(vectors, table[18])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			t7 := v5[i] * s6
+			t8 := t4 + t7
+			t10 := t8 + s9
+			out11[i] = t10
+			t12 := math.Sqrt(t10)
+			out13[i] = t12
+			t15 := v14[i] / t12
+			out16[i] = t15
+			t17 := t15 * t15
+			t19 := t17 * s18
+			t20 := expr.Exp(t19)
+			out21[i] = t20
+			t23 := t20 * s22
+			out24[i] = t23
+			t26 := t17 + s25
+			out27[i] = t26
+			t28 := t12 * t23
+			out29[i] = t28
+			t31 := s30 / t12
+			out32[i] = t31
 		}
 	}
 }
@@ -3125,6 +10760,70 @@ func loopc08c0bbb4ffd6d8cGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopc0c0aa1201bb8f81Go runs v s Mul[0 1] store[2] v Mul[4 0] v Add[5 6] store[7].
+func loopc0c0aa1201bb8f81Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out8 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t5 := v4[i] * v0[i]
+			t7 := t5 + v6[i]
+			out8[i] = t7
+		}
+	}
+}
+
+// loopc0f4deb4686ab05bGo runs v s Mul[0 1] store[2] v s Mul[4 5] store[6] Mul[0 0] store[8] Mul[4 4] store[10] v Mul[10 12] store[13] v Mul[15 15] Add[16 16] store[17] v Add[13 19] Add[20 17] store[21] s Mul[8 23] s Mul[21 25] Add[24 26] store[27].
+func loopc0f4deb4686ab05bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 17; table = table[17:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		s5 := scalars[table[4]]
+		out7 := simd.At(vectors, table[5])
+		out9 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out14 := simd.At(vectors, table[9])
+		v15 := simd.At(vectors, table[10])
+		out18 := simd.At(vectors, table[11])
+		v19 := simd.At(vectors, table[12])
+		out22 := simd.At(vectors, table[13])
+		s23 := scalars[table[14]]
+		s25 := scalars[table[15]]
+		out28 := simd.At(vectors, table[16])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t6 := v4[i] * s5
+			out7[i] = t6
+			t8 := v0[i] * v0[i]
+			out9[i] = t8
+			t10 := v4[i] * v4[i]
+			out11[i] = t10
+			t13 := t10 * v12[i]
+			out14[i] = t13
+			t16 := v15[i] * v15[i]
+			t17 := t16 + t16
+			out18[i] = t17
+			t20 := t13 + v19[i]
+			t21 := t20 + t17
+			out22[i] = t21
+			t24 := t8 * s23
+			t26 := t21 * s25
+			t27 := t24 + t26
+			out28[i] = t27
+		}
+	}
+}
+
 // loopc133d444a120fbb4Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] v Add[10 11] v Add[12 13] Add[7 14] s Mul[15 16] s Add[17 18] Mul[2 19] v Add[20 21] store[22] v Mul[2 24] v Add[25 26] store[27] s Mul[25 29] store[30] Mul[15 25] v Add[32 33] store[34] s Mul[30 36] store[37] Mul[6 30] Add[39 39] store[40] Neg[40] store[42].
 func loopc133d444a120fbb4Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 23; table = table[23:] {
@@ -3195,6 +10894,94 @@ func loopc272f7c1eb7ceaddGo(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] * s2
 			t4 := s0 - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopc2926640a8aa44c1Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v Add[7 8] store[9] v Mul[11 0] v Add[12 13] store[14].
+func loopc2926640a8aa44c1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := v11[i] * v0[i]
+			t14 := t12 + v13[i]
+			out15[i] = t14
+		}
+	}
+}
+
+// loopc2b149596ae5d84dGo runs v s Less[0 1] s Select[2 0 3] s Add[4 5] Mul[6 6] s Add[7 8] v s Mul[10 11] s Add[12 13] v Sub[14 15] s Mul[16 17] Exp[18] s Mul[19 20] Mul[9 21] s Add[15 23] Add[22 24] Mul[2 25] v Mul[26 27] v Add[28 29] store[30] Mul[2 27] Mul[9 32] s Mul[33 34] Mul[19 35] s Mul[36 37] Add[32 38] store[39] s Mul[36 41] v Add[42 43] store[44] s Mul[36 46] store[47].
+func loopc2b149596ae5d84dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 23; table = table[23:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		s5 := scalars[table[3]]
+		s8 := scalars[table[4]]
+		v10 := simd.At(vectors, table[5])
+		s11 := scalars[table[6]]
+		s13 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		s17 := scalars[table[9]]
+		s20 := scalars[table[10]]
+		s23 := scalars[table[11]]
+		v27 := simd.At(vectors, table[12])
+		v29 := simd.At(vectors, table[13])
+		out31 := simd.At(vectors, table[14])
+		s34 := scalars[table[15]]
+		s37 := scalars[table[16]]
+		out40 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		v43 := simd.At(vectors, table[19])
+		out45 := simd.At(vectors, table[20])
+		s46 := scalars[table[21]]
+		out48 := simd.At(vectors, table[22])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 + s5
+			t7 := t6 * t6
+			t9 := t7 + s8
+			t12 := v10[i] * s11
+			t14 := t12 + s13
+			t16 := t14 - v15[i]
+			t18 := t16 * s17
+			t19 := expr.Exp(t18)
+			t21 := t19 * s20
+			t22 := t9 * t21
+			t24 := v15[i] + s23
+			t25 := t22 + t24
+			t26 := t2 * t25
+			t28 := t26 * v27[i]
+			t30 := t28 + v29[i]
+			out31[i] = t30
+			t32 := t2 * v27[i]
+			t33 := t9 * t32
+			t35 := t33 * s34
+			t36 := t19 * t35
+			t38 := t36 * s37
+			t39 := t32 + t38
+			out40[i] = t39
+			t42 := t36 * s41
+			t44 := t42 + v43[i]
+			out45[i] = t44
+			t47 := t36 * s46
+			out48[i] = t47
 		}
 	}
 }
@@ -3296,6 +11083,75 @@ func loopc73cbfc5b21ab9cfGo(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] * v2[i]
 			t4 := v0[i] - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopc7b8133695490763Go runs v s Mul[0 1] store[2] v Add[2 4] Add[5 5] v Mul[6 7] v Add[8 9] Add[8 10] store[11] v Add[2 13] v Mul[14 15] v Add[16 17] store[18] s Mul[2 20] store[21] v v Mul[23 24] v Add[25 26] store[27] v Mul[14 29] Mul[30 23] v Add[31 32] Add[31 33] s Mul[24 35] Add[34 36] store[37] v v Mul[39 40] v Add[41 42] store[43] Mul[2 39] v Add[45 46] Add[45 47] s Mul[40 49] Add[48 50] store[51].
+func loopc7b8133695490763Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 28; table = table[28:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out12 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		v15 := simd.At(vectors, table[8])
+		v17 := simd.At(vectors, table[9])
+		out19 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		out22 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		v24 := simd.At(vectors, table[14])
+		v26 := simd.At(vectors, table[15])
+		out28 := simd.At(vectors, table[16])
+		v29 := simd.At(vectors, table[17])
+		v32 := simd.At(vectors, table[18])
+		s35 := scalars[table[19]]
+		out38 := simd.At(vectors, table[20])
+		v39 := simd.At(vectors, table[21])
+		v40 := simd.At(vectors, table[22])
+		v42 := simd.At(vectors, table[23])
+		out44 := simd.At(vectors, table[24])
+		v46 := simd.At(vectors, table[25])
+		s49 := scalars[table[26]]
+		out52 := simd.At(vectors, table[27])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t5 := t2 + v4[i]
+			t6 := t5 + t5
+			t8 := t6 * v7[i]
+			t10 := t8 + v9[i]
+			t11 := t8 + t10
+			out12[i] = t11
+			t14 := t2 + v13[i]
+			t16 := t14 * v15[i]
+			t18 := t16 + v17[i]
+			out19[i] = t18
+			t21 := t2 * s20
+			out22[i] = t21
+			t25 := v23[i] * v24[i]
+			t27 := t25 + v26[i]
+			out28[i] = t27
+			t30 := t14 * v29[i]
+			t31 := t30 * v23[i]
+			t33 := t31 + v32[i]
+			t34 := t31 + t33
+			t36 := v24[i] * s35
+			t37 := t34 + t36
+			out38[i] = t37
+			t41 := v39[i] * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t45 := t2 * v39[i]
+			t47 := t45 + v46[i]
+			t48 := t45 + t47
+			t50 := v40[i] * s49
+			t51 := t48 + t50
+			out52[i] = t51
 		}
 	}
 }
@@ -3417,6 +11273,129 @@ func loopcaf2fa23ec9cfde1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopcc0533182b435ff1Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] v Add[10 11] v Neg[13] Mul[14 14] v Mul[15 16] Add[12 17] v Neg[19] Mul[20 20] v Mul[21 22] Add[18 23] v s Mul[25 26] Add[24 27] s Mul[20 29] v Mul[30 31] s Mul[32 33] Add[28 34] Add[7 35] s Mul[36 37] s Add[38 39] Mul[2 40] v Add[41 42] store[43] v Mul[2 45] v Add[46 47] store[48] s Mul[46 50] store[51] Mul[36 46] v Add[53 54] store[55] s Mul[51 57] store[58] Mul[30 58] store[60] Mul[58 31] Mul[20 62] v Add[63 64] store[65] s Mul[51 67] store[68] Mul[51 25] v Add[70 71] store[72] Mul[21 51] store[74] Mul[51 22] Mul[20 76] s Mul[62 78] Add[79 77] Add[77 80] store[81] Mul[15 51] store[83] Mul[51 16] Mul[14 85] Add[86 86] store[87] Mul[6 51] Add[89 89] store[90] Neg[90] store[92] Neg[81] store[94] Neg[87] store[96].
+func loopcc0533182b435ff1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 45; table = table[45:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		v13 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		v19 := simd.At(vectors, table[9])
+		v22 := simd.At(vectors, table[10])
+		v25 := simd.At(vectors, table[11])
+		s26 := scalars[table[12]]
+		s29 := scalars[table[13]]
+		v31 := simd.At(vectors, table[14])
+		s33 := scalars[table[15]]
+		s37 := scalars[table[16]]
+		s39 := scalars[table[17]]
+		v42 := simd.At(vectors, table[18])
+		out44 := simd.At(vectors, table[19])
+		v45 := simd.At(vectors, table[20])
+		v47 := simd.At(vectors, table[21])
+		out49 := simd.At(vectors, table[22])
+		s50 := scalars[table[23]]
+		out52 := simd.At(vectors, table[24])
+		v54 := simd.At(vectors, table[25])
+		out56 := simd.At(vectors, table[26])
+		s57 := scalars[table[27]]
+		out59 := simd.At(vectors, table[28])
+		out61 := simd.At(vectors, table[29])
+		v64 := simd.At(vectors, table[30])
+		out66 := simd.At(vectors, table[31])
+		s67 := scalars[table[32]]
+		out69 := simd.At(vectors, table[33])
+		v71 := simd.At(vectors, table[34])
+		out73 := simd.At(vectors, table[35])
+		out75 := simd.At(vectors, table[36])
+		s78 := scalars[table[37]]
+		out82 := simd.At(vectors, table[38])
+		out84 := simd.At(vectors, table[39])
+		out88 := simd.At(vectors, table[40])
+		out91 := simd.At(vectors, table[41])
+		out93 := simd.At(vectors, table[42])
+		out95 := simd.At(vectors, table[43])
+		out97 := simd.At(vectors, table[44])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t12 := t10 + v11[i]
+			t14 := -v13[i]
+			t15 := t14 * t14
+			t17 := t15 * v16[i]
+			t18 := t12 + t17
+			t20 := -v19[i]
+			t21 := t20 * t20
+			t23 := t21 * v22[i]
+			t24 := t18 + t23
+			t27 := v25[i] * s26
+			t28 := t24 + t27
+			t30 := t20 * s29
+			t32 := t30 * v31[i]
+			t34 := t32 * s33
+			t35 := t28 + t34
+			t36 := t7 + t35
+			t38 := t36 * s37
+			t40 := t38 + s39
+			t41 := t2 * t40
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := t2 * v45[i]
+			t48 := t46 + v47[i]
+			out49[i] = t48
+			t51 := t46 * s50
+			out52[i] = t51
+			t53 := t36 * t46
+			t55 := t53 + v54[i]
+			out56[i] = t55
+			t58 := t51 * s57
+			out59[i] = t58
+			t60 := t30 * t58
+			out61[i] = t60
+			t62 := t58 * v31[i]
+			t63 := t20 * t62
+			t65 := t63 + v64[i]
+			out66[i] = t65
+			t68 := t51 * s67
+			out69[i] = t68
+			t70 := t51 * v25[i]
+			t72 := t70 + v71[i]
+			out73[i] = t72
+			t74 := t21 * t51
+			out75[i] = t74
+			t76 := t51 * v22[i]
+			t77 := t20 * t76
+			t79 := t62 * s78
+			t80 := t79 + t77
+			t81 := t77 + t80
+			out82[i] = t81
+			t83 := t15 * t51
+			out84[i] = t83
+			t85 := t51 * v16[i]
+			t86 := t14 * t85
+			t87 := t86 + t86
+			out88[i] = t87
+			t89 := t6 * t51
+			t90 := t89 + t89
+			out91[i] = t90
+			t92 := -t90
+			out93[i] = t92
+			t94 := -t81
+			out95[i] = t94
+			t96 := -t87
+			out97[i] = t96
+		}
+	}
+}
+
 // loopcce10034f8ed37cbGo runs v s Mul[0 1] v Sub[2 3] store[4] s Mul[3 6] s Mul[4 8] Add[7 9] store[10] s Mul[4 12] Add[7 13] store[14].
 func loopcce10034f8ed37cbGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 9; table = table[9:] {
@@ -3440,6 +11419,193 @@ func loopcce10034f8ed37cbGo(vectors, scalars []float64, table []uint32) {
 			t13 := t4 * s12
 			t14 := t7 + t13
 			out15[i] = t14
+		}
+	}
+}
+
+// loopcce618204d38b3b9Go runs v Mul[0 0] v Add[1 2] store[3] v Sub[0 5] Mul[6 6] v Add[8 2] v Add[9 10] v s Mul[12 13] Add[11 14] v Add[15 16] v s Mul[18 19] Add[17 20] v s Mul[22 23] Add[21 24] v Add[25 26] Add[7 27] s Mul[28 29] s Add[30 31] v Mul[32 33] s Mul[3 35] s Add[36 37] v Mul[38 39] Add[34 40] v Add[41 42] store[43] v Mul[3 45] v Add[46 47] store[48] s Mul[45 50] store[51] v v Add[53 54] store[55] s Mul[53 57] store[58] Mul[28 53] v Add[60 61] store[62] s Mul[58 64] store[65] s Mul[58 67] store[68] Mul[6 58] Add[70 70] store[71] Neg[71] store[73].
+func loopcce618204d38b3b9Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 40; table = table[40:] {
+		v0 := simd.At(vectors, table[0])
+		v2 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v16 := simd.At(vectors, table[8])
+		v18 := simd.At(vectors, table[9])
+		s19 := scalars[table[10]]
+		v22 := simd.At(vectors, table[11])
+		s23 := scalars[table[12]]
+		v26 := simd.At(vectors, table[13])
+		s29 := scalars[table[14]]
+		s31 := scalars[table[15]]
+		v33 := simd.At(vectors, table[16])
+		s35 := scalars[table[17]]
+		s37 := scalars[table[18]]
+		v39 := simd.At(vectors, table[19])
+		v42 := simd.At(vectors, table[20])
+		out44 := simd.At(vectors, table[21])
+		v45 := simd.At(vectors, table[22])
+		v47 := simd.At(vectors, table[23])
+		out49 := simd.At(vectors, table[24])
+		s50 := scalars[table[25]]
+		out52 := simd.At(vectors, table[26])
+		v53 := simd.At(vectors, table[27])
+		v54 := simd.At(vectors, table[28])
+		out56 := simd.At(vectors, table[29])
+		s57 := scalars[table[30]]
+		out59 := simd.At(vectors, table[31])
+		v61 := simd.At(vectors, table[32])
+		out63 := simd.At(vectors, table[33])
+		s64 := scalars[table[34]]
+		out66 := simd.At(vectors, table[35])
+		s67 := scalars[table[36]]
+		out69 := simd.At(vectors, table[37])
+		out72 := simd.At(vectors, table[38])
+		out74 := simd.At(vectors, table[39])
+		for i := range simd.Lanes {
+			t1 := v0[i] * v0[i]
+			t3 := t1 + v2[i]
+			out4[i] = t3
+			t6 := v0[i] - v5[i]
+			t7 := t6 * t6
+			t9 := v8[i] + v2[i]
+			t11 := t9 + v10[i]
+			t14 := v12[i] * s13
+			t15 := t11 + t14
+			t17 := t15 + v16[i]
+			t20 := v18[i] * s19
+			t21 := t17 + t20
+			t24 := v22[i] * s23
+			t25 := t21 + t24
+			t27 := t25 + v26[i]
+			t28 := t7 + t27
+			t30 := t28 * s29
+			t32 := t30 + s31
+			t34 := t32 * v33[i]
+			t36 := t3 * s35
+			t38 := t36 + s37
+			t40 := t38 * v39[i]
+			t41 := t34 + t40
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := t3 * v45[i]
+			t48 := t46 + v47[i]
+			out49[i] = t48
+			t51 := v45[i] * s50
+			out52[i] = t51
+			t55 := v53[i] + v54[i]
+			out56[i] = t55
+			t58 := v53[i] * s57
+			out59[i] = t58
+			t60 := t28 * v53[i]
+			t62 := t60 + v61[i]
+			out63[i] = t62
+			t65 := t58 * s64
+			out66[i] = t65
+			t68 := t58 * s67
+			out69[i] = t68
+			t70 := t6 * t58
+			t71 := t70 + t70
+			out72[i] = t71
+			t73 := -t71
+			out74[i] = t73
+		}
+	}
+}
+
+// loopccfba2e067a03424Go runs v s Mul[0 1] v Sub[2 3] s Mul[3 5] Max[4 6] v Mul[7 8] store[9].
+func loopccfba2e067a03424Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		v8 := simd.At(vectors, table[4])
+		out10 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 - v3[i]
+			t6 := v3[i] * s5
+			t7 := max(t4, t6)
+			t9 := t7 * v8[i]
+			out10[i] = t9
+		}
+	}
+}
+
+// loopccfd504bbb7699c7Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] Add[7 10] s Mul[11 12] s Add[13 14] Mul[2 15] v Mul[16 17] v Add[18 19] store[20] Mul[2 17] v Add[22 23] store[24] s Mul[22 26] store[27] Mul[11 22] v Add[29 30] store[31] Mul[6 27] Add[33 33] store[34].
+func loopccfd504bbb7699c7Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 18; table = table[18:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		s12 := scalars[table[6]]
+		s14 := scalars[table[7]]
+		v17 := simd.At(vectors, table[8])
+		v19 := simd.At(vectors, table[9])
+		out21 := simd.At(vectors, table[10])
+		v23 := simd.At(vectors, table[11])
+		out25 := simd.At(vectors, table[12])
+		s26 := scalars[table[13]]
+		out28 := simd.At(vectors, table[14])
+		v30 := simd.At(vectors, table[15])
+		out32 := simd.At(vectors, table[16])
+		out35 := simd.At(vectors, table[17])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t11 := t7 + t10
+			t13 := t11 * s12
+			t15 := t13 + s14
+			t16 := t2 * t15
+			t18 := t16 * v17[i]
+			t20 := t18 + v19[i]
+			out21[i] = t20
+			t22 := t2 * v17[i]
+			t24 := t22 + v23[i]
+			out25[i] = t24
+			t27 := t22 * s26
+			out28[i] = t27
+			t29 := t11 * t22
+			t31 := t29 + v30[i]
+			out32[i] = t31
+			t33 := t6 * t27
+			t34 := t33 + t33
+			out35[i] = t34
+		}
+	}
+}
+
+// loopcd21b85988141b4aGo runs v v Add[0 1] v Mul[2 3] v Add[4 5] store[6] Neg[3] v Mul[8 9] v Add[10 11] store[12].
+func loopcd21b85988141b4aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t8 := -v3[i]
+			t10 := t8 * v9[i]
+			t12 := t10 + v11[i]
+			out13[i] = t12
 		}
 	}
 }
@@ -3468,6 +11634,61 @@ func loopcd877dc9e3a9a4ebGo(vectors, scalars []float64, table []uint32) {
 			t13 := t11 + s12
 			t15 := t13 + v14[i]
 			out16[i] = t15
+		}
+	}
+}
+
+// loopcdbf08ac13765d37Go runs v v Mul[0 1] store[2] v Mul[0 4] v v Mul[6 7] Add[5 8] v Add[9 10] store[11] v Mul[0 13] v Mul[6 15] Add[14 16] v Add[17 18] store[19] v Mul[0 21] v Mul[6 23] Add[22 24] v Add[25 26] store[27].
+func loopcdbf08ac13765d37Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 16; table = table[16:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		v18 := simd.At(vectors, table[10])
+		out20 := simd.At(vectors, table[11])
+		v21 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		v26 := simd.At(vectors, table[14])
+		out28 := simd.At(vectors, table[15])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v0[i] * v4[i]
+			t8 := v6[i] * v7[i]
+			t9 := t5 + t8
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := v0[i] * v13[i]
+			t16 := v6[i] * v15[i]
+			t17 := t14 + t16
+			t19 := t17 + v18[i]
+			out20[i] = t19
+			t22 := v0[i] * v21[i]
+			t24 := v6[i] * v23[i]
+			t25 := t22 + t24
+			t27 := t25 + v26[i]
+			out28[i] = t27
+		}
+	}
+}
+
+// loopcdf8e72811982d44Go runs v s Mul[0 1] Add[2 2] store[3].
+func loopcdf8e72811982d44Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 3; table = table[3:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out4 := simd.At(vectors, table[2])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t3 := t2 + t2
+			out4[i] = t3
 		}
 	}
 }
@@ -3504,6 +11725,22 @@ func loopcedf8f60bd35e876Go(vectors, scalars []float64, table []uint32) {
 			t4 := t2 + v3[i]
 			t6 := t4 + v5[i]
 			out7[i] = t6
+		}
+	}
+}
+
+// loopd06f6ba64416c437Go runs v v Add[0 1] Add[2 1] v Add[3 4] store[5].
+func loopd06f6ba64416c437Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 4; table = table[4:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t3 := t2 + v1[i]
+			t5 := t3 + v4[i]
+			out6[i] = t5
 		}
 	}
 }
@@ -3551,6 +11788,61 @@ func loopd1e2e60d32673a20Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] - s1
 			t4 := t2 * v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopd48239c9863c572fGo runs v s Add[0 1] Mul[2 2] s Add[3 4] v s Mul[6 7] s Add[8 9] v Sub[10 11] s Mul[12 13] Exp[14] s Mul[15 16] Mul[5 17] v Mul[18 19] v Add[20 21] store[22] v Add[19 24] store[25] Mul[5 19] s Mul[27 28] Mul[15 29] s Mul[30 31] store[32] s Mul[30 34] v Add[35 36] store[37] s Mul[30 39] store[40].
+func loopd48239c9863c572fGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 22; table = table[22:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s4 := scalars[table[2]]
+		v6 := simd.At(vectors, table[3])
+		s7 := scalars[table[4]]
+		s9 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		v19 := simd.At(vectors, table[9])
+		v21 := simd.At(vectors, table[10])
+		out23 := simd.At(vectors, table[11])
+		v24 := simd.At(vectors, table[12])
+		out26 := simd.At(vectors, table[13])
+		s28 := scalars[table[14]]
+		s31 := scalars[table[15]]
+		out33 := simd.At(vectors, table[16])
+		s34 := scalars[table[17]]
+		v36 := simd.At(vectors, table[18])
+		out38 := simd.At(vectors, table[19])
+		s39 := scalars[table[20]]
+		out41 := simd.At(vectors, table[21])
+		for i := range simd.Lanes {
+			t2 := v0[i] + s1
+			t3 := t2 * t2
+			t5 := t3 + s4
+			t8 := v6[i] * s7
+			t10 := t8 + s9
+			t12 := t10 - v11[i]
+			t14 := t12 * s13
+			t15 := expr.Exp(t14)
+			t17 := t15 * s16
+			t18 := t5 * t17
+			t20 := t18 * v19[i]
+			t22 := t20 + v21[i]
+			out23[i] = t22
+			t25 := v19[i] + v24[i]
+			out26[i] = t25
+			t27 := t5 * v19[i]
+			t29 := t27 * s28
+			t30 := t15 * t29
+			t32 := t30 * s31
+			out33[i] = t32
+			t35 := t30 * s34
+			t37 := t35 + v36[i]
+			out38[i] = t37
+			t40 := t30 * s39
+			out41[i] = t40
 		}
 	}
 }
@@ -3611,6 +11903,97 @@ func loopd75408b5e2dec952Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopd8b92e6247bca221Go runs v v Sub[0 1] Mul[2 2] v Neg[4] Mul[5 5] s Mul[6 7] s Add[8 9] s Mul[4 11] s Mul[12 13] Add[10 14] Add[3 15] v s Mul[17 18] s Add[19 20] s Mul[4 22] s Mul[23 24] Add[21 25] v Sub[26 27] s Mul[28 29] Exp[30] s Mul[31 32] Mul[16 33] v Mul[34 35] v Add[36 37] store[38] v Add[35 40] store[41] Mul[16 35] s Mul[43 44] Mul[31 45] s Mul[46 47] store[48] s Mul[46 50] store[51] s Mul[46 53] Mul[54 4] store[55] Mul[48 17] store[57] Mul[33 35] s Mul[59 60] Mul[61 4] store[62] v Add[59 64] store[65] Mul[6 59] store[67] Mul[2 59] Add[69 69] Neg[70] store[71].
+func loopd8b92e6247bca221Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 34; table = table[34:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		s7 := scalars[table[3]]
+		s9 := scalars[table[4]]
+		s11 := scalars[table[5]]
+		s13 := scalars[table[6]]
+		v17 := simd.At(vectors, table[7])
+		s18 := scalars[table[8]]
+		s20 := scalars[table[9]]
+		s22 := scalars[table[10]]
+		s24 := scalars[table[11]]
+		v27 := simd.At(vectors, table[12])
+		s29 := scalars[table[13]]
+		s32 := scalars[table[14]]
+		v35 := simd.At(vectors, table[15])
+		v37 := simd.At(vectors, table[16])
+		out39 := simd.At(vectors, table[17])
+		v40 := simd.At(vectors, table[18])
+		out42 := simd.At(vectors, table[19])
+		s44 := scalars[table[20]]
+		s47 := scalars[table[21]]
+		out49 := simd.At(vectors, table[22])
+		s50 := scalars[table[23]]
+		out52 := simd.At(vectors, table[24])
+		s53 := scalars[table[25]]
+		out56 := simd.At(vectors, table[26])
+		out58 := simd.At(vectors, table[27])
+		s60 := scalars[table[28]]
+		out63 := simd.At(vectors, table[29])
+		v64 := simd.At(vectors, table[30])
+		out66 := simd.At(vectors, table[31])
+		out68 := simd.At(vectors, table[32])
+		out72 := simd.At(vectors, table[33])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t5 := -v4[i]
+			t6 := t5 * t5
+			t8 := t6 * s7
+			t10 := t8 + s9
+			t12 := v4[i] * s11
+			t14 := t12 * s13
+			t15 := t10 + t14
+			t16 := t3 + t15
+			t19 := v17[i] * s18
+			t21 := t19 + s20
+			t23 := v4[i] * s22
+			t25 := t23 * s24
+			t26 := t21 + t25
+			t28 := t26 - v27[i]
+			t30 := t28 * s29
+			t31 := expr.Exp(t30)
+			t33 := t31 * s32
+			t34 := t16 * t33
+			t36 := t34 * v35[i]
+			t38 := t36 + v37[i]
+			out39[i] = t38
+			t41 := v35[i] + v40[i]
+			out42[i] = t41
+			t43 := t16 * v35[i]
+			t45 := t43 * s44
+			t46 := t31 * t45
+			t48 := t46 * s47
+			out49[i] = t48
+			t51 := t46 * s50
+			out52[i] = t51
+			t54 := t46 * s53
+			t55 := t54 * v4[i]
+			out56[i] = t55
+			t57 := t48 * v17[i]
+			out58[i] = t57
+			t59 := t33 * v35[i]
+			t61 := t59 * s60
+			t62 := t61 * v4[i]
+			out63[i] = t62
+			t65 := t59 + v64[i]
+			out66[i] = t65
+			t67 := t6 * t59
+			out68[i] = t67
+			t69 := t2 * t59
+			t70 := t69 + t69
+			t71 := -t70
+			out72[i] = t71
+		}
+	}
+}
+
 // loopd9c7fa5230f42fc2Go runs s v s Add[1 2] Sub[0 3] store[4].
 func loopd9c7fa5230f42fc2Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -3622,6 +12005,49 @@ func loopd9c7fa5230f42fc2Go(vectors, scalars []float64, table []uint32) {
 			t3 := v1[i] + s2
 			t4 := s0 - t3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopda75bd01b2eba38aGo runs v v Add[0 1] store[2] v Add[2 4] v Mul[5 6] v Add[7 8] store[9] v v Mul[11 12] v Mul[5 14] Add[13 15] store[16] Mul[6 12] v Add[18 19] v Mul[21 1] Add[20 22] store[23] v Add[12 25] Mul[11 1] Add[26 27] store[28].
+func loopda75bd01b2eba38aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 16; table = table[16:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		out17 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		v21 := simd.At(vectors, table[12])
+		out24 := simd.At(vectors, table[13])
+		v25 := simd.At(vectors, table[14])
+		out29 := simd.At(vectors, table[15])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := t2 + v4[i]
+			t7 := t5 * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t13 := v11[i] * v12[i]
+			t15 := t5 * v14[i]
+			t16 := t13 + t15
+			out17[i] = t16
+			t18 := v6[i] * v12[i]
+			t20 := t18 + v19[i]
+			t22 := v21[i] * v1[i]
+			t23 := t20 + t22
+			out24[i] = t23
+			t26 := v12[i] + v25[i]
+			t27 := v11[i] * v1[i]
+			t28 := t26 + t27
+			out29[i] = t28
 		}
 	}
 }
@@ -3668,6 +12094,57 @@ func loopdc1c364943ddf90fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loope00cace2cc4c70b6Go runs v s Sub[0 1] store[2] Mul[2 2] s Add[4 5] store[6] s s Mul[6 9] s Add[10 11] Sub[8 12] store[13].
+func loope00cace2cc4c70b6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s9 := scalars[table[6]]
+		s11 := scalars[table[7]]
+		out14 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] - s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t6 := t4 + s5
+			out7[i] = t6
+			t10 := t6 * s9
+			t12 := t10 + s11
+			t13 := s8 - t12
+			out14[i] = t13
+		}
+	}
+}
+
+// loope0b8b19093cc6dafGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] store[9] v Add[7 11] store[12].
+func loope0b8b19093cc6dafGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		out13 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := t7 + v11[i]
+			out13[i] = t12
+		}
+	}
+}
+
 // loope15e73b8076c1bceGo runs v v v Sub[1 2] Sub[0 3] store[4].
 func loope15e73b8076c1bceGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -3694,6 +12171,298 @@ func loope196a62a83562c6cGo(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 * s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loope22b468177692364Go runs v v Mul[0 1] v Add[2 3] store[4] v v Div[6 7] v Mul[8 9] Add[10 10] v Mul[11 12] v Add[13 14] store[15] v v Div[17 18] v Mul[19 20] Add[21 21] v Mul[22 23] v Add[24 25] store[26] v v Div[28 29] v Mul[30 31] Add[32 32] v Mul[33 34] v Add[35 36] store[37] v s Mul[39 40] v Div[41 42] v Mul[43 44] Add[45 45] v Mul[46 47] v Add[48 49] store[50] s Mul[39 52] v Div[53 54] v Mul[55 56] Add[57 57] v Mul[58 59] v Add[60 61] store[62] s Mul[39 64] v Div[65 66] v Mul[67 68] Add[69 69] v Mul[70 71] v Add[72 73] store[74] s Mul[39 76] v Div[77 78] v Mul[79 80] Add[81 81] v Mul[82 83] v Add[84 85] store[86] v Div[77 88] v Mul[89 90] Add[91 91] Mul[92 0] v Add[93 94] store[95] v Div[65 97] v Mul[98 99] Add[100 100] Mul[101 12] v Add[102 103] store[104] v Div[53 106] v Mul[107 108] Add[109 109] Mul[110 23] v Add[111 112] store[113] v Div[41 115] v Mul[116 117] Add[118 118] Mul[119 34] v Add[120 121] store[122] v s Less[124 125] s s Mul[46 128] v Add[129 130] s Mul[131 132] s Mul[58 134] v Add[135 136] s Mul[137 138] Add[133 139] s Mul[70 141] v Add[142 143] s Mul[144 145] Add[140 146] s Mul[82 148] v Add[149 150] s Mul[151 152] Add[147 153] v v Add[155 156] s Mul[92 158] Add[157 159] s Mul[160 161] Add[154 162] s Mul[11 164] v Add[165 166] s Mul[101 168] Add[167 169] s Mul[170 171] Add[163 172] s Mul[22 174] v Add[175 176] s Mul[110 178] Add[177 179] s Mul[180 181] Add[173 182] s Mul[33 184] v Add[185 186] s Mul[119 188] Add[187 189] s Mul[190 191] Add[183 192] s Mul[193 194] s v Div[196 197] Mul[195 198] Select[126 127 199] s Mul[200 201] v Mul[202 203] store[204] v Add[200 206] store[207] v Mul[200 209] store[210] Add[131 137] Add[212 144] Add[213 151] Add[214 160] Add[215 170] Add[216 180] Add[217 190] Neg[218] store[219].
+func loope22b468177692364Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 105; table = table[105:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out16 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		v20 := simd.At(vectors, table[12])
+		v23 := simd.At(vectors, table[13])
+		v25 := simd.At(vectors, table[14])
+		out27 := simd.At(vectors, table[15])
+		v28 := simd.At(vectors, table[16])
+		v29 := simd.At(vectors, table[17])
+		v31 := simd.At(vectors, table[18])
+		v34 := simd.At(vectors, table[19])
+		v36 := simd.At(vectors, table[20])
+		out38 := simd.At(vectors, table[21])
+		v39 := simd.At(vectors, table[22])
+		s40 := scalars[table[23]]
+		v42 := simd.At(vectors, table[24])
+		v44 := simd.At(vectors, table[25])
+		v47 := simd.At(vectors, table[26])
+		v49 := simd.At(vectors, table[27])
+		out51 := simd.At(vectors, table[28])
+		s52 := scalars[table[29]]
+		v54 := simd.At(vectors, table[30])
+		v56 := simd.At(vectors, table[31])
+		v59 := simd.At(vectors, table[32])
+		v61 := simd.At(vectors, table[33])
+		out63 := simd.At(vectors, table[34])
+		s64 := scalars[table[35]]
+		v66 := simd.At(vectors, table[36])
+		v68 := simd.At(vectors, table[37])
+		v71 := simd.At(vectors, table[38])
+		v73 := simd.At(vectors, table[39])
+		out75 := simd.At(vectors, table[40])
+		s76 := scalars[table[41]]
+		v78 := simd.At(vectors, table[42])
+		v80 := simd.At(vectors, table[43])
+		v83 := simd.At(vectors, table[44])
+		v85 := simd.At(vectors, table[45])
+		out87 := simd.At(vectors, table[46])
+		v88 := simd.At(vectors, table[47])
+		v90 := simd.At(vectors, table[48])
+		v94 := simd.At(vectors, table[49])
+		out96 := simd.At(vectors, table[50])
+		v97 := simd.At(vectors, table[51])
+		v99 := simd.At(vectors, table[52])
+		v103 := simd.At(vectors, table[53])
+		out105 := simd.At(vectors, table[54])
+		v106 := simd.At(vectors, table[55])
+		v108 := simd.At(vectors, table[56])
+		v112 := simd.At(vectors, table[57])
+		out114 := simd.At(vectors, table[58])
+		v115 := simd.At(vectors, table[59])
+		v117 := simd.At(vectors, table[60])
+		v121 := simd.At(vectors, table[61])
+		out123 := simd.At(vectors, table[62])
+		v124 := simd.At(vectors, table[63])
+		s125 := scalars[table[64]]
+		s127 := scalars[table[65]]
+		s128 := scalars[table[66]]
+		v130 := simd.At(vectors, table[67])
+		s132 := scalars[table[68]]
+		s134 := scalars[table[69]]
+		v136 := simd.At(vectors, table[70])
+		s138 := scalars[table[71]]
+		s141 := scalars[table[72]]
+		v143 := simd.At(vectors, table[73])
+		s145 := scalars[table[74]]
+		s148 := scalars[table[75]]
+		v150 := simd.At(vectors, table[76])
+		s152 := scalars[table[77]]
+		v155 := simd.At(vectors, table[78])
+		v156 := simd.At(vectors, table[79])
+		s158 := scalars[table[80]]
+		s161 := scalars[table[81]]
+		s164 := scalars[table[82]]
+		v166 := simd.At(vectors, table[83])
+		s168 := scalars[table[84]]
+		s171 := scalars[table[85]]
+		s174 := scalars[table[86]]
+		v176 := simd.At(vectors, table[87])
+		s178 := scalars[table[88]]
+		s181 := scalars[table[89]]
+		s184 := scalars[table[90]]
+		v186 := simd.At(vectors, table[91])
+		s188 := scalars[table[92]]
+		s191 := scalars[table[93]]
+		s194 := scalars[table[94]]
+		s196 := scalars[table[95]]
+		v197 := simd.At(vectors, table[96])
+		s201 := scalars[table[97]]
+		v203 := simd.At(vectors, table[98])
+		out205 := simd.At(vectors, table[99])
+		v206 := simd.At(vectors, table[100])
+		out208 := simd.At(vectors, table[101])
+		v209 := simd.At(vectors, table[102])
+		out211 := simd.At(vectors, table[103])
+		out220 := simd.At(vectors, table[104])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] / v7[i]
+			t10 := t8 * v9[i]
+			t11 := t10 + t10
+			t13 := t11 * v12[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t19 := v17[i] / v18[i]
+			t21 := t19 * v20[i]
+			t22 := t21 + t21
+			t24 := t22 * v23[i]
+			t26 := t24 + v25[i]
+			out27[i] = t26
+			t30 := v28[i] / v29[i]
+			t32 := t30 * v31[i]
+			t33 := t32 + t32
+			t35 := t33 * v34[i]
+			t37 := t35 + v36[i]
+			out38[i] = t37
+			t41 := v39[i] * s40
+			t43 := t41 / v42[i]
+			t45 := t43 * v44[i]
+			t46 := t45 + t45
+			t48 := t46 * v47[i]
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := v39[i] * s52
+			t55 := t53 / v54[i]
+			t57 := t55 * v56[i]
+			t58 := t57 + t57
+			t60 := t58 * v59[i]
+			t62 := t60 + v61[i]
+			out63[i] = t62
+			t65 := v39[i] * s64
+			t67 := t65 / v66[i]
+			t69 := t67 * v68[i]
+			t70 := t69 + t69
+			t72 := t70 * v71[i]
+			t74 := t72 + v73[i]
+			out75[i] = t74
+			t77 := v39[i] * s76
+			t79 := t77 / v78[i]
+			t81 := t79 * v80[i]
+			t82 := t81 + t81
+			t84 := t82 * v83[i]
+			t86 := t84 + v85[i]
+			out87[i] = t86
+			t89 := t77 / v88[i]
+			t91 := t89 * v90[i]
+			t92 := t91 + t91
+			t93 := t92 * v0[i]
+			t95 := t93 + v94[i]
+			out96[i] = t95
+			t98 := t65 / v97[i]
+			t100 := t98 * v99[i]
+			t101 := t100 + t100
+			t102 := t101 * v12[i]
+			t104 := t102 + v103[i]
+			out105[i] = t104
+			t107 := t53 / v106[i]
+			t109 := t107 * v108[i]
+			t110 := t109 + t109
+			t111 := t110 * v23[i]
+			t113 := t111 + v112[i]
+			out114[i] = t113
+			t116 := t41 / v115[i]
+			t118 := t116 * v117[i]
+			t119 := t118 + t118
+			t120 := t119 * v34[i]
+			t122 := t120 + v121[i]
+			out123[i] = t122
+			t126 := expr.Less(v124[i], s125)
+			t129 := t46 * s128
+			t131 := t129 + v130[i]
+			t133 := t131 * s132
+			t135 := t58 * s134
+			t137 := t135 + v136[i]
+			t139 := t137 * s138
+			t140 := t133 + t139
+			t142 := t70 * s141
+			t144 := t142 + v143[i]
+			t146 := t144 * s145
+			t147 := t140 + t146
+			t149 := t82 * s148
+			t151 := t149 + v150[i]
+			t153 := t151 * s152
+			t154 := t147 + t153
+			t157 := v155[i] + v156[i]
+			t159 := t92 * s158
+			t160 := t157 + t159
+			t162 := t160 * s161
+			t163 := t154 + t162
+			t165 := t11 * s164
+			t167 := t165 + v166[i]
+			t169 := t101 * s168
+			t170 := t167 + t169
+			t172 := t170 * s171
+			t173 := t163 + t172
+			t175 := t22 * s174
+			t177 := t175 + v176[i]
+			t179 := t110 * s178
+			t180 := t177 + t179
+			t182 := t180 * s181
+			t183 := t173 + t182
+			t185 := t33 * s184
+			t187 := t185 + v186[i]
+			t189 := t119 * s188
+			t190 := t187 + t189
+			t192 := t190 * s191
+			t193 := t183 + t192
+			t195 := t193 * s194
+			t198 := s196 / v197[i]
+			t199 := t195 * t198
+			t200 := expr.Select(t126, s127, t199)
+			t202 := t200 * s201
+			t204 := t202 * v203[i]
+			out205[i] = t204
+			t207 := t200 + v206[i]
+			out208[i] = t207
+			t210 := t200 * v209[i]
+			out211[i] = t210
+			t212 := t131 + t137
+			t213 := t212 + t144
+			t214 := t213 + t151
+			t215 := t214 + t160
+			t216 := t215 + t170
+			t217 := t216 + t180
+			t218 := t217 + t190
+			t219 := -t218
+			out220[i] = t219
+		}
+	}
+}
+
+// loope32694893b8b5342Go runs v s Mul[0 1] s Add[2 3] v s Mul[5 6] s Mul[7 8] Add[4 9] s Mul[10 11] v Add[12 13] Exp[14] v Mul[16 13] Sub[15 17] store[18] s Add[16 20] store[21] v Mul[15 23] store[24] s Mul[24 26] store[27] Mul[24 5] store[29] Mul[27 0] store[31].
+func loope32694893b8b5342Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 18; table = table[18:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s8 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		v13 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		out19 := simd.At(vectors, table[9])
+		s20 := scalars[table[10]]
+		out22 := simd.At(vectors, table[11])
+		v23 := simd.At(vectors, table[12])
+		out25 := simd.At(vectors, table[13])
+		s26 := scalars[table[14]]
+		out28 := simd.At(vectors, table[15])
+		out30 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + s3
+			t7 := v5[i] * s6
+			t9 := t7 * s8
+			t10 := t4 + t9
+			t12 := t10 * s11
+			t14 := t12 + v13[i]
+			t15 := expr.Exp(t14)
+			t17 := v16[i] * v13[i]
+			t18 := t15 - t17
+			out19[i] = t18
+			t21 := v16[i] + s20
+			out22[i] = t21
+			t24 := t15 * v23[i]
+			out25[i] = t24
+			t27 := t24 * s26
+			out28[i] = t27
+			t29 := t24 * v5[i]
+			out30[i] = t29
+			t31 := t27 * v0[i]
+			out32[i] = t31
 		}
 	}
 }
@@ -3912,6 +12681,188 @@ func loope54ba17b8f0f9660Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loope61c80a666a77a14Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] s Add[10 11] v Neg[13] Mul[14 14] s Mul[15 16] Add[12 17] s Mul[13 19] s Mul[20 21] Add[18 22] Add[7 23] v s Mul[25 26] Exp[27] s Mul[28 29] Mul[24 30] s Add[25 32] Add[31 33] Mul[2 34] v Mul[35 36] v Add[37 38] store[39] Mul[2 36] Mul[30 41] store[42] s Mul[42 44] Mul[45 13] store[46] Mul[15 42] store[48] Mul[6 42] Add[50 50] store[51] Neg[51] store[53] s Mul[45 55] s Mul[42 57] Mul[14 58] Add[59 59] Sub[56 60] store[61].
+func loope61c80a666a77a14Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 27; table = table[27:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		v13 := simd.At(vectors, table[7])
+		s16 := scalars[table[8]]
+		s19 := scalars[table[9]]
+		s21 := scalars[table[10]]
+		v25 := simd.At(vectors, table[11])
+		s26 := scalars[table[12]]
+		s29 := scalars[table[13]]
+		s32 := scalars[table[14]]
+		v36 := simd.At(vectors, table[15])
+		v38 := simd.At(vectors, table[16])
+		out40 := simd.At(vectors, table[17])
+		out43 := simd.At(vectors, table[18])
+		s44 := scalars[table[19]]
+		out47 := simd.At(vectors, table[20])
+		out49 := simd.At(vectors, table[21])
+		out52 := simd.At(vectors, table[22])
+		out54 := simd.At(vectors, table[23])
+		s55 := scalars[table[24]]
+		s57 := scalars[table[25]]
+		out62 := simd.At(vectors, table[26])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t12 := t10 + s11
+			t14 := -v13[i]
+			t15 := t14 * t14
+			t17 := t15 * s16
+			t18 := t12 + t17
+			t20 := v13[i] * s19
+			t22 := t20 * s21
+			t23 := t18 + t22
+			t24 := t7 + t23
+			t27 := v25[i] * s26
+			t28 := expr.Exp(t27)
+			t30 := t28 * s29
+			t31 := t24 * t30
+			t33 := v25[i] + s32
+			t34 := t31 + t33
+			t35 := t2 * t34
+			t37 := t35 * v36[i]
+			t39 := t37 + v38[i]
+			out40[i] = t39
+			t41 := t2 * v36[i]
+			t42 := t30 * t41
+			out43[i] = t42
+			t45 := t42 * s44
+			t46 := t45 * v13[i]
+			out47[i] = t46
+			t48 := t15 * t42
+			out49[i] = t48
+			t50 := t6 * t42
+			t51 := t50 + t50
+			out52[i] = t51
+			t53 := -t51
+			out54[i] = t53
+			t56 := t45 * s55
+			t58 := t42 * s57
+			t59 := t14 * t58
+			t60 := t59 + t59
+			t61 := t56 - t60
+			out62[i] = t61
+		}
+	}
+}
+
+// loope77629900fbbcc46Go runs v v Sub[0 1] Mul[2 2] v v Add[4 5] v s Mul[7 8] Add[6 9] v s Mul[11 12] s Mul[13 14] Add[10 15] Add[3 16] s Mul[17 18] s Add[19 20] s v Less[22 23] Mul[21 24] Mul[0 0] Add[26 5] s Mul[27 28] s Add[29 30] s Sub[32 24] Mul[31 33] Add[25 34] v Mul[35 36] v Add[37 38] store[39] Mul[24 36] v Add[41 42] store[43] s Mul[41 45] store[46] Mul[17 41] v Add[48 49] store[50] s Mul[46 52] Mul[53 11] v Add[54 55] store[56] s Mul[53 58] store[59] s Mul[46 61] store[62] Mul[46 7] v Add[64 65] store[66] Mul[33 36] s Mul[68 69] v Add[70 71] Add[72 46] store[73] Mul[70 0] v Add[75 76] Add[75 77] Mul[2 46] Add[79 79] Add[78 80] store[81] Neg[80] store[83].
+func loope77629900fbbcc46Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 40; table = table[40:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v4 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		s14 := scalars[table[8]]
+		s18 := scalars[table[9]]
+		s20 := scalars[table[10]]
+		s22 := scalars[table[11]]
+		v23 := simd.At(vectors, table[12])
+		s28 := scalars[table[13]]
+		s30 := scalars[table[14]]
+		s32 := scalars[table[15]]
+		v36 := simd.At(vectors, table[16])
+		v38 := simd.At(vectors, table[17])
+		out40 := simd.At(vectors, table[18])
+		v42 := simd.At(vectors, table[19])
+		out44 := simd.At(vectors, table[20])
+		s45 := scalars[table[21]]
+		out47 := simd.At(vectors, table[22])
+		v49 := simd.At(vectors, table[23])
+		out51 := simd.At(vectors, table[24])
+		s52 := scalars[table[25]]
+		v55 := simd.At(vectors, table[26])
+		out57 := simd.At(vectors, table[27])
+		s58 := scalars[table[28]]
+		out60 := simd.At(vectors, table[29])
+		s61 := scalars[table[30]]
+		out63 := simd.At(vectors, table[31])
+		v65 := simd.At(vectors, table[32])
+		out67 := simd.At(vectors, table[33])
+		s69 := scalars[table[34]]
+		v71 := simd.At(vectors, table[35])
+		out74 := simd.At(vectors, table[36])
+		v76 := simd.At(vectors, table[37])
+		out82 := simd.At(vectors, table[38])
+		out84 := simd.At(vectors, table[39])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := t2 * t2
+			t6 := v4[i] + v5[i]
+			t9 := v7[i] * s8
+			t10 := t6 + t9
+			t13 := v11[i] * s12
+			t15 := t13 * s14
+			t16 := t10 + t15
+			t17 := t3 + t16
+			t19 := t17 * s18
+			t21 := t19 + s20
+			t24 := expr.Less(s22, v23[i])
+			t25 := t21 * t24
+			t26 := v0[i] * v0[i]
+			t27 := t26 + v5[i]
+			t29 := t27 * s28
+			t31 := t29 + s30
+			t33 := s32 - t24
+			t34 := t31 * t33
+			t35 := t25 + t34
+			t37 := t35 * v36[i]
+			t39 := t37 + v38[i]
+			out40[i] = t39
+			t41 := t24 * v36[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := t41 * s45
+			out47[i] = t46
+			t48 := t17 * t41
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := t46 * s52
+			t54 := t53 * v11[i]
+			t56 := t54 + v55[i]
+			out57[i] = t56
+			t59 := t53 * s58
+			out60[i] = t59
+			t62 := t46 * s61
+			out63[i] = t62
+			t64 := t46 * v7[i]
+			t66 := t64 + v65[i]
+			out67[i] = t66
+			t68 := t33 * v36[i]
+			t70 := t68 * s69
+			t72 := t70 + v71[i]
+			t73 := t72 + t46
+			out74[i] = t73
+			t75 := t70 * v0[i]
+			t77 := t75 + v76[i]
+			t78 := t75 + t77
+			t79 := t2 * t46
+			t80 := t79 + t79
+			t81 := t78 + t80
+			out82[i] = t81
+			t83 := -t80
+			out84[i] = t83
+		}
+	}
+}
+
 // loope818fc75ef76cbbcGo runs s v Sub[0 1] v Sub[2 3] store[4].
 func loope818fc75ef76cbbcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -3938,6 +12889,80 @@ func loope8ef7f4498695c93Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * s1
 			t4 := t2 - s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loope9ade71fc7b7f534Go runs v s Mul[0 1] v Add[2 3] v s Mul[5 6] Add[4 7] s Mul[8 9] s Add[10 11] Sqrt[12] v Add[13 14] Tanh[15] Sub[14 13] Tanh[17] Add[16 18] Tanh[14] s Mul[20 21] Sub[19 22] s Mul[23 24] store[25] Add[20 25] store[27] Sub[16 18] s Mul[29 30] store[31] s Div[33 13] store[34] Mul[31 34] store[36] Mul[36 36] store[38] Mul[25 25] s Mul[40 41] Mul[38 3] Add[42 43] store[44] s Mul[36 46] store[47] Mul[18 18] store[49] Mul[16 16] store[51] Mul[20 20] store[53].
+func loope9ade71fc7b7f534Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 25; table = table[25:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		s9 := scalars[table[5]]
+		s11 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		s21 := scalars[table[8]]
+		s24 := scalars[table[9]]
+		out26 := simd.At(vectors, table[10])
+		out28 := simd.At(vectors, table[11])
+		s30 := scalars[table[12]]
+		out32 := simd.At(vectors, table[13])
+		s33 := scalars[table[14]]
+		out35 := simd.At(vectors, table[15])
+		out37 := simd.At(vectors, table[16])
+		out39 := simd.At(vectors, table[17])
+		s41 := scalars[table[18]]
+		out45 := simd.At(vectors, table[19])
+		s46 := scalars[table[20]]
+		out48 := simd.At(vectors, table[21])
+		out50 := simd.At(vectors, table[22])
+		out52 := simd.At(vectors, table[23])
+		out54 := simd.At(vectors, table[24])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			t4 := t2 + v3[i]
+			t7 := v5[i] * s6
+			t8 := t4 + t7
+			t10 := t8 * s9
+			t12 := t10 + s11
+			t13 := math.Sqrt(t12)
+			t15 := t13 + v14[i]
+			t16 := math.Tanh(t15)
+			t17 := v14[i] - t13
+			t18 := math.Tanh(t17)
+			t19 := t16 + t18
+			t20 := math.Tanh(v14[i])
+			t22 := t20 * s21
+			t23 := t19 - t22
+			t25 := t23 * s24
+			out26[i] = t25
+			t27 := t20 + t25
+			out28[i] = t27
+			t29 := t16 - t18
+			t31 := t29 * s30
+			out32[i] = t31
+			t34 := s33 / t13
+			out35[i] = t34
+			t36 := t31 * t34
+			out37[i] = t36
+			t38 := t36 * t36
+			out39[i] = t38
+			t40 := t25 * t25
+			t42 := t40 * s41
+			t43 := t38 * v3[i]
+			t44 := t42 + t43
+			out45[i] = t44
+			t47 := t36 * s46
+			out48[i] = t47
+			t49 := t18 * t18
+			out50[i] = t49
+			t51 := t16 * t16
+			out52[i] = t51
+			t53 := t20 * t20
+			out54[i] = t53
 		}
 	}
 }
@@ -4021,6 +13046,29 @@ func loopecc5fa7bef8fafbeGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// looped359a99cc6fdae8Go runs v v Add[0 1] v Mul[2 3] v Add[4 5] store[6] s Mul[2 8] v Add[9 10] store[11].
+func looped359a99cc6fdae8Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t9 := t2 * s8
+			t11 := t9 + v10[i]
+			out12[i] = t11
+		}
+	}
+}
+
 // loopedca4a395b6b66d3Go runs v v Mul[0 1] v Add[2 3] store[4].
 func loopedca4a395b6b66d3Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -4032,6 +13080,440 @@ func loopedca4a395b6b66d3Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 + v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopefba8b693c5924c1Go runs v s Mul[0 1] store[2] Mul[2 2] s Add[4 5] store[6] v s Mul[8 9] store[10] Mul[10 10] s Add[12 13] store[14] v s Mul[16 17] store[18] Mul[18 18] s Add[20 21] store[22] v s Mul[24 25] store[26] Mul[26 26] s Add[28 29] store[30] v s Mul[32 33] store[34] Mul[34 34] s Add[36 37] store[38] v s Mul[40 41] store[42] Mul[42 42] s Add[44 45] store[46] v s Mul[48 49] store[50] Mul[50 50] s Add[52 53] store[54] v s Mul[56 57] store[58] Mul[58 58] s Add[60 61] store[62] s Mul[0 64] store[65] Mul[65 65] s Add[67 68] store[69] s Mul[8 71] store[72] Mul[72 72] s Add[74 75] store[76] v v Mul[78 79] v Add[80 81] store[82] v Add[78 84] store[85] v Mul[78 87] v Add[88 89] store[90] v v Add[92 93] Log[6] s Mul[95 96] Add[94 97] Mul[98 78] v Add[99 100] store[101] Log[14] s Mul[103 104] Log[22] s Mul[106 107] Add[105 108] Log[30] s Mul[110 111] Add[109 112] Log[38] s Mul[114 115] Add[113 116] Log[46] s Mul[118 119] Add[117 120] Log[54] s Mul[122 123] Add[121 124] Log[62] s Mul[126 127] Add[125 128] Log[69] s Mul[130 131] Add[129 132] Mul[133 78] v Add[134 135] store[136] Log[76] s Mul[138 139] s Mul[16 141] Mul[142 142] s Add[143 144] Log[145] s Mul[146 147] Add[140 148] s Mul[24 150] Mul[151 151] s Add[152 153] Log[154] s Mul[155 156] Add[149 157] s Mul[32 159] Mul[160 160] s Add[161 162] Log[163] s Mul[164 165] Add[158 166] s Mul[40 168] Mul[169 169] s Add[170 171] Log[172] s Mul[173 174] Add[167 175] s Mul[48 177] Mul[178 178] s Add[179 180] Log[181] s Mul[182 183] Add[176 184] s Mul[56 186] Mul[187 187] s Add[188 189] Log[190] s Mul[191 192] Add[185 193] s Mul[0 195] Mul[196 196] s Add[197 198] Log[199] s Mul[200 201] Add[194 202] Mul[203 78] v Add[204 205] store[206] s Mul[78 208] store[209] s Mul[78 211] store[212] s Mul[78 214] store[215] s Mul[78 217] s Mul[218 219] store[220] Div[220 199] Mul[196 222] Add[223 223] s Mul[224 225] store[226] Mul[224 0] v Add[228 229] store[230] s Mul[218 232] store[233] Div[233 190] Mul[187 235] Add[236 236] s Mul[237 238] store[239] Mul[237 56] v Add[241 242] store[243] s Mul[218 245] store[246] Div[246 181] Mul[178 248] Add[249 249] s Mul[250 251] store[252] Mul[250 48] v Add[254 255] store[256] s Mul[218 258] store[259] Div[259 172] Mul[169 261] Add[262 262] s Mul[263 264] store[265] Mul[263 40] v Add[267 268] store[269] Div[259 163] Mul[160 271] Add[272 272] s Mul[273 274] store[275] Mul[273 32] v Add[277 278] store[279] Div[246 154] Mul[151 281] Add[282 282] s Mul[283 284] store[285] Mul[283 24] v Add[287 288] store[289] Div[233 145] Mul[142 291] Add[292 292] store[293] s Mul[293 295] store[296].
+func loopefba8b693c5924c1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 138; table = table[138:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		s5 := scalars[table[3]]
+		out7 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		s13 := scalars[table[8]]
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		s17 := scalars[table[11]]
+		out19 := simd.At(vectors, table[12])
+		s21 := scalars[table[13]]
+		out23 := simd.At(vectors, table[14])
+		v24 := simd.At(vectors, table[15])
+		s25 := scalars[table[16]]
+		out27 := simd.At(vectors, table[17])
+		s29 := scalars[table[18]]
+		out31 := simd.At(vectors, table[19])
+		v32 := simd.At(vectors, table[20])
+		s33 := scalars[table[21]]
+		out35 := simd.At(vectors, table[22])
+		s37 := scalars[table[23]]
+		out39 := simd.At(vectors, table[24])
+		v40 := simd.At(vectors, table[25])
+		s41 := scalars[table[26]]
+		out43 := simd.At(vectors, table[27])
+		s45 := scalars[table[28]]
+		out47 := simd.At(vectors, table[29])
+		v48 := simd.At(vectors, table[30])
+		s49 := scalars[table[31]]
+		out51 := simd.At(vectors, table[32])
+		s53 := scalars[table[33]]
+		out55 := simd.At(vectors, table[34])
+		v56 := simd.At(vectors, table[35])
+		s57 := scalars[table[36]]
+		out59 := simd.At(vectors, table[37])
+		s61 := scalars[table[38]]
+		out63 := simd.At(vectors, table[39])
+		s64 := scalars[table[40]]
+		out66 := simd.At(vectors, table[41])
+		s68 := scalars[table[42]]
+		out70 := simd.At(vectors, table[43])
+		s71 := scalars[table[44]]
+		out73 := simd.At(vectors, table[45])
+		s75 := scalars[table[46]]
+		out77 := simd.At(vectors, table[47])
+		v78 := simd.At(vectors, table[48])
+		v79 := simd.At(vectors, table[49])
+		v81 := simd.At(vectors, table[50])
+		out83 := simd.At(vectors, table[51])
+		v84 := simd.At(vectors, table[52])
+		out86 := simd.At(vectors, table[53])
+		v87 := simd.At(vectors, table[54])
+		v89 := simd.At(vectors, table[55])
+		out91 := simd.At(vectors, table[56])
+		v92 := simd.At(vectors, table[57])
+		v93 := simd.At(vectors, table[58])
+		s96 := scalars[table[59]]
+		v100 := simd.At(vectors, table[60])
+		out102 := simd.At(vectors, table[61])
+		s104 := scalars[table[62]]
+		s107 := scalars[table[63]]
+		s111 := scalars[table[64]]
+		s115 := scalars[table[65]]
+		s119 := scalars[table[66]]
+		s123 := scalars[table[67]]
+		s127 := scalars[table[68]]
+		s131 := scalars[table[69]]
+		v135 := simd.At(vectors, table[70])
+		out137 := simd.At(vectors, table[71])
+		s139 := scalars[table[72]]
+		s141 := scalars[table[73]]
+		s144 := scalars[table[74]]
+		s147 := scalars[table[75]]
+		s150 := scalars[table[76]]
+		s153 := scalars[table[77]]
+		s156 := scalars[table[78]]
+		s159 := scalars[table[79]]
+		s162 := scalars[table[80]]
+		s165 := scalars[table[81]]
+		s168 := scalars[table[82]]
+		s171 := scalars[table[83]]
+		s174 := scalars[table[84]]
+		s177 := scalars[table[85]]
+		s180 := scalars[table[86]]
+		s183 := scalars[table[87]]
+		s186 := scalars[table[88]]
+		s189 := scalars[table[89]]
+		s192 := scalars[table[90]]
+		s195 := scalars[table[91]]
+		s198 := scalars[table[92]]
+		s201 := scalars[table[93]]
+		v205 := simd.At(vectors, table[94])
+		out207 := simd.At(vectors, table[95])
+		s208 := scalars[table[96]]
+		out210 := simd.At(vectors, table[97])
+		s211 := scalars[table[98]]
+		out213 := simd.At(vectors, table[99])
+		s214 := scalars[table[100]]
+		out216 := simd.At(vectors, table[101])
+		s217 := scalars[table[102]]
+		s219 := scalars[table[103]]
+		out221 := simd.At(vectors, table[104])
+		s225 := scalars[table[105]]
+		out227 := simd.At(vectors, table[106])
+		v229 := simd.At(vectors, table[107])
+		out231 := simd.At(vectors, table[108])
+		s232 := scalars[table[109]]
+		out234 := simd.At(vectors, table[110])
+		s238 := scalars[table[111]]
+		out240 := simd.At(vectors, table[112])
+		v242 := simd.At(vectors, table[113])
+		out244 := simd.At(vectors, table[114])
+		s245 := scalars[table[115]]
+		out247 := simd.At(vectors, table[116])
+		s251 := scalars[table[117]]
+		out253 := simd.At(vectors, table[118])
+		v255 := simd.At(vectors, table[119])
+		out257 := simd.At(vectors, table[120])
+		s258 := scalars[table[121]]
+		out260 := simd.At(vectors, table[122])
+		s264 := scalars[table[123]]
+		out266 := simd.At(vectors, table[124])
+		v268 := simd.At(vectors, table[125])
+		out270 := simd.At(vectors, table[126])
+		s274 := scalars[table[127]]
+		out276 := simd.At(vectors, table[128])
+		v278 := simd.At(vectors, table[129])
+		out280 := simd.At(vectors, table[130])
+		s284 := scalars[table[131]]
+		out286 := simd.At(vectors, table[132])
+		v288 := simd.At(vectors, table[133])
+		out290 := simd.At(vectors, table[134])
+		out294 := simd.At(vectors, table[135])
+		s295 := scalars[table[136]]
+		out297 := simd.At(vectors, table[137])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t4 := t2 * t2
+			t6 := t4 + s5
+			out7[i] = t6
+			t10 := v8[i] * s9
+			out11[i] = t10
+			t12 := t10 * t10
+			t14 := t12 + s13
+			out15[i] = t14
+			t18 := v16[i] * s17
+			out19[i] = t18
+			t20 := t18 * t18
+			t22 := t20 + s21
+			out23[i] = t22
+			t26 := v24[i] * s25
+			out27[i] = t26
+			t28 := t26 * t26
+			t30 := t28 + s29
+			out31[i] = t30
+			t34 := v32[i] * s33
+			out35[i] = t34
+			t36 := t34 * t34
+			t38 := t36 + s37
+			out39[i] = t38
+			t42 := v40[i] * s41
+			out43[i] = t42
+			t44 := t42 * t42
+			t46 := t44 + s45
+			out47[i] = t46
+			t50 := v48[i] * s49
+			out51[i] = t50
+			t52 := t50 * t50
+			t54 := t52 + s53
+			out55[i] = t54
+			t58 := v56[i] * s57
+			out59[i] = t58
+			t60 := t58 * t58
+			t62 := t60 + s61
+			out63[i] = t62
+			t65 := v0[i] * s64
+			out66[i] = t65
+			t67 := t65 * t65
+			t69 := t67 + s68
+			out70[i] = t69
+			t72 := v8[i] * s71
+			out73[i] = t72
+			t74 := t72 * t72
+			t76 := t74 + s75
+			out77[i] = t76
+			t80 := v78[i] * v79[i]
+			t82 := t80 + v81[i]
+			out83[i] = t82
+			t85 := v78[i] + v84[i]
+			out86[i] = t85
+			t88 := v78[i] * v87[i]
+			t90 := t88 + v89[i]
+			out91[i] = t90
+			t94 := v92[i] + v93[i]
+			t95 := math.Log(t6)
+			t97 := t95 * s96
+			t98 := t94 + t97
+			t99 := t98 * v78[i]
+			t101 := t99 + v100[i]
+			out102[i] = t101
+			t103 := math.Log(t14)
+			t105 := t103 * s104
+			t106 := math.Log(t22)
+			t108 := t106 * s107
+			t109 := t105 + t108
+			t110 := math.Log(t30)
+			t112 := t110 * s111
+			t113 := t109 + t112
+			t114 := math.Log(t38)
+			t116 := t114 * s115
+			t117 := t113 + t116
+			t118 := math.Log(t46)
+			t120 := t118 * s119
+			t121 := t117 + t120
+			t122 := math.Log(t54)
+			t124 := t122 * s123
+			t125 := t121 + t124
+			t126 := math.Log(t62)
+			t128 := t126 * s127
+			t129 := t125 + t128
+			t130 := math.Log(t69)
+			t132 := t130 * s131
+			t133 := t129 + t132
+			t134 := t133 * v78[i]
+			t136 := t134 + v135[i]
+			out137[i] = t136
+			t138 := math.Log(t76)
+			t140 := t138 * s139
+			t142 := v16[i] * s141
+			t143 := t142 * t142
+			t145 := t143 + s144
+			t146 := math.Log(t145)
+			t148 := t146 * s147
+			t149 := t140 + t148
+			t151 := v24[i] * s150
+			t152 := t151 * t151
+			t154 := t152 + s153
+			t155 := math.Log(t154)
+			t157 := t155 * s156
+			t158 := t149 + t157
+			t160 := v32[i] * s159
+			t161 := t160 * t160
+			t163 := t161 + s162
+			t164 := math.Log(t163)
+			t166 := t164 * s165
+			t167 := t158 + t166
+			t169 := v40[i] * s168
+			t170 := t169 * t169
+			t172 := t170 + s171
+			t173 := math.Log(t172)
+			t175 := t173 * s174
+			t176 := t167 + t175
+			t178 := v48[i] * s177
+			t179 := t178 * t178
+			t181 := t179 + s180
+			t182 := math.Log(t181)
+			t184 := t182 * s183
+			t185 := t176 + t184
+			t187 := v56[i] * s186
+			t188 := t187 * t187
+			t190 := t188 + s189
+			t191 := math.Log(t190)
+			t193 := t191 * s192
+			t194 := t185 + t193
+			t196 := v0[i] * s195
+			t197 := t196 * t196
+			t199 := t197 + s198
+			t200 := math.Log(t199)
+			t202 := t200 * s201
+			t203 := t194 + t202
+			t204 := t203 * v78[i]
+			t206 := t204 + v205[i]
+			out207[i] = t206
+			t209 := v78[i] * s208
+			out210[i] = t209
+			t212 := v78[i] * s211
+			out213[i] = t212
+			t215 := v78[i] * s214
+			out216[i] = t215
+			t218 := v78[i] * s217
+			t220 := t218 * s219
+			out221[i] = t220
+			t222 := t220 / t199
+			t223 := t196 * t222
+			t224 := t223 + t223
+			t226 := t224 * s225
+			out227[i] = t226
+			t228 := t224 * v0[i]
+			t230 := t228 + v229[i]
+			out231[i] = t230
+			t233 := t218 * s232
+			out234[i] = t233
+			t235 := t233 / t190
+			t236 := t187 * t235
+			t237 := t236 + t236
+			t239 := t237 * s238
+			out240[i] = t239
+			t241 := t237 * v56[i]
+			t243 := t241 + v242[i]
+			out244[i] = t243
+			t246 := t218 * s245
+			out247[i] = t246
+			t248 := t246 / t181
+			t249 := t178 * t248
+			t250 := t249 + t249
+			t252 := t250 * s251
+			out253[i] = t252
+			t254 := t250 * v48[i]
+			t256 := t254 + v255[i]
+			out257[i] = t256
+			t259 := t218 * s258
+			out260[i] = t259
+			t261 := t259 / t172
+			t262 := t169 * t261
+			t263 := t262 + t262
+			t265 := t263 * s264
+			out266[i] = t265
+			t267 := t263 * v40[i]
+			t269 := t267 + v268[i]
+			out270[i] = t269
+			t271 := t259 / t163
+			t272 := t160 * t271
+			t273 := t272 + t272
+			t275 := t273 * s274
+			out276[i] = t275
+			t277 := t273 * v32[i]
+			t279 := t277 + v278[i]
+			out280[i] = t279
+			t281 := t246 / t154
+			t282 := t151 * t281
+			t283 := t282 + t282
+			t285 := t283 * s284
+			out286[i] = t285
+			t287 := t283 * v24[i]
+			t289 := t287 + v288[i]
+			out290[i] = t289
+			t291 := t233 / t145
+			t292 := t142 * t291
+			t293 := t292 + t292
+			out294[i] = t293
+			t296 := t293 * s295
+			out297[i] = t296
+		}
+	}
+}
+
+// loopf13b21effa7fd66cGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Add[7 9] Add[10 10] v Mul[11 12] v Add[13 14] Add[13 15] store[16] v Add[7 18] v Mul[19 20] v Add[21 22] store[23] s Mul[7 25] store[26] v Mul[28 1] v Add[29 30] store[31] v v Mul[33 34] v Add[35 36] store[37] v Mul[19 39] Mul[40 33] v Add[41 42] Add[41 43] s Mul[34 45] Add[44 46] store[47] v v Mul[49 50] v Add[51 52] store[53] Mul[7 49] v Add[55 56] Add[55 57] s Mul[50 59] Add[58 60] store[61].
+func loopf13b21effa7fd66cGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 34; table = table[34:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v14 := simd.At(vectors, table[8])
+		out17 := simd.At(vectors, table[9])
+		v18 := simd.At(vectors, table[10])
+		v20 := simd.At(vectors, table[11])
+		v22 := simd.At(vectors, table[12])
+		out24 := simd.At(vectors, table[13])
+		s25 := scalars[table[14]]
+		out27 := simd.At(vectors, table[15])
+		v28 := simd.At(vectors, table[16])
+		v30 := simd.At(vectors, table[17])
+		out32 := simd.At(vectors, table[18])
+		v33 := simd.At(vectors, table[19])
+		v34 := simd.At(vectors, table[20])
+		v36 := simd.At(vectors, table[21])
+		out38 := simd.At(vectors, table[22])
+		v39 := simd.At(vectors, table[23])
+		v42 := simd.At(vectors, table[24])
+		s45 := scalars[table[25]]
+		out48 := simd.At(vectors, table[26])
+		v49 := simd.At(vectors, table[27])
+		v50 := simd.At(vectors, table[28])
+		v52 := simd.At(vectors, table[29])
+		out54 := simd.At(vectors, table[30])
+		v56 := simd.At(vectors, table[31])
+		s59 := scalars[table[32]]
+		out62 := simd.At(vectors, table[33])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 + v9[i]
+			t11 := t10 + t10
+			t13 := t11 * v12[i]
+			t15 := t13 + v14[i]
+			t16 := t13 + t15
+			out17[i] = t16
+			t19 := t7 + v18[i]
+			t21 := t19 * v20[i]
+			t23 := t21 + v22[i]
+			out24[i] = t23
+			t26 := t7 * s25
+			out27[i] = t26
+			t29 := v28[i] * v1[i]
+			t31 := t29 + v30[i]
+			out32[i] = t31
+			t35 := v33[i] * v34[i]
+			t37 := t35 + v36[i]
+			out38[i] = t37
+			t40 := t19 * v39[i]
+			t41 := t40 * v33[i]
+			t43 := t41 + v42[i]
+			t44 := t41 + t43
+			t46 := v34[i] * s45
+			t47 := t44 + t46
+			out48[i] = t47
+			t51 := v49[i] * v50[i]
+			t53 := t51 + v52[i]
+			out54[i] = t53
+			t55 := t7 * v49[i]
+			t57 := t55 + v56[i]
+			t58 := t55 + t57
+			t60 := v50[i] * s59
+			t61 := t58 + t60
+			out62[i] = t61
 		}
 	}
 }
@@ -4062,6 +13544,55 @@ func loopf5ab33e94c9e1411Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] + v1[i]
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopf6a937f57f4cc434Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v Add[7 8] store[9] v Mul[0 11] v Add[12 13] store[14] v Mul[16 1] v Add[17 18] store[19] Mul[16 6] v Add[21 22] store[23] Mul[16 11] v Add[25 26] store[27] v Mul[16 29] v Add[30 31] store[32].
+func loopf6a937f57f4cc434Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		v22 := simd.At(vectors, table[13])
+		out24 := simd.At(vectors, table[14])
+		v26 := simd.At(vectors, table[15])
+		out28 := simd.At(vectors, table[16])
+		v29 := simd.At(vectors, table[17])
+		v31 := simd.At(vectors, table[18])
+		out33 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v0[i] * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := v0[i] * v11[i]
+			t14 := t12 + v13[i]
+			out15[i] = t14
+			t17 := v16[i] * v1[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
+			t21 := v16[i] * v6[i]
+			t23 := t21 + v22[i]
+			out24[i] = t23
+			t25 := v16[i] * v11[i]
+			t27 := t25 + v26[i]
+			out28[i] = t27
+			t30 := v16[i] * v29[i]
+			t32 := t30 + v31[i]
+			out33[i] = t32
 		}
 	}
 }
@@ -4169,6 +13700,119 @@ func loopf7c4c8b435b79528Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopf8d35c5802cef550Go runs v s Less[0 1] s Select[2 0 3] v Sub[4 5] Mul[6 6] v s Add[8 9] v s Mul[11 12] Add[10 13] v s Mul[15 16] Add[14 17] v s Mul[19 20] s Mul[21 22] s Mul[23 24] Add[18 25] s Add[26 27] Add[7 28] s Mul[29 30] s Add[31 32] Mul[2 33] v Mul[34 35] v Add[36 37] store[38] v Mul[2 40] v Add[41 42] store[43] s Mul[41 45] store[46] Mul[29 41] v Add[48 49] store[50] s Mul[46 52] Mul[21 53] v Add[54 55] store[56] s Mul[53 58] Mul[59 19] v Add[60 61] store[62] s Mul[59 64] v Add[65 66] store[67] Mul[46 15] v Add[69 70] store[71] s Mul[46 73] v Add[74 75] store[76] Mul[46 11] v Add[78 79] store[80] s Mul[46 82] v Add[83 84] store[85] Mul[6 46] Add[87 87] store[88] Neg[88] store[90].
+func loopf8d35c5802cef550Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 48; table = table[48:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		s3 := scalars[table[2]]
+		v5 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		s9 := scalars[table[5]]
+		v11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		s16 := scalars[table[9]]
+		v19 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		s22 := scalars[table[12]]
+		s24 := scalars[table[13]]
+		s27 := scalars[table[14]]
+		s30 := scalars[table[15]]
+		s32 := scalars[table[16]]
+		v35 := simd.At(vectors, table[17])
+		v37 := simd.At(vectors, table[18])
+		out39 := simd.At(vectors, table[19])
+		v40 := simd.At(vectors, table[20])
+		v42 := simd.At(vectors, table[21])
+		out44 := simd.At(vectors, table[22])
+		s45 := scalars[table[23]]
+		out47 := simd.At(vectors, table[24])
+		v49 := simd.At(vectors, table[25])
+		out51 := simd.At(vectors, table[26])
+		s52 := scalars[table[27]]
+		v55 := simd.At(vectors, table[28])
+		out57 := simd.At(vectors, table[29])
+		s58 := scalars[table[30]]
+		v61 := simd.At(vectors, table[31])
+		out63 := simd.At(vectors, table[32])
+		s64 := scalars[table[33]]
+		v66 := simd.At(vectors, table[34])
+		out68 := simd.At(vectors, table[35])
+		v70 := simd.At(vectors, table[36])
+		out72 := simd.At(vectors, table[37])
+		s73 := scalars[table[38]]
+		v75 := simd.At(vectors, table[39])
+		out77 := simd.At(vectors, table[40])
+		v79 := simd.At(vectors, table[41])
+		out81 := simd.At(vectors, table[42])
+		s82 := scalars[table[43]]
+		v84 := simd.At(vectors, table[44])
+		out86 := simd.At(vectors, table[45])
+		out89 := simd.At(vectors, table[46])
+		out91 := simd.At(vectors, table[47])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			t4 := expr.Select(t2, v0[i], s3)
+			t6 := t4 - v5[i]
+			t7 := t6 * t6
+			t10 := v8[i] + s9
+			t13 := v11[i] * s12
+			t14 := t10 + t13
+			t17 := v15[i] * s16
+			t18 := t14 + t17
+			t21 := v19[i] * s20
+			t23 := t21 * s22
+			t25 := t23 * s24
+			t26 := t18 + t25
+			t28 := t26 + s27
+			t29 := t7 + t28
+			t31 := t29 * s30
+			t33 := t31 + s32
+			t34 := t2 * t33
+			t36 := t34 * v35[i]
+			t38 := t36 + v37[i]
+			out39[i] = t38
+			t41 := t2 * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := t41 * s45
+			out47[i] = t46
+			t48 := t29 * t41
+			t50 := t48 + v49[i]
+			out51[i] = t50
+			t53 := t46 * s52
+			t54 := t21 * t53
+			t56 := t54 + v55[i]
+			out57[i] = t56
+			t59 := t53 * s58
+			t60 := t59 * v19[i]
+			t62 := t60 + v61[i]
+			out63[i] = t62
+			t65 := t59 * s64
+			t67 := t65 + v66[i]
+			out68[i] = t67
+			t69 := t46 * v15[i]
+			t71 := t69 + v70[i]
+			out72[i] = t71
+			t74 := t46 * s73
+			t76 := t74 + v75[i]
+			out77[i] = t76
+			t78 := t46 * v11[i]
+			t80 := t78 + v79[i]
+			out81[i] = t80
+			t83 := t46 * s82
+			t85 := t83 + v84[i]
+			out86[i] = t85
+			t87 := t6 * t46
+			t88 := t87 + t87
+			out89[i] = t88
+			t90 := -t88
+			out91[i] = t90
+		}
+	}
+}
+
 // loopf9ba555682977859Go runs v v Mul[0 1] v Sub[2 3] store[4].
 func loopf9ba555682977859Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -4180,6 +13824,103 @@ func loopf9ba555682977859Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 - v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopf9f7cba0ccaba51bGo runs v v Add[0 1] store[2] v Add[4 0] store[5].
+func loopf9f7cba0ccaba51bGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] + v0[i]
+			out6[i] = t5
+		}
+	}
+}
+
+// loopfb22ed446c355768Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] Add[9 8] v Mul[10 11] s Mul[12 13] v v Add[15 16] s Mul[17 18] Add[14 19] v Div[20 21] Neg[22] v Mul[10 24] Mul[25 11] Mul[26 11] Sub[23 27] s Mul[12 29] Add[30 19] v Div[31 32] Add[28 33] s Mul[34 35] Mul[36 11] s Mul[37 38] v Mul[39 40] v Add[41 42] store[43] s Mul[39 45] v Add[46 47] store[48] v Add[39 50] store[51] v Mul[39 53] v Add[54 55] store[56] Add[22 33] s Mul[17 59] Add[60 15] v Div[61 62] Add[58 63] store[64].
+func loopfb22ed446c355768Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 31; table = table[31:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		v11 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v15 := simd.At(vectors, table[8])
+		v16 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		v21 := simd.At(vectors, table[11])
+		v24 := simd.At(vectors, table[12])
+		s29 := scalars[table[13]]
+		v32 := simd.At(vectors, table[14])
+		s35 := scalars[table[15]]
+		s38 := scalars[table[16]]
+		v40 := simd.At(vectors, table[17])
+		v42 := simd.At(vectors, table[18])
+		out44 := simd.At(vectors, table[19])
+		s45 := scalars[table[20]]
+		v47 := simd.At(vectors, table[21])
+		out49 := simd.At(vectors, table[22])
+		v50 := simd.At(vectors, table[23])
+		out52 := simd.At(vectors, table[24])
+		v53 := simd.At(vectors, table[25])
+		v55 := simd.At(vectors, table[26])
+		out57 := simd.At(vectors, table[27])
+		s59 := scalars[table[28]]
+		v62 := simd.At(vectors, table[29])
+		out65 := simd.At(vectors, table[30])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			t10 := t9 + v8[i]
+			t12 := t10 * v11[i]
+			t14 := t12 * s13
+			t17 := v15[i] + v16[i]
+			t19 := t17 * s18
+			t20 := t14 + t19
+			t22 := t20 / v21[i]
+			t23 := -t22
+			t25 := t10 * v24[i]
+			t26 := t25 * v11[i]
+			t27 := t26 * v11[i]
+			t28 := t23 - t27
+			t30 := t12 * s29
+			t31 := t30 + t19
+			t33 := t31 / v32[i]
+			t34 := t28 + t33
+			t36 := t34 * s35
+			t37 := t36 * v11[i]
+			t39 := t37 * s38
+			t41 := t39 * v40[i]
+			t43 := t41 + v42[i]
+			out44[i] = t43
+			t46 := t39 * s45
+			t48 := t46 + v47[i]
+			out49[i] = t48
+			t51 := t39 + v50[i]
+			out52[i] = t51
+			t54 := t39 * v53[i]
+			t56 := t54 + v55[i]
+			out57[i] = t56
+			t58 := t22 + t33
+			t60 := t17 * s59
+			t61 := t60 + v15[i]
+			t63 := t61 / v62[i]
+			t64 := t58 + t63
+			out65[i] = t64
 		}
 	}
 }
@@ -4216,6 +13957,386 @@ func loopfdab2dd587d01a21Go(vectors, scalars []float64, table []uint32) {
 			t6 := t4 * s5
 			t8 := t6 * v7[i]
 			out9[i] = t8
+		}
+	}
+}
+
+// loopfdbaefe3b18bc4acGo runs v s Less[0 1] store[2] v Neg[4] Mul[5 5] store[6] s Mul[6 8] s Add[9 10] s Mul[4 12] s Mul[13 14] Add[11 15] store[16] s Max[16 18] Sqrt[19] store[20] s Select[2 0 22] v Sub[23 24] s Mul[20 26] Add[25 27] store[28] s Mul[28 30] store[31] Mul[31 31] s Add[33 34] store[35] s Mul[20 37] Add[25 38] store[39] s Mul[39 41] store[42] Mul[42 42] s Add[44 45] store[46] s Mul[20 48] Add[25 49] store[50] s Mul[50 52] store[53] Mul[53 53] s Add[55 56] store[57] s Mul[20 59] Add[25 60] store[61] s Mul[61 63] store[64] Mul[64 64] s Add[66 67] store[68] s Mul[20 70] Add[25 71] store[72] s Mul[72 74] store[75] Mul[75 75] s Add[77 78] store[79] s Mul[20 81] Add[25 82] store[83] s Mul[83 85] store[86] Mul[86 86] s Add[88 89] store[90] s Mul[20 92] Add[25 93] store[94] s Mul[94 96] store[97] Mul[97 97] s Add[99 100] store[101] s Mul[20 103] Add[25 104] store[105] s Mul[105 107] store[108] Mul[108 108] s Add[110 111] store[112] Log[35] s Mul[114 115] Log[46] s Mul[117 118] Add[116 119] Log[57] s Mul[121 122] Add[120 123] Log[68] s Mul[125 126] Add[124 127] Log[79] s Mul[129 130] Add[128 131] Log[90] s Mul[133 134] Add[132 135] Log[101] s Mul[137 138] Add[136 139] Log[112] s Mul[141 142] Add[140 143] store[144] s Mul[144 146] s Add[147 148] store[149] s Mul[28 151] store[152] Mul[152 152] s Add[154 155] store[156] s Mul[39 158] store[159] Mul[159 159] s Add[161 162] store[163] s Mul[50 165] store[166] Mul[166 166] s Add[168 169] store[170] s Mul[61 172] store[173] Mul[173 173] s Add[175 176] store[177] s Mul[72 179] store[180] Mul[180 180] s Add[182 183] store[184] s Mul[83 186] store[187] Mul[187 187] s Add[189 190] store[191] s Mul[94 193] store[194] Mul[194 194] s Add[196 197] store[198] s Mul[105 200] store[201] Mul[201 201] s Add[203 204] store[205] Log[156] s Mul[207 208] Log[163] s Mul[210 211] Add[209 212] Log[170] s Mul[214 215] Add[213 216] Log[177] s Mul[218 219] Add[217 220] Log[184] s Mul[222 223] Add[221 224] Log[191] s Mul[226 227] Add[225 228] Log[198] s Mul[230 231] Add[229 232] Log[205] s Mul[234 235] Add[233 236] store[237] s Mul[237 239] s Add[240 241] store[242] s Mul[28 244] store[245] Mul[245 245] s Add[247 248] store[249] s Mul[39 251] store[252] Mul[252 252] s Add[254 255] store[256] s Mul[50 258] store[259] Mul[259 259] s Add[261 262] store[263] s Mul[61 265] store[266] Mul[266 266] s Add[268 269] store[270] s Mul[72 272] store[273] Mul[273 273] s Add[275 276] store[277] Log[249] s Mul[279 280] Log[256] s Mul[282 283] Add[281 284] Log[263] s Mul[286 287] Add[285 288] Log[270] s Mul[290 291] Add[289 292] Log[277] s Mul[294 295] Add[293 296] store[297] s Mul[83 299] store[300] Mul[300 300] s Add[302 303] store[304] Log[304] s Mul[306 307] store[308].
+func loopfdbaefe3b18bc4acGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 150; table = table[150:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s10 := scalars[table[6]]
+		s12 := scalars[table[7]]
+		s14 := scalars[table[8]]
+		out17 := simd.At(vectors, table[9])
+		s18 := scalars[table[10]]
+		out21 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		v24 := simd.At(vectors, table[13])
+		s26 := scalars[table[14]]
+		out29 := simd.At(vectors, table[15])
+		s30 := scalars[table[16]]
+		out32 := simd.At(vectors, table[17])
+		s34 := scalars[table[18]]
+		out36 := simd.At(vectors, table[19])
+		s37 := scalars[table[20]]
+		out40 := simd.At(vectors, table[21])
+		s41 := scalars[table[22]]
+		out43 := simd.At(vectors, table[23])
+		s45 := scalars[table[24]]
+		out47 := simd.At(vectors, table[25])
+		s48 := scalars[table[26]]
+		out51 := simd.At(vectors, table[27])
+		s52 := scalars[table[28]]
+		out54 := simd.At(vectors, table[29])
+		s56 := scalars[table[30]]
+		out58 := simd.At(vectors, table[31])
+		s59 := scalars[table[32]]
+		out62 := simd.At(vectors, table[33])
+		s63 := scalars[table[34]]
+		out65 := simd.At(vectors, table[35])
+		s67 := scalars[table[36]]
+		out69 := simd.At(vectors, table[37])
+		s70 := scalars[table[38]]
+		out73 := simd.At(vectors, table[39])
+		s74 := scalars[table[40]]
+		out76 := simd.At(vectors, table[41])
+		s78 := scalars[table[42]]
+		out80 := simd.At(vectors, table[43])
+		s81 := scalars[table[44]]
+		out84 := simd.At(vectors, table[45])
+		s85 := scalars[table[46]]
+		out87 := simd.At(vectors, table[47])
+		s89 := scalars[table[48]]
+		out91 := simd.At(vectors, table[49])
+		s92 := scalars[table[50]]
+		out95 := simd.At(vectors, table[51])
+		s96 := scalars[table[52]]
+		out98 := simd.At(vectors, table[53])
+		s100 := scalars[table[54]]
+		out102 := simd.At(vectors, table[55])
+		s103 := scalars[table[56]]
+		out106 := simd.At(vectors, table[57])
+		s107 := scalars[table[58]]
+		out109 := simd.At(vectors, table[59])
+		s111 := scalars[table[60]]
+		out113 := simd.At(vectors, table[61])
+		s115 := scalars[table[62]]
+		s118 := scalars[table[63]]
+		s122 := scalars[table[64]]
+		s126 := scalars[table[65]]
+		s130 := scalars[table[66]]
+		s134 := scalars[table[67]]
+		s138 := scalars[table[68]]
+		s142 := scalars[table[69]]
+		out145 := simd.At(vectors, table[70])
+		s146 := scalars[table[71]]
+		s148 := scalars[table[72]]
+		out150 := simd.At(vectors, table[73])
+		s151 := scalars[table[74]]
+		out153 := simd.At(vectors, table[75])
+		s155 := scalars[table[76]]
+		out157 := simd.At(vectors, table[77])
+		s158 := scalars[table[78]]
+		out160 := simd.At(vectors, table[79])
+		s162 := scalars[table[80]]
+		out164 := simd.At(vectors, table[81])
+		s165 := scalars[table[82]]
+		out167 := simd.At(vectors, table[83])
+		s169 := scalars[table[84]]
+		out171 := simd.At(vectors, table[85])
+		s172 := scalars[table[86]]
+		out174 := simd.At(vectors, table[87])
+		s176 := scalars[table[88]]
+		out178 := simd.At(vectors, table[89])
+		s179 := scalars[table[90]]
+		out181 := simd.At(vectors, table[91])
+		s183 := scalars[table[92]]
+		out185 := simd.At(vectors, table[93])
+		s186 := scalars[table[94]]
+		out188 := simd.At(vectors, table[95])
+		s190 := scalars[table[96]]
+		out192 := simd.At(vectors, table[97])
+		s193 := scalars[table[98]]
+		out195 := simd.At(vectors, table[99])
+		s197 := scalars[table[100]]
+		out199 := simd.At(vectors, table[101])
+		s200 := scalars[table[102]]
+		out202 := simd.At(vectors, table[103])
+		s204 := scalars[table[104]]
+		out206 := simd.At(vectors, table[105])
+		s208 := scalars[table[106]]
+		s211 := scalars[table[107]]
+		s215 := scalars[table[108]]
+		s219 := scalars[table[109]]
+		s223 := scalars[table[110]]
+		s227 := scalars[table[111]]
+		s231 := scalars[table[112]]
+		s235 := scalars[table[113]]
+		out238 := simd.At(vectors, table[114])
+		s239 := scalars[table[115]]
+		s241 := scalars[table[116]]
+		out243 := simd.At(vectors, table[117])
+		s244 := scalars[table[118]]
+		out246 := simd.At(vectors, table[119])
+		s248 := scalars[table[120]]
+		out250 := simd.At(vectors, table[121])
+		s251 := scalars[table[122]]
+		out253 := simd.At(vectors, table[123])
+		s255 := scalars[table[124]]
+		out257 := simd.At(vectors, table[125])
+		s258 := scalars[table[126]]
+		out260 := simd.At(vectors, table[127])
+		s262 := scalars[table[128]]
+		out264 := simd.At(vectors, table[129])
+		s265 := scalars[table[130]]
+		out267 := simd.At(vectors, table[131])
+		s269 := scalars[table[132]]
+		out271 := simd.At(vectors, table[133])
+		s272 := scalars[table[134]]
+		out274 := simd.At(vectors, table[135])
+		s276 := scalars[table[136]]
+		out278 := simd.At(vectors, table[137])
+		s280 := scalars[table[138]]
+		s283 := scalars[table[139]]
+		s287 := scalars[table[140]]
+		s291 := scalars[table[141]]
+		s295 := scalars[table[142]]
+		out298 := simd.At(vectors, table[143])
+		s299 := scalars[table[144]]
+		out301 := simd.At(vectors, table[145])
+		s303 := scalars[table[146]]
+		out305 := simd.At(vectors, table[147])
+		s307 := scalars[table[148]]
+		out309 := simd.At(vectors, table[149])
+		for i := range simd.Lanes {
+			t2 := expr.Less(v0[i], s1)
+			out3[i] = t2
+			t5 := -v4[i]
+			t6 := t5 * t5
+			out7[i] = t6
+			t9 := t6 * s8
+			t11 := t9 + s10
+			t13 := v4[i] * s12
+			t15 := t13 * s14
+			t16 := t11 + t15
+			out17[i] = t16
+			t19 := max(t16, s18)
+			t20 := math.Sqrt(t19)
+			out21[i] = t20
+			t23 := expr.Select(t2, v0[i], s22)
+			t25 := t23 - v24[i]
+			t27 := t20 * s26
+			t28 := t25 + t27
+			out29[i] = t28
+			t31 := t28 * s30
+			out32[i] = t31
+			t33 := t31 * t31
+			t35 := t33 + s34
+			out36[i] = t35
+			t38 := t20 * s37
+			t39 := t25 + t38
+			out40[i] = t39
+			t42 := t39 * s41
+			out43[i] = t42
+			t44 := t42 * t42
+			t46 := t44 + s45
+			out47[i] = t46
+			t49 := t20 * s48
+			t50 := t25 + t49
+			out51[i] = t50
+			t53 := t50 * s52
+			out54[i] = t53
+			t55 := t53 * t53
+			t57 := t55 + s56
+			out58[i] = t57
+			t60 := t20 * s59
+			t61 := t25 + t60
+			out62[i] = t61
+			t64 := t61 * s63
+			out65[i] = t64
+			t66 := t64 * t64
+			t68 := t66 + s67
+			out69[i] = t68
+			t71 := t20 * s70
+			t72 := t25 + t71
+			out73[i] = t72
+			t75 := t72 * s74
+			out76[i] = t75
+			t77 := t75 * t75
+			t79 := t77 + s78
+			out80[i] = t79
+			t82 := t20 * s81
+			t83 := t25 + t82
+			out84[i] = t83
+			t86 := t83 * s85
+			out87[i] = t86
+			t88 := t86 * t86
+			t90 := t88 + s89
+			out91[i] = t90
+			t93 := t20 * s92
+			t94 := t25 + t93
+			out95[i] = t94
+			t97 := t94 * s96
+			out98[i] = t97
+			t99 := t97 * t97
+			t101 := t99 + s100
+			out102[i] = t101
+			t104 := t20 * s103
+			t105 := t25 + t104
+			out106[i] = t105
+			t108 := t105 * s107
+			out109[i] = t108
+			t110 := t108 * t108
+			t112 := t110 + s111
+			out113[i] = t112
+			t114 := math.Log(t35)
+			t116 := t114 * s115
+			t117 := math.Log(t46)
+			t119 := t117 * s118
+			t120 := t116 + t119
+			t121 := math.Log(t57)
+			t123 := t121 * s122
+			t124 := t120 + t123
+			t125 := math.Log(t68)
+			t127 := t125 * s126
+			t128 := t124 + t127
+			t129 := math.Log(t79)
+			t131 := t129 * s130
+			t132 := t128 + t131
+			t133 := math.Log(t90)
+			t135 := t133 * s134
+			t136 := t132 + t135
+			t137 := math.Log(t101)
+			t139 := t137 * s138
+			t140 := t136 + t139
+			t141 := math.Log(t112)
+			t143 := t141 * s142
+			t144 := t140 + t143
+			out145[i] = t144
+			t147 := t144 * s146
+			t149 := t147 + s148
+			out150[i] = t149
+			t152 := t28 * s151
+			out153[i] = t152
+			t154 := t152 * t152
+			t156 := t154 + s155
+			out157[i] = t156
+			t159 := t39 * s158
+			out160[i] = t159
+			t161 := t159 * t159
+			t163 := t161 + s162
+			out164[i] = t163
+			t166 := t50 * s165
+			out167[i] = t166
+			t168 := t166 * t166
+			t170 := t168 + s169
+			out171[i] = t170
+			t173 := t61 * s172
+			out174[i] = t173
+			t175 := t173 * t173
+			t177 := t175 + s176
+			out178[i] = t177
+			t180 := t72 * s179
+			out181[i] = t180
+			t182 := t180 * t180
+			t184 := t182 + s183
+			out185[i] = t184
+			t187 := t83 * s186
+			out188[i] = t187
+			t189 := t187 * t187
+			t191 := t189 + s190
+			out192[i] = t191
+			t194 := t94 * s193
+			out195[i] = t194
+			t196 := t194 * t194
+			t198 := t196 + s197
+			out199[i] = t198
+			t201 := t105 * s200
+			out202[i] = t201
+			t203 := t201 * t201
+			t205 := t203 + s204
+			out206[i] = t205
+			t207 := math.Log(t156)
+			t209 := t207 * s208
+			t210 := math.Log(t163)
+			t212 := t210 * s211
+			t213 := t209 + t212
+			t214 := math.Log(t170)
+			t216 := t214 * s215
+			t217 := t213 + t216
+			t218 := math.Log(t177)
+			t220 := t218 * s219
+			t221 := t217 + t220
+			t222 := math.Log(t184)
+			t224 := t222 * s223
+			t225 := t221 + t224
+			t226 := math.Log(t191)
+			t228 := t226 * s227
+			t229 := t225 + t228
+			t230 := math.Log(t198)
+			t232 := t230 * s231
+			t233 := t229 + t232
+			t234 := math.Log(t205)
+			t236 := t234 * s235
+			t237 := t233 + t236
+			out238[i] = t237
+			t240 := t237 * s239
+			t242 := t240 + s241
+			out243[i] = t242
+			t245 := t28 * s244
+			out246[i] = t245
+			t247 := t245 * t245
+			t249 := t247 + s248
+			out250[i] = t249
+			t252 := t39 * s251
+			out253[i] = t252
+			t254 := t252 * t252
+			t256 := t254 + s255
+			out257[i] = t256
+			t259 := t50 * s258
+			out260[i] = t259
+			t261 := t259 * t259
+			t263 := t261 + s262
+			out264[i] = t263
+			t266 := t61 * s265
+			out267[i] = t266
+			t268 := t266 * t266
+			t270 := t268 + s269
+			out271[i] = t270
+			t273 := t72 * s272
+			out274[i] = t273
+			t275 := t273 * t273
+			t277 := t275 + s276
+			out278[i] = t277
+			t279 := math.Log(t249)
+			t281 := t279 * s280
+			t282 := math.Log(t256)
+			t284 := t282 * s283
+			t285 := t281 + t284
+			t286 := math.Log(t263)
+			t288 := t286 * s287
+			t289 := t285 + t288
+			t290 := math.Log(t270)
+			t292 := t290 * s291
+			t293 := t289 + t292
+			t294 := math.Log(t277)
+			t296 := t294 * s295
+			t297 := t293 + t296
+			out298[i] = t297
+			t300 := t83 * s299
+			out301[i] = t300
+			t302 := t300 * t300
+			t304 := t302 + s303
+			out305[i] = t304
+			t306 := math.Log(t304)
+			t308 := t306 * s307
+			out309[i] = t308
 		}
 	}
 }

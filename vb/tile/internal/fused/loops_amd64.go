@@ -7,468 +7,882 @@ import "example.com/ensemble/vb/simd"
 
 func init() {
 	loops["01976fbb805fae13"] = simd.Loop{loop01976fbb805fae13Go, loop01976fbb805fae13AVX2, loop01976fbb805fae13AVX512}
+	loops["02912e49ff959f83"] = simd.Loop{loop02912e49ff959f83Go, loop02912e49ff959f83AVX2, loop02912e49ff959f83AVX512}
 	loops["03e8ed564a8d33a4"] = simd.Loop{loop03e8ed564a8d33a4Go, loop03e8ed564a8d33a4AVX2, loop03e8ed564a8d33a4AVX512}
 	loops["03ff99665390afc7"] = simd.Loop{loop03ff99665390afc7Go, loop03ff99665390afc7AVX2, loop03ff99665390afc7AVX512}
 	loops["04d1e137286a9119"] = simd.Loop{loop04d1e137286a9119Go, loop04d1e137286a9119AVX2, loop04d1e137286a9119AVX512}
+	loops["04dbf8fe5a7f0a96"] = simd.Loop{loop04dbf8fe5a7f0a96Go, loop04dbf8fe5a7f0a96AVX2, loop04dbf8fe5a7f0a96AVX512}
 	loops["070b3a36e657bbb3"] = simd.Loop{loop070b3a36e657bbb3Go, loop070b3a36e657bbb3AVX2, loop070b3a36e657bbb3AVX512}
 	loops["087973b3468c0663"] = simd.Loop{loop087973b3468c0663Go, loop087973b3468c0663AVX2, loop087973b3468c0663AVX512}
+	loops["08cec0c54966f284"] = simd.Loop{loop08cec0c54966f284Go, loop08cec0c54966f284AVX2, loop08cec0c54966f284AVX512}
 	loops["09bb4641c02b13e6"] = simd.Loop{loop09bb4641c02b13e6Go, loop09bb4641c02b13e6AVX2, loop09bb4641c02b13e6AVX512}
+	loops["09edfe57820e24de"] = simd.Loop{loop09edfe57820e24deGo, loop09edfe57820e24deAVX2, loop09edfe57820e24deAVX512}
 	loops["0b4730b498dc656c"] = simd.Loop{loop0b4730b498dc656cGo, loop0b4730b498dc656cAVX2, loop0b4730b498dc656cAVX512}
+	loops["0be02ff79e3fbe60"] = simd.Loop{loop0be02ff79e3fbe60Go, loop0be02ff79e3fbe60AVX2, loop0be02ff79e3fbe60AVX512}
 	loops["0c4882c17c06cfdd"] = simd.Loop{loop0c4882c17c06cfddGo, loop0c4882c17c06cfddAVX2, loop0c4882c17c06cfddAVX512}
 	loops["0d9da5d2826995b0"] = simd.Loop{loop0d9da5d2826995b0Go, loop0d9da5d2826995b0AVX2, loop0d9da5d2826995b0AVX512}
+	loops["0e8cc6c1b2214717"] = simd.Loop{loop0e8cc6c1b2214717Go, loop0e8cc6c1b2214717AVX2, loop0e8cc6c1b2214717AVX512}
+	loops["0f810999392467be"] = simd.Loop{loop0f810999392467beGo, loop0f810999392467beAVX2, loop0f810999392467beAVX512}
+	loops["10ca16c964cca609"] = simd.Loop{loop10ca16c964cca609Go, loop10ca16c964cca609AVX2, loop10ca16c964cca609AVX512}
+	loops["12e1c8213f05d78a"] = simd.Loop{loop12e1c8213f05d78aGo, loop12e1c8213f05d78aAVX2, loop12e1c8213f05d78aAVX512}
 	loops["143e9e15bdb9f2bf"] = simd.Loop{loop143e9e15bdb9f2bfGo, loop143e9e15bdb9f2bfAVX2, loop143e9e15bdb9f2bfAVX512}
 	loops["147ba6b5f88c5a49"] = simd.Loop{loop147ba6b5f88c5a49Go, loop147ba6b5f88c5a49AVX2, loop147ba6b5f88c5a49AVX512}
+	loops["157c46f0ec2c1eb0"] = simd.Loop{loop157c46f0ec2c1eb0Go, loop157c46f0ec2c1eb0AVX2, loop157c46f0ec2c1eb0AVX512}
+	loops["15a18e081e6619ea"] = simd.Loop{loop15a18e081e6619eaGo, loop15a18e081e6619eaAVX2, loop15a18e081e6619eaAVX512}
+	loops["160f734481c18ecd"] = simd.Loop{loop160f734481c18ecdGo, loop160f734481c18ecdAVX2, loop160f734481c18ecdAVX512}
 	loops["16490a2d5d0c9cf7"] = simd.Loop{loop16490a2d5d0c9cf7Go, loop16490a2d5d0c9cf7AVX2, loop16490a2d5d0c9cf7AVX512}
 	loops["169fbf6b2db66e3b"] = simd.Loop{loop169fbf6b2db66e3bGo, loop169fbf6b2db66e3bAVX2, loop169fbf6b2db66e3bAVX512}
 	loops["181cd0d77142856e"] = simd.Loop{loop181cd0d77142856eGo, loop181cd0d77142856eAVX2, loop181cd0d77142856eAVX512}
 	loops["18778896bda426b7"] = simd.Loop{loop18778896bda426b7Go, loop18778896bda426b7AVX2, loop18778896bda426b7AVX512}
 	loops["19a6b1e42881e46f"] = simd.Loop{loop19a6b1e42881e46fGo, loop19a6b1e42881e46fAVX2, loop19a6b1e42881e46fAVX512}
 	loops["1a382c16e9a71b75"] = simd.Loop{loop1a382c16e9a71b75Go, loop1a382c16e9a71b75AVX2, loop1a382c16e9a71b75AVX512}
+	loops["1a6c4d58116263b1"] = simd.Loop{loop1a6c4d58116263b1Go, loop1a6c4d58116263b1AVX2, loop1a6c4d58116263b1AVX512}
 	loops["1b65a77a11c51265"] = simd.Loop{loop1b65a77a11c51265Go, loop1b65a77a11c51265AVX2, loop1b65a77a11c51265AVX512}
+	loops["1bcb8ed593818304"] = simd.Loop{loop1bcb8ed593818304Go, loop1bcb8ed593818304AVX2, loop1bcb8ed593818304AVX512}
 	loops["1be7978c7222bd3b"] = simd.Loop{loop1be7978c7222bd3bGo, loop1be7978c7222bd3bAVX2, loop1be7978c7222bd3bAVX512}
+	loops["1d3646ca82909f53"] = simd.Loop{loop1d3646ca82909f53Go, loop1d3646ca82909f53AVX2, loop1d3646ca82909f53AVX512}
 	loops["1dd143aaee4d166b"] = simd.Loop{loop1dd143aaee4d166bGo, loop1dd143aaee4d166bAVX2, loop1dd143aaee4d166bAVX512}
 	loops["1e35ea2af7760db6"] = simd.Loop{loop1e35ea2af7760db6Go, loop1e35ea2af7760db6AVX2, loop1e35ea2af7760db6AVX512}
 	loops["1e404d7cad5480bd"] = simd.Loop{loop1e404d7cad5480bdGo, loop1e404d7cad5480bdAVX2, loop1e404d7cad5480bdAVX512}
+	loops["1f633d46efd37946"] = simd.Loop{loop1f633d46efd37946Go, loop1f633d46efd37946AVX2, loop1f633d46efd37946AVX512}
 	loops["20c539acac68d33a"] = simd.Loop{loop20c539acac68d33aGo, loop20c539acac68d33aAVX2, loop20c539acac68d33aAVX512}
 	loops["22cf0ccea8b41439"] = simd.Loop{loop22cf0ccea8b41439Go, loop22cf0ccea8b41439AVX2, loop22cf0ccea8b41439AVX512}
 	loops["22e2d7bfb8667251"] = simd.Loop{loop22e2d7bfb8667251Go, loop22e2d7bfb8667251AVX2, loop22e2d7bfb8667251AVX512}
+	loops["23e809c7bf582058"] = simd.Loop{loop23e809c7bf582058Go, loop23e809c7bf582058AVX2, loop23e809c7bf582058AVX512}
+	loops["26b11506b0b99d91"] = simd.Loop{loop26b11506b0b99d91Go, loop26b11506b0b99d91AVX2, loop26b11506b0b99d91AVX512}
 	loops["282e3f0af4eca473"] = simd.Loop{loop282e3f0af4eca473Go, loop282e3f0af4eca473AVX2, loop282e3f0af4eca473AVX512}
 	loops["286fffcc1f3e3fce"] = simd.Loop{loop286fffcc1f3e3fceGo, loop286fffcc1f3e3fceAVX2, loop286fffcc1f3e3fceAVX512}
 	loops["289d8631160b0783"] = simd.Loop{loop289d8631160b0783Go, loop289d8631160b0783AVX2, loop289d8631160b0783AVX512}
 	loops["28fbc11e388e6e42"] = simd.Loop{loop28fbc11e388e6e42Go, loop28fbc11e388e6e42AVX2, loop28fbc11e388e6e42AVX512}
 	loops["2901b89f2ddb98cc"] = simd.Loop{loop2901b89f2ddb98ccGo, loop2901b89f2ddb98ccAVX2, loop2901b89f2ddb98ccAVX512}
 	loops["290379ab9bc0ff03"] = simd.Loop{loop290379ab9bc0ff03Go, loop290379ab9bc0ff03AVX2, loop290379ab9bc0ff03AVX512}
+	loops["29a4ed92be85a0c0"] = simd.Loop{loop29a4ed92be85a0c0Go, loop29a4ed92be85a0c0AVX2, loop29a4ed92be85a0c0AVX512}
+	loops["2a038595e8724d7b"] = simd.Loop{loop2a038595e8724d7bGo, loop2a038595e8724d7bAVX2, loop2a038595e8724d7bAVX512}
+	loops["2a257e3617bed091"] = simd.Loop{loop2a257e3617bed091Go, loop2a257e3617bed091AVX2, loop2a257e3617bed091AVX512}
+	loops["2a44aade6b53f2a5"] = simd.Loop{loop2a44aade6b53f2a5Go, loop2a44aade6b53f2a5AVX2, loop2a44aade6b53f2a5AVX512}
 	loops["2cf1ad28e5bbeff1"] = simd.Loop{loop2cf1ad28e5bbeff1Go, loop2cf1ad28e5bbeff1AVX2, loop2cf1ad28e5bbeff1AVX512}
+	loops["2da9a4b920b04fed"] = simd.Loop{loop2da9a4b920b04fedGo, loop2da9a4b920b04fedAVX2, loop2da9a4b920b04fedAVX512}
 	loops["2dc3c67b97715720"] = simd.Loop{loop2dc3c67b97715720Go, loop2dc3c67b97715720AVX2, loop2dc3c67b97715720AVX512}
+	loops["2ed2d81f68437711"] = simd.Loop{loop2ed2d81f68437711Go, loop2ed2d81f68437711AVX2, loop2ed2d81f68437711AVX512}
 	loops["2f01b5b70b58fc13"] = simd.Loop{loop2f01b5b70b58fc13Go, loop2f01b5b70b58fc13AVX2, loop2f01b5b70b58fc13AVX512}
 	loops["2f567d63737cbcc3"] = simd.Loop{loop2f567d63737cbcc3Go, loop2f567d63737cbcc3AVX2, loop2f567d63737cbcc3AVX512}
 	loops["2f58d874258fd2c3"] = simd.Loop{loop2f58d874258fd2c3Go, loop2f58d874258fd2c3AVX2, loop2f58d874258fd2c3AVX512}
+	loops["3062df82ea7dedc4"] = simd.Loop{loop3062df82ea7dedc4Go, loop3062df82ea7dedc4AVX2, loop3062df82ea7dedc4AVX512}
+	loops["30dc4dfa212f74c6"] = simd.Loop{loop30dc4dfa212f74c6Go, loop30dc4dfa212f74c6AVX2, loop30dc4dfa212f74c6AVX512}
 	loops["3161ddbb6b0375d5"] = simd.Loop{loop3161ddbb6b0375d5Go, loop3161ddbb6b0375d5AVX2, loop3161ddbb6b0375d5AVX512}
 	loops["33b35c0d8cf753f6"] = simd.Loop{loop33b35c0d8cf753f6Go, loop33b35c0d8cf753f6AVX2, loop33b35c0d8cf753f6AVX512}
+	loops["35d7d481d14b2240"] = simd.Loop{loop35d7d481d14b2240Go, loop35d7d481d14b2240AVX2, loop35d7d481d14b2240AVX512}
+	loops["3642bd66c8d3ac61"] = simd.Loop{loop3642bd66c8d3ac61Go, loop3642bd66c8d3ac61AVX2, loop3642bd66c8d3ac61AVX512}
 	loops["366912501805dfd3"] = simd.Loop{loop366912501805dfd3Go, loop366912501805dfd3AVX2, loop366912501805dfd3AVX512}
 	loops["38472c5f7b39f672"] = simd.Loop{loop38472c5f7b39f672Go, loop38472c5f7b39f672AVX2, loop38472c5f7b39f672AVX512}
+	loops["3b9950b5aa3644fd"] = simd.Loop{loop3b9950b5aa3644fdGo, loop3b9950b5aa3644fdAVX2, loop3b9950b5aa3644fdAVX512}
+	loops["3e84b5ca3802cf1d"] = simd.Loop{loop3e84b5ca3802cf1dGo, loop3e84b5ca3802cf1dAVX2, loop3e84b5ca3802cf1dAVX512}
+	loops["3f5a6e991bb46898"] = simd.Loop{loop3f5a6e991bb46898Go, loop3f5a6e991bb46898AVX2, loop3f5a6e991bb46898AVX512}
+	loops["41687b1c62944b34"] = simd.Loop{loop41687b1c62944b34Go, loop41687b1c62944b34AVX2, loop41687b1c62944b34AVX512}
 	loops["420d31be52e2961b"] = simd.Loop{loop420d31be52e2961bGo, loop420d31be52e2961bAVX2, loop420d31be52e2961bAVX512}
+	loops["42b8dafd1cc271ea"] = simd.Loop{loop42b8dafd1cc271eaGo, loop42b8dafd1cc271eaAVX2, loop42b8dafd1cc271eaAVX512}
+	loops["4347d0bf0773baa7"] = simd.Loop{loop4347d0bf0773baa7Go, loop4347d0bf0773baa7AVX2, loop4347d0bf0773baa7AVX512}
+	loops["43de11dfb604b131"] = simd.Loop{loop43de11dfb604b131Go, loop43de11dfb604b131AVX2, loop43de11dfb604b131AVX512}
+	loops["43fa87640a928ddd"] = simd.Loop{loop43fa87640a928dddGo, loop43fa87640a928dddAVX2, loop43fa87640a928dddAVX512}
+	loops["449365290f369014"] = simd.Loop{loop449365290f369014Go, loop449365290f369014AVX2, loop449365290f369014AVX512}
 	loops["44b8317b3f71df5d"] = simd.Loop{loop44b8317b3f71df5dGo, loop44b8317b3f71df5dAVX2, loop44b8317b3f71df5dAVX512}
 	loops["45a6637363cc8019"] = simd.Loop{loop45a6637363cc8019Go, loop45a6637363cc8019AVX2, loop45a6637363cc8019AVX512}
 	loops["466714da1bf1dca4"] = simd.Loop{loop466714da1bf1dca4Go, loop466714da1bf1dca4AVX2, loop466714da1bf1dca4AVX512}
 	loops["48bb093ad7ba2f82"] = simd.Loop{loop48bb093ad7ba2f82Go, loop48bb093ad7ba2f82AVX2, loop48bb093ad7ba2f82AVX512}
+	loops["4a3aaa9f4260225e"] = simd.Loop{loop4a3aaa9f4260225eGo, loop4a3aaa9f4260225eAVX2, loop4a3aaa9f4260225eAVX512}
+	loops["4aab0f21c7cf667c"] = simd.Loop{loop4aab0f21c7cf667cGo, loop4aab0f21c7cf667cAVX2, loop4aab0f21c7cf667cAVX512}
 	loops["4b86df9430a1119c"] = simd.Loop{loop4b86df9430a1119cGo, loop4b86df9430a1119cAVX2, loop4b86df9430a1119cAVX512}
+	loops["4ba4d4178dc01a92"] = simd.Loop{loop4ba4d4178dc01a92Go, loop4ba4d4178dc01a92AVX2, loop4ba4d4178dc01a92AVX512}
+	loops["4c0ab848c0713a8b"] = simd.Loop{loop4c0ab848c0713a8bGo, loop4c0ab848c0713a8bAVX2, loop4c0ab848c0713a8bAVX512}
+	loops["4c154602dd129305"] = simd.Loop{loop4c154602dd129305Go, loop4c154602dd129305AVX2, loop4c154602dd129305AVX512}
 	loops["4cc5c625333da4dd"] = simd.Loop{loop4cc5c625333da4ddGo, loop4cc5c625333da4ddAVX2, loop4cc5c625333da4ddAVX512}
+	loops["4d169d767b1943e2"] = simd.Loop{loop4d169d767b1943e2Go, loop4d169d767b1943e2AVX2, loop4d169d767b1943e2AVX512}
 	loops["4e3f0cd3a4158cb7"] = simd.Loop{loop4e3f0cd3a4158cb7Go, loop4e3f0cd3a4158cb7AVX2, loop4e3f0cd3a4158cb7AVX512}
 	loops["500a843d3adc140c"] = simd.Loop{loop500a843d3adc140cGo, loop500a843d3adc140cAVX2, loop500a843d3adc140cAVX512}
 	loops["5113deb4abe33a3b"] = simd.Loop{loop5113deb4abe33a3bGo, loop5113deb4abe33a3bAVX2, loop5113deb4abe33a3bAVX512}
 	loops["517d2a65da4d9b9c"] = simd.Loop{loop517d2a65da4d9b9cGo, loop517d2a65da4d9b9cAVX2, loop517d2a65da4d9b9cAVX512}
 	loops["526b67df33351f15"] = simd.Loop{loop526b67df33351f15Go, loop526b67df33351f15AVX2, loop526b67df33351f15AVX512}
+	loops["5436ac0abbe86ee2"] = simd.Loop{loop5436ac0abbe86ee2Go, loop5436ac0abbe86ee2AVX2, loop5436ac0abbe86ee2AVX512}
+	loops["54a0ff7c2e3831d6"] = simd.Loop{loop54a0ff7c2e3831d6Go, loop54a0ff7c2e3831d6AVX2, loop54a0ff7c2e3831d6AVX512}
+	loops["5592965571dd8319"] = simd.Loop{loop5592965571dd8319Go, loop5592965571dd8319AVX2, loop5592965571dd8319AVX512}
+	loops["55ff73f2c020ef6a"] = simd.Loop{loop55ff73f2c020ef6aGo, loop55ff73f2c020ef6aAVX2, loop55ff73f2c020ef6aAVX512}
 	loops["565583513ff0dc85"] = simd.Loop{loop565583513ff0dc85Go, loop565583513ff0dc85AVX2, loop565583513ff0dc85AVX512}
 	loops["57c0575f4a8002fa"] = simd.Loop{loop57c0575f4a8002faGo, loop57c0575f4a8002faAVX2, loop57c0575f4a8002faAVX512}
 	loops["57f6b01535ddcb67"] = simd.Loop{loop57f6b01535ddcb67Go, loop57f6b01535ddcb67AVX2, loop57f6b01535ddcb67AVX512}
+	loops["5916c7c4ef52839b"] = simd.Loop{loop5916c7c4ef52839bGo, loop5916c7c4ef52839bAVX2, loop5916c7c4ef52839bAVX512}
 	loops["5a5bd5d33b525e24"] = simd.Loop{loop5a5bd5d33b525e24Go, loop5a5bd5d33b525e24AVX2, loop5a5bd5d33b525e24AVX512}
+	loops["5ba7862e40d9003f"] = simd.Loop{loop5ba7862e40d9003fGo, loop5ba7862e40d9003fAVX2, loop5ba7862e40d9003fAVX512}
+	loops["5baced8fc79936a4"] = simd.Loop{loop5baced8fc79936a4Go, loop5baced8fc79936a4AVX2, loop5baced8fc79936a4AVX512}
 	loops["5d4ceb69f76b0067"] = simd.Loop{loop5d4ceb69f76b0067Go, loop5d4ceb69f76b0067AVX2, loop5d4ceb69f76b0067AVX512}
+	loops["5d995c3b5ac366b8"] = simd.Loop{loop5d995c3b5ac366b8Go, loop5d995c3b5ac366b8AVX2, loop5d995c3b5ac366b8AVX512}
 	loops["62a583e9793eea2c"] = simd.Loop{loop62a583e9793eea2cGo, loop62a583e9793eea2cAVX2, loop62a583e9793eea2cAVX512}
+	loops["62fd1ac920960f6a"] = simd.Loop{loop62fd1ac920960f6aGo, loop62fd1ac920960f6aAVX2, loop62fd1ac920960f6aAVX512}
+	loops["63c58e88ff82166b"] = simd.Loop{loop63c58e88ff82166bGo, loop63c58e88ff82166bAVX2, loop63c58e88ff82166bAVX512}
+	loops["65588a38e9f8783b"] = simd.Loop{loop65588a38e9f8783bGo, loop65588a38e9f8783bAVX2, loop65588a38e9f8783bAVX512}
+	loops["65a9eb5b67e792c3"] = simd.Loop{loop65a9eb5b67e792c3Go, loop65a9eb5b67e792c3AVX2, loop65a9eb5b67e792c3AVX512}
 	loops["65b7f071712c58fc"] = simd.Loop{loop65b7f071712c58fcGo, loop65b7f071712c58fcAVX2, loop65b7f071712c58fcAVX512}
+	loops["6687937be2ead4d9"] = simd.Loop{loop6687937be2ead4d9Go, loop6687937be2ead4d9AVX2, loop6687937be2ead4d9AVX512}
+	loops["66d76eff5a758db8"] = simd.Loop{loop66d76eff5a758db8Go, loop66d76eff5a758db8AVX2, loop66d76eff5a758db8AVX512}
+	loops["67049cfccc975ccf"] = simd.Loop{loop67049cfccc975ccfGo, loop67049cfccc975ccfAVX2, loop67049cfccc975ccfAVX512}
 	loops["6c3348311fe93013"] = simd.Loop{loop6c3348311fe93013Go, loop6c3348311fe93013AVX2, loop6c3348311fe93013AVX512}
+	loops["6cbc35b4edb85e1b"] = simd.Loop{loop6cbc35b4edb85e1bGo, loop6cbc35b4edb85e1bAVX2, loop6cbc35b4edb85e1bAVX512}
+	loops["6f9d56f33d6ccdb6"] = simd.Loop{loop6f9d56f33d6ccdb6Go, loop6f9d56f33d6ccdb6AVX2, loop6f9d56f33d6ccdb6AVX512}
 	loops["6fd3c8085a40a36d"] = simd.Loop{loop6fd3c8085a40a36dGo, loop6fd3c8085a40a36dAVX2, loop6fd3c8085a40a36dAVX512}
+	loops["6fdad206ed512cbe"] = simd.Loop{loop6fdad206ed512cbeGo, loop6fdad206ed512cbeAVX2, loop6fdad206ed512cbeAVX512}
+	loops["6fed22b9da701ff7"] = simd.Loop{loop6fed22b9da701ff7Go, loop6fed22b9da701ff7AVX2, loop6fed22b9da701ff7AVX512}
 	loops["708bb10c69100f43"] = simd.Loop{loop708bb10c69100f43Go, loop708bb10c69100f43AVX2, loop708bb10c69100f43AVX512}
 	loops["70d79926032b695b"] = simd.Loop{loop70d79926032b695bGo, loop70d79926032b695bAVX2, loop70d79926032b695bAVX512}
+	loops["70f44301bbe7053f"] = simd.Loop{loop70f44301bbe7053fGo, loop70f44301bbe7053fAVX2, loop70f44301bbe7053fAVX512}
 	loops["70fc2582cde48ec6"] = simd.Loop{loop70fc2582cde48ec6Go, loop70fc2582cde48ec6AVX2, loop70fc2582cde48ec6AVX512}
+	loops["712ee23e0c8c99c5"] = simd.Loop{loop712ee23e0c8c99c5Go, loop712ee23e0c8c99c5AVX2, loop712ee23e0c8c99c5AVX512}
 	loops["728bcf3ffc3686a1"] = simd.Loop{loop728bcf3ffc3686a1Go, loop728bcf3ffc3686a1AVX2, loop728bcf3ffc3686a1AVX512}
+	loops["72feab7e658c5b05"] = simd.Loop{loop72feab7e658c5b05Go, loop72feab7e658c5b05AVX2, loop72feab7e658c5b05AVX512}
+	loops["73aa6cd75400db09"] = simd.Loop{loop73aa6cd75400db09Go, loop73aa6cd75400db09AVX2, loop73aa6cd75400db09AVX512}
 	loops["767887db6b0c9700"] = simd.Loop{loop767887db6b0c9700Go, loop767887db6b0c9700AVX2, loop767887db6b0c9700AVX512}
+	loops["7740d53cd7aa6e81"] = simd.Loop{loop7740d53cd7aa6e81Go, loop7740d53cd7aa6e81AVX2, loop7740d53cd7aa6e81AVX512}
 	loops["77a9c2935e2e0f61"] = simd.Loop{loop77a9c2935e2e0f61Go, loop77a9c2935e2e0f61AVX2, loop77a9c2935e2e0f61AVX512}
 	loops["77b99518ff7b1e84"] = simd.Loop{loop77b99518ff7b1e84Go, loop77b99518ff7b1e84AVX2, loop77b99518ff7b1e84AVX512}
 	loops["7b4b4045a6b8cc73"] = simd.Loop{loop7b4b4045a6b8cc73Go, loop7b4b4045a6b8cc73AVX2, loop7b4b4045a6b8cc73AVX512}
+	loops["7b6a67fb99dcbb47"] = simd.Loop{loop7b6a67fb99dcbb47Go, loop7b6a67fb99dcbb47AVX2, loop7b6a67fb99dcbb47AVX512}
 	loops["7c328de34b3c95cc"] = simd.Loop{loop7c328de34b3c95ccGo, loop7c328de34b3c95ccAVX2, loop7c328de34b3c95ccAVX512}
+	loops["7c3934ddca2a35c0"] = simd.Loop{loop7c3934ddca2a35c0Go, loop7c3934ddca2a35c0AVX2, loop7c3934ddca2a35c0AVX512}
+	loops["7c937029631186ba"] = simd.Loop{loop7c937029631186baGo, loop7c937029631186baAVX2, loop7c937029631186baAVX512}
+	loops["7e279e1cb9f3ceaf"] = simd.Loop{loop7e279e1cb9f3ceafGo, loop7e279e1cb9f3ceafAVX2, loop7e279e1cb9f3ceafAVX512}
+	loops["7fcb4db14e392a99"] = simd.Loop{loop7fcb4db14e392a99Go, loop7fcb4db14e392a99AVX2, loop7fcb4db14e392a99AVX512}
 	loops["80069f6be57a3349"] = simd.Loop{loop80069f6be57a3349Go, loop80069f6be57a3349AVX2, loop80069f6be57a3349AVX512}
+	loops["8154d0e3759682db"] = simd.Loop{loop8154d0e3759682dbGo, loop8154d0e3759682dbAVX2, loop8154d0e3759682dbAVX512}
 	loops["81b9496520f064e0"] = simd.Loop{loop81b9496520f064e0Go, loop81b9496520f064e0AVX2, loop81b9496520f064e0AVX512}
 	loops["82503bb57635e646"] = simd.Loop{loop82503bb57635e646Go, loop82503bb57635e646AVX2, loop82503bb57635e646AVX512}
 	loops["828a6ec7969a5b1a"] = simd.Loop{loop828a6ec7969a5b1aGo, loop828a6ec7969a5b1aAVX2, loop828a6ec7969a5b1aAVX512}
 	loops["8300ebe58259bffd"] = simd.Loop{loop8300ebe58259bffdGo, loop8300ebe58259bffdAVX2, loop8300ebe58259bffdAVX512}
+	loops["8395b381618dd6fd"] = simd.Loop{loop8395b381618dd6fdGo, loop8395b381618dd6fdAVX2, loop8395b381618dd6fdAVX512}
 	loops["84d505289feae503"] = simd.Loop{loop84d505289feae503Go, loop84d505289feae503AVX2, loop84d505289feae503AVX512}
+	loops["8589ecc191539ba2"] = simd.Loop{loop8589ecc191539ba2Go, loop8589ecc191539ba2AVX2, loop8589ecc191539ba2AVX512}
 	loops["87643dc9cf306132"] = simd.Loop{loop87643dc9cf306132Go, loop87643dc9cf306132AVX2, loop87643dc9cf306132AVX512}
 	loops["87d18e82a2f98df7"] = simd.Loop{loop87d18e82a2f98df7Go, loop87d18e82a2f98df7AVX2, loop87d18e82a2f98df7AVX512}
+	loops["8b8f905b78d8b5bb"] = simd.Loop{loop8b8f905b78d8b5bbGo, loop8b8f905b78d8b5bbAVX2, loop8b8f905b78d8b5bbAVX512}
 	loops["8ce2b096d901d545"] = simd.Loop{loop8ce2b096d901d545Go, loop8ce2b096d901d545AVX2, loop8ce2b096d901d545AVX512}
 	loops["8e8b74cf8ef54af4"] = simd.Loop{loop8e8b74cf8ef54af4Go, loop8e8b74cf8ef54af4AVX2, loop8e8b74cf8ef54af4AVX512}
+	loops["8eaf6bcc938445b1"] = simd.Loop{loop8eaf6bcc938445b1Go, loop8eaf6bcc938445b1AVX2, loop8eaf6bcc938445b1AVX512}
 	loops["8f5ee42196beefe5"] = simd.Loop{loop8f5ee42196beefe5Go, loop8f5ee42196beefe5AVX2, loop8f5ee42196beefe5AVX512}
 	loops["8f9bad87700fbb6f"] = simd.Loop{loop8f9bad87700fbb6fGo, loop8f9bad87700fbb6fAVX2, loop8f9bad87700fbb6fAVX512}
+	loops["8fb8ac438a1985ba"] = simd.Loop{loop8fb8ac438a1985baGo, loop8fb8ac438a1985baAVX2, loop8fb8ac438a1985baAVX512}
 	loops["906d7234368f7b0f"] = simd.Loop{loop906d7234368f7b0fGo, loop906d7234368f7b0fAVX2, loop906d7234368f7b0fAVX512}
+	loops["90801e3b435925db"] = simd.Loop{loop90801e3b435925dbGo, loop90801e3b435925dbAVX2, loop90801e3b435925dbAVX512}
+	loops["90e5c6225d07c978"] = simd.Loop{loop90e5c6225d07c978Go, loop90e5c6225d07c978AVX2, loop90e5c6225d07c978AVX512}
+	loops["91666356437ed1f9"] = simd.Loop{loop91666356437ed1f9Go, loop91666356437ed1f9AVX2, loop91666356437ed1f9AVX512}
+	loops["91d5117c27b1388c"] = simd.Loop{loop91d5117c27b1388cGo, loop91d5117c27b1388cAVX2, loop91d5117c27b1388cAVX512}
+	loops["927cb7eaa7c62a85"] = simd.Loop{loop927cb7eaa7c62a85Go, loop927cb7eaa7c62a85AVX2, loop927cb7eaa7c62a85AVX512}
+	loops["93752f480d34f7ba"] = simd.Loop{loop93752f480d34f7baGo, loop93752f480d34f7baAVX2, loop93752f480d34f7baAVX512}
 	loops["9380705c897c9760"] = simd.Loop{loop9380705c897c9760Go, loop9380705c897c9760AVX2, loop9380705c897c9760AVX512}
 	loops["942bb7a11969b705"] = simd.Loop{loop942bb7a11969b705Go, loop942bb7a11969b705AVX2, loop942bb7a11969b705AVX512}
+	loops["947b1f5a55515b12"] = simd.Loop{loop947b1f5a55515b12Go, loop947b1f5a55515b12AVX2, loop947b1f5a55515b12AVX512}
+	loops["982eac8b38bbf271"] = simd.Loop{loop982eac8b38bbf271Go, loop982eac8b38bbf271AVX2, loop982eac8b38bbf271AVX512}
+	loops["9881d3919f0b9cc7"] = simd.Loop{loop9881d3919f0b9cc7Go, loop9881d3919f0b9cc7AVX2, loop9881d3919f0b9cc7AVX512}
+	loops["98de89506c90f2a7"] = simd.Loop{loop98de89506c90f2a7Go, loop98de89506c90f2a7AVX2, loop98de89506c90f2a7AVX512}
+	loops["9b2d3689a66854b0"] = simd.Loop{loop9b2d3689a66854b0Go, loop9b2d3689a66854b0AVX2, loop9b2d3689a66854b0AVX512}
 	loops["9b540cee57bc91b3"] = simd.Loop{loop9b540cee57bc91b3Go, loop9b540cee57bc91b3AVX2, loop9b540cee57bc91b3AVX512}
 	loops["9c6df94aed40a9f6"] = simd.Loop{loop9c6df94aed40a9f6Go, loop9c6df94aed40a9f6AVX2, loop9c6df94aed40a9f6AVX512}
+	loops["9c9585ddf2c7ab59"] = simd.Loop{loop9c9585ddf2c7ab59Go, loop9c9585ddf2c7ab59AVX2, loop9c9585ddf2c7ab59AVX512}
 	loops["9f1c9fadaf9a0e50"] = simd.Loop{loop9f1c9fadaf9a0e50Go, loop9f1c9fadaf9a0e50AVX2, loop9f1c9fadaf9a0e50AVX512}
+	loops["9f8dedeb6419bdaa"] = simd.Loop{loop9f8dedeb6419bdaaGo, loop9f8dedeb6419bdaaAVX2, loop9f8dedeb6419bdaaAVX512}
+	loops["a01a1fa9d5dae3c2"] = simd.Loop{loopa01a1fa9d5dae3c2Go, loopa01a1fa9d5dae3c2AVX2, loopa01a1fa9d5dae3c2AVX512}
 	loops["a0e6903b31e8dbc0"] = simd.Loop{loopa0e6903b31e8dbc0Go, loopa0e6903b31e8dbc0AVX2, loopa0e6903b31e8dbc0AVX512}
 	loops["a1ffe3cfb85bc207"] = simd.Loop{loopa1ffe3cfb85bc207Go, loopa1ffe3cfb85bc207AVX2, loopa1ffe3cfb85bc207AVX512}
 	loops["a348cda13648077d"] = simd.Loop{loopa348cda13648077dGo, loopa348cda13648077dAVX2, loopa348cda13648077dAVX512}
 	loops["a49f516109bff576"] = simd.Loop{loopa49f516109bff576Go, loopa49f516109bff576AVX2, loopa49f516109bff576AVX512}
 	loops["a4eb4c32aa5b2ffd"] = simd.Loop{loopa4eb4c32aa5b2ffdGo, loopa4eb4c32aa5b2ffdAVX2, loopa4eb4c32aa5b2ffdAVX512}
 	loops["a57b0d67d4e99c75"] = simd.Loop{loopa57b0d67d4e99c75Go, loopa57b0d67d4e99c75AVX2, loopa57b0d67d4e99c75AVX512}
+	loops["a71830446a15fc6e"] = simd.Loop{loopa71830446a15fc6eGo, loopa71830446a15fc6eAVX2, loopa71830446a15fc6eAVX512}
+	loops["a71a2fe590dfc87b"] = simd.Loop{loopa71a2fe590dfc87bGo, loopa71a2fe590dfc87bAVX2, loopa71a2fe590dfc87bAVX512}
+	loops["a72b8a1298aeafa6"] = simd.Loop{loopa72b8a1298aeafa6Go, loopa72b8a1298aeafa6AVX2, loopa72b8a1298aeafa6AVX512}
+	loops["a7ca9c310a4c13a0"] = simd.Loop{loopa7ca9c310a4c13a0Go, loopa7ca9c310a4c13a0AVX2, loopa7ca9c310a4c13a0AVX512}
+	loops["a82371ffc15a4c08"] = simd.Loop{loopa82371ffc15a4c08Go, loopa82371ffc15a4c08AVX2, loopa82371ffc15a4c08AVX512}
 	loops["a89ec9117311f192"] = simd.Loop{loopa89ec9117311f192Go, loopa89ec9117311f192AVX2, loopa89ec9117311f192AVX512}
 	loops["a95428c0d1388a29"] = simd.Loop{loopa95428c0d1388a29Go, loopa95428c0d1388a29AVX2, loopa95428c0d1388a29AVX512}
+	loops["ad04c25526739783"] = simd.Loop{loopad04c25526739783Go, loopad04c25526739783AVX2, loopad04c25526739783AVX512}
+	loops["ae15c1dfd1a98f48"] = simd.Loop{loopae15c1dfd1a98f48Go, loopae15c1dfd1a98f48AVX2, loopae15c1dfd1a98f48AVX512}
 	loops["ae3c170f1ca1766f"] = simd.Loop{loopae3c170f1ca1766fGo, loopae3c170f1ca1766fAVX2, loopae3c170f1ca1766fAVX512}
 	loops["affe11f80e003bd4"] = simd.Loop{loopaffe11f80e003bd4Go, loopaffe11f80e003bd4AVX2, loopaffe11f80e003bd4AVX512}
+	loops["b00e74f8b5770017"] = simd.Loop{loopb00e74f8b5770017Go, loopb00e74f8b5770017AVX2, loopb00e74f8b5770017AVX512}
 	loops["b0c9453cb7fd7826"] = simd.Loop{loopb0c9453cb7fd7826Go, loopb0c9453cb7fd7826AVX2, loopb0c9453cb7fd7826AVX512}
+	loops["b14161307297609a"] = simd.Loop{loopb14161307297609aGo, loopb14161307297609aAVX2, loopb14161307297609aAVX512}
+	loops["b360f69d10e37711"] = simd.Loop{loopb360f69d10e37711Go, loopb360f69d10e37711AVX2, loopb360f69d10e37711AVX512}
+	loops["b3c90d9b620b253b"] = simd.Loop{loopb3c90d9b620b253bGo, loopb3c90d9b620b253bAVX2, loopb3c90d9b620b253bAVX512}
+	loops["b403af08fb80b574"] = simd.Loop{loopb403af08fb80b574Go, loopb403af08fb80b574AVX2, loopb403af08fb80b574AVX512}
 	loops["b5dde910faa8dce9"] = simd.Loop{loopb5dde910faa8dce9Go, loopb5dde910faa8dce9AVX2, loopb5dde910faa8dce9AVX512}
+	loops["b77c5e66f31e128f"] = simd.Loop{loopb77c5e66f31e128fGo, loopb77c5e66f31e128fAVX2, loopb77c5e66f31e128fAVX512}
+	loops["b9c30c0b61a4c72d"] = simd.Loop{loopb9c30c0b61a4c72dGo, loopb9c30c0b61a4c72dAVX2, loopb9c30c0b61a4c72dAVX512}
+	loops["b9e06408ce9c8a2c"] = simd.Loop{loopb9e06408ce9c8a2cGo, loopb9e06408ce9c8a2cAVX2, loopb9e06408ce9c8a2cAVX512}
 	loops["bb67ef32058c5e5f"] = simd.Loop{loopbb67ef32058c5e5fGo, loopbb67ef32058c5e5fAVX2, loopbb67ef32058c5e5fAVX512}
 	loops["bde99747ae1e525e"] = simd.Loop{loopbde99747ae1e525eGo, loopbde99747ae1e525eAVX2, loopbde99747ae1e525eAVX512}
 	loops["bf078d419f89e8b8"] = simd.Loop{loopbf078d419f89e8b8Go, loopbf078d419f89e8b8AVX2, loopbf078d419f89e8b8AVX512}
 	loops["c003066babc377a6"] = simd.Loop{loopc003066babc377a6Go, loopc003066babc377a6AVX2, loopc003066babc377a6AVX512}
 	loops["c08c0bbb4ffd6d8c"] = simd.Loop{loopc08c0bbb4ffd6d8cGo, loopc08c0bbb4ffd6d8cAVX2, loopc08c0bbb4ffd6d8cAVX512}
+	loops["c0c0aa1201bb8f81"] = simd.Loop{loopc0c0aa1201bb8f81Go, loopc0c0aa1201bb8f81AVX2, loopc0c0aa1201bb8f81AVX512}
+	loops["c0f4deb4686ab05b"] = simd.Loop{loopc0f4deb4686ab05bGo, loopc0f4deb4686ab05bAVX2, loopc0f4deb4686ab05bAVX512}
 	loops["c133d444a120fbb4"] = simd.Loop{loopc133d444a120fbb4Go, loopc133d444a120fbb4AVX2, loopc133d444a120fbb4AVX512}
 	loops["c272f7c1eb7ceadd"] = simd.Loop{loopc272f7c1eb7ceaddGo, loopc272f7c1eb7ceaddAVX2, loopc272f7c1eb7ceaddAVX512}
+	loops["c2926640a8aa44c1"] = simd.Loop{loopc2926640a8aa44c1Go, loopc2926640a8aa44c1AVX2, loopc2926640a8aa44c1AVX512}
+	loops["c2b149596ae5d84d"] = simd.Loop{loopc2b149596ae5d84dGo, loopc2b149596ae5d84dAVX2, loopc2b149596ae5d84dAVX512}
 	loops["c359eceec85a53a0"] = simd.Loop{loopc359eceec85a53a0Go, loopc359eceec85a53a0AVX2, loopc359eceec85a53a0AVX512}
 	loops["c364d4caef85cbdb"] = simd.Loop{loopc364d4caef85cbdbGo, loopc364d4caef85cbdbAVX2, loopc364d4caef85cbdbAVX512}
 	loops["c3afc8bd0467b1e7"] = simd.Loop{loopc3afc8bd0467b1e7Go, loopc3afc8bd0467b1e7AVX2, loopc3afc8bd0467b1e7AVX512}
 	loops["c4f3d66a3343c1c4"] = simd.Loop{loopc4f3d66a3343c1c4Go, loopc4f3d66a3343c1c4AVX2, loopc4f3d66a3343c1c4AVX512}
 	loops["c6fe64b7df739ac1"] = simd.Loop{loopc6fe64b7df739ac1Go, loopc6fe64b7df739ac1AVX2, loopc6fe64b7df739ac1AVX512}
 	loops["c73cbfc5b21ab9cf"] = simd.Loop{loopc73cbfc5b21ab9cfGo, loopc73cbfc5b21ab9cfAVX2, loopc73cbfc5b21ab9cfAVX512}
+	loops["c7b8133695490763"] = simd.Loop{loopc7b8133695490763Go, loopc7b8133695490763AVX2, loopc7b8133695490763AVX512}
 	loops["c7e79093645c9345"] = simd.Loop{loopc7e79093645c9345Go, loopc7e79093645c9345AVX2, loopc7e79093645c9345AVX512}
 	loops["c87f08fece849cb5"] = simd.Loop{loopc87f08fece849cb5Go, loopc87f08fece849cb5AVX2, loopc87f08fece849cb5AVX512}
 	loops["ca64e2249a421c78"] = simd.Loop{loopca64e2249a421c78Go, loopca64e2249a421c78AVX2, loopca64e2249a421c78AVX512}
 	loops["caf2fa23ec9cfde1"] = simd.Loop{loopcaf2fa23ec9cfde1Go, loopcaf2fa23ec9cfde1AVX2, loopcaf2fa23ec9cfde1AVX512}
+	loops["cc0533182b435ff1"] = simd.Loop{loopcc0533182b435ff1Go, loopcc0533182b435ff1AVX2, loopcc0533182b435ff1AVX512}
 	loops["cce10034f8ed37cb"] = simd.Loop{loopcce10034f8ed37cbGo, loopcce10034f8ed37cbAVX2, loopcce10034f8ed37cbAVX512}
+	loops["cce618204d38b3b9"] = simd.Loop{loopcce618204d38b3b9Go, loopcce618204d38b3b9AVX2, loopcce618204d38b3b9AVX512}
+	loops["ccfba2e067a03424"] = simd.Loop{loopccfba2e067a03424Go, loopccfba2e067a03424AVX2, loopccfba2e067a03424AVX512}
+	loops["ccfd504bbb7699c7"] = simd.Loop{loopccfd504bbb7699c7Go, loopccfd504bbb7699c7AVX2, loopccfd504bbb7699c7AVX512}
+	loops["cd21b85988141b4a"] = simd.Loop{loopcd21b85988141b4aGo, loopcd21b85988141b4aAVX2, loopcd21b85988141b4aAVX512}
 	loops["cd877dc9e3a9a4eb"] = simd.Loop{loopcd877dc9e3a9a4ebGo, loopcd877dc9e3a9a4ebAVX2, loopcd877dc9e3a9a4ebAVX512}
+	loops["cdbf08ac13765d37"] = simd.Loop{loopcdbf08ac13765d37Go, loopcdbf08ac13765d37AVX2, loopcdbf08ac13765d37AVX512}
+	loops["cdf8e72811982d44"] = simd.Loop{loopcdf8e72811982d44Go, loopcdf8e72811982d44AVX2, loopcdf8e72811982d44AVX512}
 	loops["ce49fbca98777675"] = simd.Loop{loopce49fbca98777675Go, loopce49fbca98777675AVX2, loopce49fbca98777675AVX512}
 	loops["cedf8f60bd35e876"] = simd.Loop{loopcedf8f60bd35e876Go, loopcedf8f60bd35e876AVX2, loopcedf8f60bd35e876AVX512}
+	loops["d06f6ba64416c437"] = simd.Loop{loopd06f6ba64416c437Go, loopd06f6ba64416c437AVX2, loopd06f6ba64416c437AVX512}
 	loops["d0bdf8796bf9a395"] = simd.Loop{loopd0bdf8796bf9a395Go, loopd0bdf8796bf9a395AVX2, loopd0bdf8796bf9a395AVX512}
 	loops["d1e2e60d32673a20"] = simd.Loop{loopd1e2e60d32673a20Go, loopd1e2e60d32673a20AVX2, loopd1e2e60d32673a20AVX512}
+	loops["d48239c9863c572f"] = simd.Loop{loopd48239c9863c572fGo, loopd48239c9863c572fAVX2, loopd48239c9863c572fAVX512}
 	loops["d489268ffe8edd98"] = simd.Loop{loopd489268ffe8edd98Go, loopd489268ffe8edd98AVX2, loopd489268ffe8edd98AVX512}
 	loops["d5b8d9c9a2c4fb5d"] = simd.Loop{loopd5b8d9c9a2c4fb5dGo, loopd5b8d9c9a2c4fb5dAVX2, loopd5b8d9c9a2c4fb5dAVX512}
 	loops["d75408b5e2dec952"] = simd.Loop{loopd75408b5e2dec952Go, loopd75408b5e2dec952AVX2, loopd75408b5e2dec952AVX512}
+	loops["d8b92e6247bca221"] = simd.Loop{loopd8b92e6247bca221Go, loopd8b92e6247bca221AVX2, loopd8b92e6247bca221AVX512}
 	loops["d9c7fa5230f42fc2"] = simd.Loop{loopd9c7fa5230f42fc2Go, loopd9c7fa5230f42fc2AVX2, loopd9c7fa5230f42fc2AVX512}
+	loops["da75bd01b2eba38a"] = simd.Loop{loopda75bd01b2eba38aGo, loopda75bd01b2eba38aAVX2, loopda75bd01b2eba38aAVX512}
 	loops["dba615b41baa82e8"] = simd.Loop{loopdba615b41baa82e8Go, loopdba615b41baa82e8AVX2, loopdba615b41baa82e8AVX512}
 	loops["dc1c364943ddf90f"] = simd.Loop{loopdc1c364943ddf90fGo, loopdc1c364943ddf90fAVX2, loopdc1c364943ddf90fAVX512}
+	loops["e00cace2cc4c70b6"] = simd.Loop{loope00cace2cc4c70b6Go, loope00cace2cc4c70b6AVX2, loope00cace2cc4c70b6AVX512}
+	loops["e0b8b19093cc6daf"] = simd.Loop{loope0b8b19093cc6dafGo, loope0b8b19093cc6dafAVX2, loope0b8b19093cc6dafAVX512}
 	loops["e15e73b8076c1bce"] = simd.Loop{loope15e73b8076c1bceGo, loope15e73b8076c1bceAVX2, loope15e73b8076c1bceAVX512}
 	loops["e196a62a83562c6c"] = simd.Loop{loope196a62a83562c6cGo, loope196a62a83562c6cAVX2, loope196a62a83562c6cAVX512}
+	loops["e22b468177692364"] = simd.Loop{loope22b468177692364Go, loope22b468177692364AVX2, loope22b468177692364AVX512}
+	loops["e32694893b8b5342"] = simd.Loop{loope32694893b8b5342Go, loope32694893b8b5342AVX2, loope32694893b8b5342AVX512}
 	loops["e340d4a17e5e8a9e"] = simd.Loop{loope340d4a17e5e8a9eGo, loope340d4a17e5e8a9eAVX2, loope340d4a17e5e8a9eAVX512}
 	loops["e35ac7befa6221ad"] = simd.Loop{loope35ac7befa6221adGo, loope35ac7befa6221adAVX2, loope35ac7befa6221adAVX512}
 	loops["e463f83714676687"] = simd.Loop{loope463f83714676687Go, loope463f83714676687AVX2, loope463f83714676687AVX512}
 	loops["e489168a831f8c2f"] = simd.Loop{loope489168a831f8c2fGo, loope489168a831f8c2fAVX2, loope489168a831f8c2fAVX512}
 	loops["e4a220fbaaa57f69"] = simd.Loop{loope4a220fbaaa57f69Go, loope4a220fbaaa57f69AVX2, loope4a220fbaaa57f69AVX512}
 	loops["e54ba17b8f0f9660"] = simd.Loop{loope54ba17b8f0f9660Go, loope54ba17b8f0f9660AVX2, loope54ba17b8f0f9660AVX512}
+	loops["e61c80a666a77a14"] = simd.Loop{loope61c80a666a77a14Go, loope61c80a666a77a14AVX2, loope61c80a666a77a14AVX512}
+	loops["e77629900fbbcc46"] = simd.Loop{loope77629900fbbcc46Go, loope77629900fbbcc46AVX2, loope77629900fbbcc46AVX512}
 	loops["e818fc75ef76cbbc"] = simd.Loop{loope818fc75ef76cbbcGo, loope818fc75ef76cbbcAVX2, loope818fc75ef76cbbcAVX512}
 	loops["e8ef7f4498695c93"] = simd.Loop{loope8ef7f4498695c93Go, loope8ef7f4498695c93AVX2, loope8ef7f4498695c93AVX512}
+	loops["e9ade71fc7b7f534"] = simd.Loop{loope9ade71fc7b7f534Go, loope9ade71fc7b7f534AVX2, loope9ade71fc7b7f534AVX512}
 	loops["eac4887ceab743dd"] = simd.Loop{loopeac4887ceab743ddGo, loopeac4887ceab743ddAVX2, loopeac4887ceab743ddAVX512}
 	loops["eafa65029057636f"] = simd.Loop{loopeafa65029057636fGo, loopeafa65029057636fAVX2, loopeafa65029057636fAVX512}
 	loops["ebd9c11aafa69137"] = simd.Loop{loopebd9c11aafa69137Go, loopebd9c11aafa69137AVX2, loopebd9c11aafa69137AVX512}
 	loops["ecc52b83720d118d"] = simd.Loop{loopecc52b83720d118dGo, loopecc52b83720d118dAVX2, loopecc52b83720d118dAVX512}
 	loops["ecc5fa7bef8fafbe"] = simd.Loop{loopecc5fa7bef8fafbeGo, loopecc5fa7bef8fafbeAVX2, loopecc5fa7bef8fafbeAVX512}
+	loops["ed359a99cc6fdae8"] = simd.Loop{looped359a99cc6fdae8Go, looped359a99cc6fdae8AVX2, looped359a99cc6fdae8AVX512}
 	loops["edca4a395b6b66d3"] = simd.Loop{loopedca4a395b6b66d3Go, loopedca4a395b6b66d3AVX2, loopedca4a395b6b66d3AVX512}
+	loops["efba8b693c5924c1"] = simd.Loop{loopefba8b693c5924c1Go, loopefba8b693c5924c1AVX2, loopefba8b693c5924c1AVX512}
+	loops["f13b21effa7fd66c"] = simd.Loop{loopf13b21effa7fd66cGo, loopf13b21effa7fd66cAVX2, loopf13b21effa7fd66cAVX512}
 	loops["f33a235f45d530ac"] = simd.Loop{loopf33a235f45d530acGo, loopf33a235f45d530acAVX2, loopf33a235f45d530acAVX512}
 	loops["f5ab33e94c9e1411"] = simd.Loop{loopf5ab33e94c9e1411Go, loopf5ab33e94c9e1411AVX2, loopf5ab33e94c9e1411AVX512}
+	loops["f6a937f57f4cc434"] = simd.Loop{loopf6a937f57f4cc434Go, loopf6a937f57f4cc434AVX2, loopf6a937f57f4cc434AVX512}
 	loops["f714a8f9bc0c80e6"] = simd.Loop{loopf714a8f9bc0c80e6Go, loopf714a8f9bc0c80e6AVX2, loopf714a8f9bc0c80e6AVX512}
 	loops["f71d8f452bcabe57"] = simd.Loop{loopf71d8f452bcabe57Go, loopf71d8f452bcabe57AVX2, loopf71d8f452bcabe57AVX512}
 	loops["f7c4c8b435b79528"] = simd.Loop{loopf7c4c8b435b79528Go, loopf7c4c8b435b79528AVX2, loopf7c4c8b435b79528AVX512}
+	loops["f8d35c5802cef550"] = simd.Loop{loopf8d35c5802cef550Go, loopf8d35c5802cef550AVX2, loopf8d35c5802cef550AVX512}
 	loops["f9ba555682977859"] = simd.Loop{loopf9ba555682977859Go, loopf9ba555682977859AVX2, loopf9ba555682977859AVX512}
+	loops["f9f7cba0ccaba51b"] = simd.Loop{loopf9f7cba0ccaba51bGo, loopf9f7cba0ccaba51bAVX2, loopf9f7cba0ccaba51bAVX512}
+	loops["fb22ed446c355768"] = simd.Loop{loopfb22ed446c355768Go, loopfb22ed446c355768AVX2, loopfb22ed446c355768AVX512}
 	loops["fc261b7d25293e94"] = simd.Loop{loopfc261b7d25293e94Go, loopfc261b7d25293e94AVX2, loopfc261b7d25293e94AVX512}
 	loops["fdab2dd587d01a21"] = simd.Loop{loopfdab2dd587d01a21Go, loopfdab2dd587d01a21AVX2, loopfdab2dd587d01a21AVX512}
+	loops["fdbaefe3b18bc4ac"] = simd.Loop{loopfdbaefe3b18bc4acGo, loopfdbaefe3b18bc4acAVX2, loopfdbaefe3b18bc4acAVX512}
 	loops["fe3159b084238524"] = simd.Loop{loopfe3159b084238524Go, loopfe3159b084238524AVX2, loopfe3159b084238524AVX512}
 }
 func loop01976fbb805fae13AVX2(vectors, scalars []float64, table []uint32)
+func loop02912e49ff959f83AVX2(vectors, scalars []float64, table []uint32)
 func loop03e8ed564a8d33a4AVX2(vectors, scalars []float64, table []uint32)
 func loop03ff99665390afc7AVX2(vectors, scalars []float64, table []uint32)
 func loop04d1e137286a9119AVX2(vectors, scalars []float64, table []uint32)
+func loop04dbf8fe5a7f0a96AVX2(vectors, scalars []float64, table []uint32)
 func loop070b3a36e657bbb3AVX2(vectors, scalars []float64, table []uint32)
 func loop087973b3468c0663AVX2(vectors, scalars []float64, table []uint32)
+func loop08cec0c54966f284AVX2(vectors, scalars []float64, table []uint32)
 func loop09bb4641c02b13e6AVX2(vectors, scalars []float64, table []uint32)
+func loop09edfe57820e24deAVX2(vectors, scalars []float64, table []uint32)
 func loop0b4730b498dc656cAVX2(vectors, scalars []float64, table []uint32)
+func loop0be02ff79e3fbe60AVX2(vectors, scalars []float64, table []uint32)
 func loop0c4882c17c06cfddAVX2(vectors, scalars []float64, table []uint32)
 func loop0d9da5d2826995b0AVX2(vectors, scalars []float64, table []uint32)
+func loop0e8cc6c1b2214717AVX2(vectors, scalars []float64, table []uint32)
+func loop0f810999392467beAVX2(vectors, scalars []float64, table []uint32)
+func loop10ca16c964cca609AVX2(vectors, scalars []float64, table []uint32)
+func loop12e1c8213f05d78aAVX2(vectors, scalars []float64, table []uint32)
 func loop143e9e15bdb9f2bfAVX2(vectors, scalars []float64, table []uint32)
 func loop147ba6b5f88c5a49AVX2(vectors, scalars []float64, table []uint32)
+func loop157c46f0ec2c1eb0AVX2(vectors, scalars []float64, table []uint32)
+func loop15a18e081e6619eaAVX2(vectors, scalars []float64, table []uint32)
+func loop160f734481c18ecdAVX2(vectors, scalars []float64, table []uint32)
 func loop16490a2d5d0c9cf7AVX2(vectors, scalars []float64, table []uint32)
 func loop169fbf6b2db66e3bAVX2(vectors, scalars []float64, table []uint32)
 func loop181cd0d77142856eAVX2(vectors, scalars []float64, table []uint32)
 func loop18778896bda426b7AVX2(vectors, scalars []float64, table []uint32)
 func loop19a6b1e42881e46fAVX2(vectors, scalars []float64, table []uint32)
 func loop1a382c16e9a71b75AVX2(vectors, scalars []float64, table []uint32)
+func loop1a6c4d58116263b1AVX2(vectors, scalars []float64, table []uint32)
 func loop1b65a77a11c51265AVX2(vectors, scalars []float64, table []uint32)
+func loop1bcb8ed593818304AVX2(vectors, scalars []float64, table []uint32)
 func loop1be7978c7222bd3bAVX2(vectors, scalars []float64, table []uint32)
+func loop1d3646ca82909f53AVX2(vectors, scalars []float64, table []uint32)
 func loop1dd143aaee4d166bAVX2(vectors, scalars []float64, table []uint32)
 func loop1e35ea2af7760db6AVX2(vectors, scalars []float64, table []uint32)
 func loop1e404d7cad5480bdAVX2(vectors, scalars []float64, table []uint32)
+func loop1f633d46efd37946AVX2(vectors, scalars []float64, table []uint32)
 func loop20c539acac68d33aAVX2(vectors, scalars []float64, table []uint32)
 func loop22cf0ccea8b41439AVX2(vectors, scalars []float64, table []uint32)
 func loop22e2d7bfb8667251AVX2(vectors, scalars []float64, table []uint32)
+func loop23e809c7bf582058AVX2(vectors, scalars []float64, table []uint32)
+func loop26b11506b0b99d91AVX2(vectors, scalars []float64, table []uint32)
 func loop282e3f0af4eca473AVX2(vectors, scalars []float64, table []uint32)
 func loop286fffcc1f3e3fceAVX2(vectors, scalars []float64, table []uint32)
 func loop289d8631160b0783AVX2(vectors, scalars []float64, table []uint32)
 func loop28fbc11e388e6e42AVX2(vectors, scalars []float64, table []uint32)
 func loop2901b89f2ddb98ccAVX2(vectors, scalars []float64, table []uint32)
 func loop290379ab9bc0ff03AVX2(vectors, scalars []float64, table []uint32)
+func loop29a4ed92be85a0c0AVX2(vectors, scalars []float64, table []uint32)
+func loop2a038595e8724d7bAVX2(vectors, scalars []float64, table []uint32)
+func loop2a257e3617bed091AVX2(vectors, scalars []float64, table []uint32)
+func loop2a44aade6b53f2a5AVX2(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX2(vectors, scalars []float64, table []uint32)
+func loop2da9a4b920b04fedAVX2(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX2(vectors, scalars []float64, table []uint32)
+func loop2ed2d81f68437711AVX2(vectors, scalars []float64, table []uint32)
 func loop2f01b5b70b58fc13AVX2(vectors, scalars []float64, table []uint32)
 func loop2f567d63737cbcc3AVX2(vectors, scalars []float64, table []uint32)
 func loop2f58d874258fd2c3AVX2(vectors, scalars []float64, table []uint32)
+func loop3062df82ea7dedc4AVX2(vectors, scalars []float64, table []uint32)
+func loop30dc4dfa212f74c6AVX2(vectors, scalars []float64, table []uint32)
 func loop3161ddbb6b0375d5AVX2(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX2(vectors, scalars []float64, table []uint32)
+func loop35d7d481d14b2240AVX2(vectors, scalars []float64, table []uint32)
+func loop3642bd66c8d3ac61AVX2(vectors, scalars []float64, table []uint32)
 func loop366912501805dfd3AVX2(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX2(vectors, scalars []float64, table []uint32)
+func loop3b9950b5aa3644fdAVX2(vectors, scalars []float64, table []uint32)
+func loop3e84b5ca3802cf1dAVX2(vectors, scalars []float64, table []uint32)
+func loop3f5a6e991bb46898AVX2(vectors, scalars []float64, table []uint32)
+func loop41687b1c62944b34AVX2(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX2(vectors, scalars []float64, table []uint32)
+func loop42b8dafd1cc271eaAVX2(vectors, scalars []float64, table []uint32)
+func loop4347d0bf0773baa7AVX2(vectors, scalars []float64, table []uint32)
+func loop43de11dfb604b131AVX2(vectors, scalars []float64, table []uint32)
+func loop43fa87640a928dddAVX2(vectors, scalars []float64, table []uint32)
+func loop449365290f369014AVX2(vectors, scalars []float64, table []uint32)
 func loop44b8317b3f71df5dAVX2(vectors, scalars []float64, table []uint32)
 func loop45a6637363cc8019AVX2(vectors, scalars []float64, table []uint32)
 func loop466714da1bf1dca4AVX2(vectors, scalars []float64, table []uint32)
 func loop48bb093ad7ba2f82AVX2(vectors, scalars []float64, table []uint32)
+func loop4a3aaa9f4260225eAVX2(vectors, scalars []float64, table []uint32)
+func loop4aab0f21c7cf667cAVX2(vectors, scalars []float64, table []uint32)
 func loop4b86df9430a1119cAVX2(vectors, scalars []float64, table []uint32)
+func loop4ba4d4178dc01a92AVX2(vectors, scalars []float64, table []uint32)
+func loop4c0ab848c0713a8bAVX2(vectors, scalars []float64, table []uint32)
+func loop4c154602dd129305AVX2(vectors, scalars []float64, table []uint32)
 func loop4cc5c625333da4ddAVX2(vectors, scalars []float64, table []uint32)
+func loop4d169d767b1943e2AVX2(vectors, scalars []float64, table []uint32)
 func loop4e3f0cd3a4158cb7AVX2(vectors, scalars []float64, table []uint32)
 func loop500a843d3adc140cAVX2(vectors, scalars []float64, table []uint32)
 func loop5113deb4abe33a3bAVX2(vectors, scalars []float64, table []uint32)
 func loop517d2a65da4d9b9cAVX2(vectors, scalars []float64, table []uint32)
 func loop526b67df33351f15AVX2(vectors, scalars []float64, table []uint32)
+func loop5436ac0abbe86ee2AVX2(vectors, scalars []float64, table []uint32)
+func loop54a0ff7c2e3831d6AVX2(vectors, scalars []float64, table []uint32)
+func loop5592965571dd8319AVX2(vectors, scalars []float64, table []uint32)
+func loop55ff73f2c020ef6aAVX2(vectors, scalars []float64, table []uint32)
 func loop565583513ff0dc85AVX2(vectors, scalars []float64, table []uint32)
 func loop57c0575f4a8002faAVX2(vectors, scalars []float64, table []uint32)
 func loop57f6b01535ddcb67AVX2(vectors, scalars []float64, table []uint32)
+func loop5916c7c4ef52839bAVX2(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX2(vectors, scalars []float64, table []uint32)
+func loop5ba7862e40d9003fAVX2(vectors, scalars []float64, table []uint32)
+func loop5baced8fc79936a4AVX2(vectors, scalars []float64, table []uint32)
 func loop5d4ceb69f76b0067AVX2(vectors, scalars []float64, table []uint32)
+func loop5d995c3b5ac366b8AVX2(vectors, scalars []float64, table []uint32)
 func loop62a583e9793eea2cAVX2(vectors, scalars []float64, table []uint32)
+func loop62fd1ac920960f6aAVX2(vectors, scalars []float64, table []uint32)
+func loop63c58e88ff82166bAVX2(vectors, scalars []float64, table []uint32)
+func loop65588a38e9f8783bAVX2(vectors, scalars []float64, table []uint32)
+func loop65a9eb5b67e792c3AVX2(vectors, scalars []float64, table []uint32)
 func loop65b7f071712c58fcAVX2(vectors, scalars []float64, table []uint32)
+func loop6687937be2ead4d9AVX2(vectors, scalars []float64, table []uint32)
+func loop66d76eff5a758db8AVX2(vectors, scalars []float64, table []uint32)
+func loop67049cfccc975ccfAVX2(vectors, scalars []float64, table []uint32)
 func loop6c3348311fe93013AVX2(vectors, scalars []float64, table []uint32)
+func loop6cbc35b4edb85e1bAVX2(vectors, scalars []float64, table []uint32)
+func loop6f9d56f33d6ccdb6AVX2(vectors, scalars []float64, table []uint32)
 func loop6fd3c8085a40a36dAVX2(vectors, scalars []float64, table []uint32)
+func loop6fdad206ed512cbeAVX2(vectors, scalars []float64, table []uint32)
+func loop6fed22b9da701ff7AVX2(vectors, scalars []float64, table []uint32)
 func loop708bb10c69100f43AVX2(vectors, scalars []float64, table []uint32)
 func loop70d79926032b695bAVX2(vectors, scalars []float64, table []uint32)
+func loop70f44301bbe7053fAVX2(vectors, scalars []float64, table []uint32)
 func loop70fc2582cde48ec6AVX2(vectors, scalars []float64, table []uint32)
+func loop712ee23e0c8c99c5AVX2(vectors, scalars []float64, table []uint32)
 func loop728bcf3ffc3686a1AVX2(vectors, scalars []float64, table []uint32)
+func loop72feab7e658c5b05AVX2(vectors, scalars []float64, table []uint32)
+func loop73aa6cd75400db09AVX2(vectors, scalars []float64, table []uint32)
 func loop767887db6b0c9700AVX2(vectors, scalars []float64, table []uint32)
+func loop7740d53cd7aa6e81AVX2(vectors, scalars []float64, table []uint32)
 func loop77a9c2935e2e0f61AVX2(vectors, scalars []float64, table []uint32)
 func loop77b99518ff7b1e84AVX2(vectors, scalars []float64, table []uint32)
 func loop7b4b4045a6b8cc73AVX2(vectors, scalars []float64, table []uint32)
+func loop7b6a67fb99dcbb47AVX2(vectors, scalars []float64, table []uint32)
 func loop7c328de34b3c95ccAVX2(vectors, scalars []float64, table []uint32)
+func loop7c3934ddca2a35c0AVX2(vectors, scalars []float64, table []uint32)
+func loop7c937029631186baAVX2(vectors, scalars []float64, table []uint32)
+func loop7e279e1cb9f3ceafAVX2(vectors, scalars []float64, table []uint32)
+func loop7fcb4db14e392a99AVX2(vectors, scalars []float64, table []uint32)
 func loop80069f6be57a3349AVX2(vectors, scalars []float64, table []uint32)
+func loop8154d0e3759682dbAVX2(vectors, scalars []float64, table []uint32)
 func loop81b9496520f064e0AVX2(vectors, scalars []float64, table []uint32)
 func loop82503bb57635e646AVX2(vectors, scalars []float64, table []uint32)
 func loop828a6ec7969a5b1aAVX2(vectors, scalars []float64, table []uint32)
 func loop8300ebe58259bffdAVX2(vectors, scalars []float64, table []uint32)
+func loop8395b381618dd6fdAVX2(vectors, scalars []float64, table []uint32)
 func loop84d505289feae503AVX2(vectors, scalars []float64, table []uint32)
+func loop8589ecc191539ba2AVX2(vectors, scalars []float64, table []uint32)
 func loop87643dc9cf306132AVX2(vectors, scalars []float64, table []uint32)
 func loop87d18e82a2f98df7AVX2(vectors, scalars []float64, table []uint32)
+func loop8b8f905b78d8b5bbAVX2(vectors, scalars []float64, table []uint32)
 func loop8ce2b096d901d545AVX2(vectors, scalars []float64, table []uint32)
 func loop8e8b74cf8ef54af4AVX2(vectors, scalars []float64, table []uint32)
+func loop8eaf6bcc938445b1AVX2(vectors, scalars []float64, table []uint32)
 func loop8f5ee42196beefe5AVX2(vectors, scalars []float64, table []uint32)
 func loop8f9bad87700fbb6fAVX2(vectors, scalars []float64, table []uint32)
+func loop8fb8ac438a1985baAVX2(vectors, scalars []float64, table []uint32)
 func loop906d7234368f7b0fAVX2(vectors, scalars []float64, table []uint32)
+func loop90801e3b435925dbAVX2(vectors, scalars []float64, table []uint32)
+func loop90e5c6225d07c978AVX2(vectors, scalars []float64, table []uint32)
+func loop91666356437ed1f9AVX2(vectors, scalars []float64, table []uint32)
+func loop91d5117c27b1388cAVX2(vectors, scalars []float64, table []uint32)
+func loop927cb7eaa7c62a85AVX2(vectors, scalars []float64, table []uint32)
+func loop93752f480d34f7baAVX2(vectors, scalars []float64, table []uint32)
 func loop9380705c897c9760AVX2(vectors, scalars []float64, table []uint32)
 func loop942bb7a11969b705AVX2(vectors, scalars []float64, table []uint32)
+func loop947b1f5a55515b12AVX2(vectors, scalars []float64, table []uint32)
+func loop982eac8b38bbf271AVX2(vectors, scalars []float64, table []uint32)
+func loop9881d3919f0b9cc7AVX2(vectors, scalars []float64, table []uint32)
+func loop98de89506c90f2a7AVX2(vectors, scalars []float64, table []uint32)
+func loop9b2d3689a66854b0AVX2(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX2(vectors, scalars []float64, table []uint32)
 func loop9c6df94aed40a9f6AVX2(vectors, scalars []float64, table []uint32)
+func loop9c9585ddf2c7ab59AVX2(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX2(vectors, scalars []float64, table []uint32)
+func loop9f8dedeb6419bdaaAVX2(vectors, scalars []float64, table []uint32)
+func loopa01a1fa9d5dae3c2AVX2(vectors, scalars []float64, table []uint32)
 func loopa0e6903b31e8dbc0AVX2(vectors, scalars []float64, table []uint32)
 func loopa1ffe3cfb85bc207AVX2(vectors, scalars []float64, table []uint32)
 func loopa348cda13648077dAVX2(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX2(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX2(vectors, scalars []float64, table []uint32)
 func loopa57b0d67d4e99c75AVX2(vectors, scalars []float64, table []uint32)
+func loopa71830446a15fc6eAVX2(vectors, scalars []float64, table []uint32)
+func loopa71a2fe590dfc87bAVX2(vectors, scalars []float64, table []uint32)
+func loopa72b8a1298aeafa6AVX2(vectors, scalars []float64, table []uint32)
+func loopa7ca9c310a4c13a0AVX2(vectors, scalars []float64, table []uint32)
+func loopa82371ffc15a4c08AVX2(vectors, scalars []float64, table []uint32)
 func loopa89ec9117311f192AVX2(vectors, scalars []float64, table []uint32)
 func loopa95428c0d1388a29AVX2(vectors, scalars []float64, table []uint32)
+func loopad04c25526739783AVX2(vectors, scalars []float64, table []uint32)
+func loopae15c1dfd1a98f48AVX2(vectors, scalars []float64, table []uint32)
 func loopae3c170f1ca1766fAVX2(vectors, scalars []float64, table []uint32)
 func loopaffe11f80e003bd4AVX2(vectors, scalars []float64, table []uint32)
+func loopb00e74f8b5770017AVX2(vectors, scalars []float64, table []uint32)
 func loopb0c9453cb7fd7826AVX2(vectors, scalars []float64, table []uint32)
+func loopb14161307297609aAVX2(vectors, scalars []float64, table []uint32)
+func loopb360f69d10e37711AVX2(vectors, scalars []float64, table []uint32)
+func loopb3c90d9b620b253bAVX2(vectors, scalars []float64, table []uint32)
+func loopb403af08fb80b574AVX2(vectors, scalars []float64, table []uint32)
 func loopb5dde910faa8dce9AVX2(vectors, scalars []float64, table []uint32)
+func loopb77c5e66f31e128fAVX2(vectors, scalars []float64, table []uint32)
+func loopb9c30c0b61a4c72dAVX2(vectors, scalars []float64, table []uint32)
+func loopb9e06408ce9c8a2cAVX2(vectors, scalars []float64, table []uint32)
 func loopbb67ef32058c5e5fAVX2(vectors, scalars []float64, table []uint32)
 func loopbde99747ae1e525eAVX2(vectors, scalars []float64, table []uint32)
 func loopbf078d419f89e8b8AVX2(vectors, scalars []float64, table []uint32)
 func loopc003066babc377a6AVX2(vectors, scalars []float64, table []uint32)
 func loopc08c0bbb4ffd6d8cAVX2(vectors, scalars []float64, table []uint32)
+func loopc0c0aa1201bb8f81AVX2(vectors, scalars []float64, table []uint32)
+func loopc0f4deb4686ab05bAVX2(vectors, scalars []float64, table []uint32)
 func loopc133d444a120fbb4AVX2(vectors, scalars []float64, table []uint32)
 func loopc272f7c1eb7ceaddAVX2(vectors, scalars []float64, table []uint32)
+func loopc2926640a8aa44c1AVX2(vectors, scalars []float64, table []uint32)
+func loopc2b149596ae5d84dAVX2(vectors, scalars []float64, table []uint32)
 func loopc359eceec85a53a0AVX2(vectors, scalars []float64, table []uint32)
 func loopc364d4caef85cbdbAVX2(vectors, scalars []float64, table []uint32)
 func loopc3afc8bd0467b1e7AVX2(vectors, scalars []float64, table []uint32)
 func loopc4f3d66a3343c1c4AVX2(vectors, scalars []float64, table []uint32)
 func loopc6fe64b7df739ac1AVX2(vectors, scalars []float64, table []uint32)
 func loopc73cbfc5b21ab9cfAVX2(vectors, scalars []float64, table []uint32)
+func loopc7b8133695490763AVX2(vectors, scalars []float64, table []uint32)
 func loopc7e79093645c9345AVX2(vectors, scalars []float64, table []uint32)
 func loopc87f08fece849cb5AVX2(vectors, scalars []float64, table []uint32)
 func loopca64e2249a421c78AVX2(vectors, scalars []float64, table []uint32)
 func loopcaf2fa23ec9cfde1AVX2(vectors, scalars []float64, table []uint32)
+func loopcc0533182b435ff1AVX2(vectors, scalars []float64, table []uint32)
 func loopcce10034f8ed37cbAVX2(vectors, scalars []float64, table []uint32)
+func loopcce618204d38b3b9AVX2(vectors, scalars []float64, table []uint32)
+func loopccfba2e067a03424AVX2(vectors, scalars []float64, table []uint32)
+func loopccfd504bbb7699c7AVX2(vectors, scalars []float64, table []uint32)
+func loopcd21b85988141b4aAVX2(vectors, scalars []float64, table []uint32)
 func loopcd877dc9e3a9a4ebAVX2(vectors, scalars []float64, table []uint32)
+func loopcdbf08ac13765d37AVX2(vectors, scalars []float64, table []uint32)
+func loopcdf8e72811982d44AVX2(vectors, scalars []float64, table []uint32)
 func loopce49fbca98777675AVX2(vectors, scalars []float64, table []uint32)
 func loopcedf8f60bd35e876AVX2(vectors, scalars []float64, table []uint32)
+func loopd06f6ba64416c437AVX2(vectors, scalars []float64, table []uint32)
 func loopd0bdf8796bf9a395AVX2(vectors, scalars []float64, table []uint32)
 func loopd1e2e60d32673a20AVX2(vectors, scalars []float64, table []uint32)
+func loopd48239c9863c572fAVX2(vectors, scalars []float64, table []uint32)
 func loopd489268ffe8edd98AVX2(vectors, scalars []float64, table []uint32)
 func loopd5b8d9c9a2c4fb5dAVX2(vectors, scalars []float64, table []uint32)
 func loopd75408b5e2dec952AVX2(vectors, scalars []float64, table []uint32)
+func loopd8b92e6247bca221AVX2(vectors, scalars []float64, table []uint32)
 func loopd9c7fa5230f42fc2AVX2(vectors, scalars []float64, table []uint32)
+func loopda75bd01b2eba38aAVX2(vectors, scalars []float64, table []uint32)
 func loopdba615b41baa82e8AVX2(vectors, scalars []float64, table []uint32)
 func loopdc1c364943ddf90fAVX2(vectors, scalars []float64, table []uint32)
+func loope00cace2cc4c70b6AVX2(vectors, scalars []float64, table []uint32)
+func loope0b8b19093cc6dafAVX2(vectors, scalars []float64, table []uint32)
 func loope15e73b8076c1bceAVX2(vectors, scalars []float64, table []uint32)
 func loope196a62a83562c6cAVX2(vectors, scalars []float64, table []uint32)
+func loope22b468177692364AVX2(vectors, scalars []float64, table []uint32)
+func loope32694893b8b5342AVX2(vectors, scalars []float64, table []uint32)
 func loope340d4a17e5e8a9eAVX2(vectors, scalars []float64, table []uint32)
 func loope35ac7befa6221adAVX2(vectors, scalars []float64, table []uint32)
 func loope463f83714676687AVX2(vectors, scalars []float64, table []uint32)
 func loope489168a831f8c2fAVX2(vectors, scalars []float64, table []uint32)
 func loope4a220fbaaa57f69AVX2(vectors, scalars []float64, table []uint32)
 func loope54ba17b8f0f9660AVX2(vectors, scalars []float64, table []uint32)
+func loope61c80a666a77a14AVX2(vectors, scalars []float64, table []uint32)
+func loope77629900fbbcc46AVX2(vectors, scalars []float64, table []uint32)
 func loope818fc75ef76cbbcAVX2(vectors, scalars []float64, table []uint32)
 func loope8ef7f4498695c93AVX2(vectors, scalars []float64, table []uint32)
+func loope9ade71fc7b7f534AVX2(vectors, scalars []float64, table []uint32)
 func loopeac4887ceab743ddAVX2(vectors, scalars []float64, table []uint32)
 func loopeafa65029057636fAVX2(vectors, scalars []float64, table []uint32)
 func loopebd9c11aafa69137AVX2(vectors, scalars []float64, table []uint32)
 func loopecc52b83720d118dAVX2(vectors, scalars []float64, table []uint32)
 func loopecc5fa7bef8fafbeAVX2(vectors, scalars []float64, table []uint32)
+func looped359a99cc6fdae8AVX2(vectors, scalars []float64, table []uint32)
 func loopedca4a395b6b66d3AVX2(vectors, scalars []float64, table []uint32)
+func loopefba8b693c5924c1AVX2(vectors, scalars []float64, table []uint32)
+func loopf13b21effa7fd66cAVX2(vectors, scalars []float64, table []uint32)
 func loopf33a235f45d530acAVX2(vectors, scalars []float64, table []uint32)
 func loopf5ab33e94c9e1411AVX2(vectors, scalars []float64, table []uint32)
+func loopf6a937f57f4cc434AVX2(vectors, scalars []float64, table []uint32)
 func loopf714a8f9bc0c80e6AVX2(vectors, scalars []float64, table []uint32)
 func loopf71d8f452bcabe57AVX2(vectors, scalars []float64, table []uint32)
 func loopf7c4c8b435b79528AVX2(vectors, scalars []float64, table []uint32)
+func loopf8d35c5802cef550AVX2(vectors, scalars []float64, table []uint32)
 func loopf9ba555682977859AVX2(vectors, scalars []float64, table []uint32)
+func loopf9f7cba0ccaba51bAVX2(vectors, scalars []float64, table []uint32)
+func loopfb22ed446c355768AVX2(vectors, scalars []float64, table []uint32)
 func loopfc261b7d25293e94AVX2(vectors, scalars []float64, table []uint32)
 func loopfdab2dd587d01a21AVX2(vectors, scalars []float64, table []uint32)
+func loopfdbaefe3b18bc4acAVX2(vectors, scalars []float64, table []uint32)
 func loopfe3159b084238524AVX2(vectors, scalars []float64, table []uint32)
 func loop01976fbb805fae13AVX512(vectors, scalars []float64, table []uint32)
+func loop02912e49ff959f83AVX512(vectors, scalars []float64, table []uint32)
 func loop03e8ed564a8d33a4AVX512(vectors, scalars []float64, table []uint32)
 func loop03ff99665390afc7AVX512(vectors, scalars []float64, table []uint32)
 func loop04d1e137286a9119AVX512(vectors, scalars []float64, table []uint32)
+func loop04dbf8fe5a7f0a96AVX512(vectors, scalars []float64, table []uint32)
 func loop070b3a36e657bbb3AVX512(vectors, scalars []float64, table []uint32)
 func loop087973b3468c0663AVX512(vectors, scalars []float64, table []uint32)
+func loop08cec0c54966f284AVX512(vectors, scalars []float64, table []uint32)
 func loop09bb4641c02b13e6AVX512(vectors, scalars []float64, table []uint32)
+func loop09edfe57820e24deAVX512(vectors, scalars []float64, table []uint32)
 func loop0b4730b498dc656cAVX512(vectors, scalars []float64, table []uint32)
+func loop0be02ff79e3fbe60AVX512(vectors, scalars []float64, table []uint32)
 func loop0c4882c17c06cfddAVX512(vectors, scalars []float64, table []uint32)
 func loop0d9da5d2826995b0AVX512(vectors, scalars []float64, table []uint32)
+func loop0e8cc6c1b2214717AVX512(vectors, scalars []float64, table []uint32)
+func loop0f810999392467beAVX512(vectors, scalars []float64, table []uint32)
+func loop10ca16c964cca609AVX512(vectors, scalars []float64, table []uint32)
+func loop12e1c8213f05d78aAVX512(vectors, scalars []float64, table []uint32)
 func loop143e9e15bdb9f2bfAVX512(vectors, scalars []float64, table []uint32)
 func loop147ba6b5f88c5a49AVX512(vectors, scalars []float64, table []uint32)
+func loop157c46f0ec2c1eb0AVX512(vectors, scalars []float64, table []uint32)
+func loop15a18e081e6619eaAVX512(vectors, scalars []float64, table []uint32)
+func loop160f734481c18ecdAVX512(vectors, scalars []float64, table []uint32)
 func loop16490a2d5d0c9cf7AVX512(vectors, scalars []float64, table []uint32)
 func loop169fbf6b2db66e3bAVX512(vectors, scalars []float64, table []uint32)
 func loop181cd0d77142856eAVX512(vectors, scalars []float64, table []uint32)
 func loop18778896bda426b7AVX512(vectors, scalars []float64, table []uint32)
 func loop19a6b1e42881e46fAVX512(vectors, scalars []float64, table []uint32)
 func loop1a382c16e9a71b75AVX512(vectors, scalars []float64, table []uint32)
+func loop1a6c4d58116263b1AVX512(vectors, scalars []float64, table []uint32)
 func loop1b65a77a11c51265AVX512(vectors, scalars []float64, table []uint32)
+func loop1bcb8ed593818304AVX512(vectors, scalars []float64, table []uint32)
 func loop1be7978c7222bd3bAVX512(vectors, scalars []float64, table []uint32)
+func loop1d3646ca82909f53AVX512(vectors, scalars []float64, table []uint32)
 func loop1dd143aaee4d166bAVX512(vectors, scalars []float64, table []uint32)
 func loop1e35ea2af7760db6AVX512(vectors, scalars []float64, table []uint32)
 func loop1e404d7cad5480bdAVX512(vectors, scalars []float64, table []uint32)
+func loop1f633d46efd37946AVX512(vectors, scalars []float64, table []uint32)
 func loop20c539acac68d33aAVX512(vectors, scalars []float64, table []uint32)
 func loop22cf0ccea8b41439AVX512(vectors, scalars []float64, table []uint32)
 func loop22e2d7bfb8667251AVX512(vectors, scalars []float64, table []uint32)
+func loop23e809c7bf582058AVX512(vectors, scalars []float64, table []uint32)
+func loop26b11506b0b99d91AVX512(vectors, scalars []float64, table []uint32)
 func loop282e3f0af4eca473AVX512(vectors, scalars []float64, table []uint32)
 func loop286fffcc1f3e3fceAVX512(vectors, scalars []float64, table []uint32)
 func loop289d8631160b0783AVX512(vectors, scalars []float64, table []uint32)
 func loop28fbc11e388e6e42AVX512(vectors, scalars []float64, table []uint32)
 func loop2901b89f2ddb98ccAVX512(vectors, scalars []float64, table []uint32)
 func loop290379ab9bc0ff03AVX512(vectors, scalars []float64, table []uint32)
+func loop29a4ed92be85a0c0AVX512(vectors, scalars []float64, table []uint32)
+func loop2a038595e8724d7bAVX512(vectors, scalars []float64, table []uint32)
+func loop2a257e3617bed091AVX512(vectors, scalars []float64, table []uint32)
+func loop2a44aade6b53f2a5AVX512(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX512(vectors, scalars []float64, table []uint32)
+func loop2da9a4b920b04fedAVX512(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX512(vectors, scalars []float64, table []uint32)
+func loop2ed2d81f68437711AVX512(vectors, scalars []float64, table []uint32)
 func loop2f01b5b70b58fc13AVX512(vectors, scalars []float64, table []uint32)
 func loop2f567d63737cbcc3AVX512(vectors, scalars []float64, table []uint32)
 func loop2f58d874258fd2c3AVX512(vectors, scalars []float64, table []uint32)
+func loop3062df82ea7dedc4AVX512(vectors, scalars []float64, table []uint32)
+func loop30dc4dfa212f74c6AVX512(vectors, scalars []float64, table []uint32)
 func loop3161ddbb6b0375d5AVX512(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX512(vectors, scalars []float64, table []uint32)
+func loop35d7d481d14b2240AVX512(vectors, scalars []float64, table []uint32)
+func loop3642bd66c8d3ac61AVX512(vectors, scalars []float64, table []uint32)
 func loop366912501805dfd3AVX512(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX512(vectors, scalars []float64, table []uint32)
+func loop3b9950b5aa3644fdAVX512(vectors, scalars []float64, table []uint32)
+func loop3e84b5ca3802cf1dAVX512(vectors, scalars []float64, table []uint32)
+func loop3f5a6e991bb46898AVX512(vectors, scalars []float64, table []uint32)
+func loop41687b1c62944b34AVX512(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX512(vectors, scalars []float64, table []uint32)
+func loop42b8dafd1cc271eaAVX512(vectors, scalars []float64, table []uint32)
+func loop4347d0bf0773baa7AVX512(vectors, scalars []float64, table []uint32)
+func loop43de11dfb604b131AVX512(vectors, scalars []float64, table []uint32)
+func loop43fa87640a928dddAVX512(vectors, scalars []float64, table []uint32)
+func loop449365290f369014AVX512(vectors, scalars []float64, table []uint32)
 func loop44b8317b3f71df5dAVX512(vectors, scalars []float64, table []uint32)
 func loop45a6637363cc8019AVX512(vectors, scalars []float64, table []uint32)
 func loop466714da1bf1dca4AVX512(vectors, scalars []float64, table []uint32)
 func loop48bb093ad7ba2f82AVX512(vectors, scalars []float64, table []uint32)
+func loop4a3aaa9f4260225eAVX512(vectors, scalars []float64, table []uint32)
+func loop4aab0f21c7cf667cAVX512(vectors, scalars []float64, table []uint32)
 func loop4b86df9430a1119cAVX512(vectors, scalars []float64, table []uint32)
+func loop4ba4d4178dc01a92AVX512(vectors, scalars []float64, table []uint32)
+func loop4c0ab848c0713a8bAVX512(vectors, scalars []float64, table []uint32)
+func loop4c154602dd129305AVX512(vectors, scalars []float64, table []uint32)
 func loop4cc5c625333da4ddAVX512(vectors, scalars []float64, table []uint32)
+func loop4d169d767b1943e2AVX512(vectors, scalars []float64, table []uint32)
 func loop4e3f0cd3a4158cb7AVX512(vectors, scalars []float64, table []uint32)
 func loop500a843d3adc140cAVX512(vectors, scalars []float64, table []uint32)
 func loop5113deb4abe33a3bAVX512(vectors, scalars []float64, table []uint32)
 func loop517d2a65da4d9b9cAVX512(vectors, scalars []float64, table []uint32)
 func loop526b67df33351f15AVX512(vectors, scalars []float64, table []uint32)
+func loop5436ac0abbe86ee2AVX512(vectors, scalars []float64, table []uint32)
+func loop54a0ff7c2e3831d6AVX512(vectors, scalars []float64, table []uint32)
+func loop5592965571dd8319AVX512(vectors, scalars []float64, table []uint32)
+func loop55ff73f2c020ef6aAVX512(vectors, scalars []float64, table []uint32)
 func loop565583513ff0dc85AVX512(vectors, scalars []float64, table []uint32)
 func loop57c0575f4a8002faAVX512(vectors, scalars []float64, table []uint32)
 func loop57f6b01535ddcb67AVX512(vectors, scalars []float64, table []uint32)
+func loop5916c7c4ef52839bAVX512(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX512(vectors, scalars []float64, table []uint32)
+func loop5ba7862e40d9003fAVX512(vectors, scalars []float64, table []uint32)
+func loop5baced8fc79936a4AVX512(vectors, scalars []float64, table []uint32)
 func loop5d4ceb69f76b0067AVX512(vectors, scalars []float64, table []uint32)
+func loop5d995c3b5ac366b8AVX512(vectors, scalars []float64, table []uint32)
 func loop62a583e9793eea2cAVX512(vectors, scalars []float64, table []uint32)
+func loop62fd1ac920960f6aAVX512(vectors, scalars []float64, table []uint32)
+func loop63c58e88ff82166bAVX512(vectors, scalars []float64, table []uint32)
+func loop65588a38e9f8783bAVX512(vectors, scalars []float64, table []uint32)
+func loop65a9eb5b67e792c3AVX512(vectors, scalars []float64, table []uint32)
 func loop65b7f071712c58fcAVX512(vectors, scalars []float64, table []uint32)
+func loop6687937be2ead4d9AVX512(vectors, scalars []float64, table []uint32)
+func loop66d76eff5a758db8AVX512(vectors, scalars []float64, table []uint32)
+func loop67049cfccc975ccfAVX512(vectors, scalars []float64, table []uint32)
 func loop6c3348311fe93013AVX512(vectors, scalars []float64, table []uint32)
+func loop6cbc35b4edb85e1bAVX512(vectors, scalars []float64, table []uint32)
+func loop6f9d56f33d6ccdb6AVX512(vectors, scalars []float64, table []uint32)
 func loop6fd3c8085a40a36dAVX512(vectors, scalars []float64, table []uint32)
+func loop6fdad206ed512cbeAVX512(vectors, scalars []float64, table []uint32)
+func loop6fed22b9da701ff7AVX512(vectors, scalars []float64, table []uint32)
 func loop708bb10c69100f43AVX512(vectors, scalars []float64, table []uint32)
 func loop70d79926032b695bAVX512(vectors, scalars []float64, table []uint32)
+func loop70f44301bbe7053fAVX512(vectors, scalars []float64, table []uint32)
 func loop70fc2582cde48ec6AVX512(vectors, scalars []float64, table []uint32)
+func loop712ee23e0c8c99c5AVX512(vectors, scalars []float64, table []uint32)
 func loop728bcf3ffc3686a1AVX512(vectors, scalars []float64, table []uint32)
+func loop72feab7e658c5b05AVX512(vectors, scalars []float64, table []uint32)
+func loop73aa6cd75400db09AVX512(vectors, scalars []float64, table []uint32)
 func loop767887db6b0c9700AVX512(vectors, scalars []float64, table []uint32)
+func loop7740d53cd7aa6e81AVX512(vectors, scalars []float64, table []uint32)
 func loop77a9c2935e2e0f61AVX512(vectors, scalars []float64, table []uint32)
 func loop77b99518ff7b1e84AVX512(vectors, scalars []float64, table []uint32)
 func loop7b4b4045a6b8cc73AVX512(vectors, scalars []float64, table []uint32)
+func loop7b6a67fb99dcbb47AVX512(vectors, scalars []float64, table []uint32)
 func loop7c328de34b3c95ccAVX512(vectors, scalars []float64, table []uint32)
+func loop7c3934ddca2a35c0AVX512(vectors, scalars []float64, table []uint32)
+func loop7c937029631186baAVX512(vectors, scalars []float64, table []uint32)
+func loop7e279e1cb9f3ceafAVX512(vectors, scalars []float64, table []uint32)
+func loop7fcb4db14e392a99AVX512(vectors, scalars []float64, table []uint32)
 func loop80069f6be57a3349AVX512(vectors, scalars []float64, table []uint32)
+func loop8154d0e3759682dbAVX512(vectors, scalars []float64, table []uint32)
 func loop81b9496520f064e0AVX512(vectors, scalars []float64, table []uint32)
 func loop82503bb57635e646AVX512(vectors, scalars []float64, table []uint32)
 func loop828a6ec7969a5b1aAVX512(vectors, scalars []float64, table []uint32)
 func loop8300ebe58259bffdAVX512(vectors, scalars []float64, table []uint32)
+func loop8395b381618dd6fdAVX512(vectors, scalars []float64, table []uint32)
 func loop84d505289feae503AVX512(vectors, scalars []float64, table []uint32)
+func loop8589ecc191539ba2AVX512(vectors, scalars []float64, table []uint32)
 func loop87643dc9cf306132AVX512(vectors, scalars []float64, table []uint32)
 func loop87d18e82a2f98df7AVX512(vectors, scalars []float64, table []uint32)
+func loop8b8f905b78d8b5bbAVX512(vectors, scalars []float64, table []uint32)
 func loop8ce2b096d901d545AVX512(vectors, scalars []float64, table []uint32)
 func loop8e8b74cf8ef54af4AVX512(vectors, scalars []float64, table []uint32)
+func loop8eaf6bcc938445b1AVX512(vectors, scalars []float64, table []uint32)
 func loop8f5ee42196beefe5AVX512(vectors, scalars []float64, table []uint32)
 func loop8f9bad87700fbb6fAVX512(vectors, scalars []float64, table []uint32)
+func loop8fb8ac438a1985baAVX512(vectors, scalars []float64, table []uint32)
 func loop906d7234368f7b0fAVX512(vectors, scalars []float64, table []uint32)
+func loop90801e3b435925dbAVX512(vectors, scalars []float64, table []uint32)
+func loop90e5c6225d07c978AVX512(vectors, scalars []float64, table []uint32)
+func loop91666356437ed1f9AVX512(vectors, scalars []float64, table []uint32)
+func loop91d5117c27b1388cAVX512(vectors, scalars []float64, table []uint32)
+func loop927cb7eaa7c62a85AVX512(vectors, scalars []float64, table []uint32)
+func loop93752f480d34f7baAVX512(vectors, scalars []float64, table []uint32)
 func loop9380705c897c9760AVX512(vectors, scalars []float64, table []uint32)
 func loop942bb7a11969b705AVX512(vectors, scalars []float64, table []uint32)
+func loop947b1f5a55515b12AVX512(vectors, scalars []float64, table []uint32)
+func loop982eac8b38bbf271AVX512(vectors, scalars []float64, table []uint32)
+func loop9881d3919f0b9cc7AVX512(vectors, scalars []float64, table []uint32)
+func loop98de89506c90f2a7AVX512(vectors, scalars []float64, table []uint32)
+func loop9b2d3689a66854b0AVX512(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX512(vectors, scalars []float64, table []uint32)
 func loop9c6df94aed40a9f6AVX512(vectors, scalars []float64, table []uint32)
+func loop9c9585ddf2c7ab59AVX512(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX512(vectors, scalars []float64, table []uint32)
+func loop9f8dedeb6419bdaaAVX512(vectors, scalars []float64, table []uint32)
+func loopa01a1fa9d5dae3c2AVX512(vectors, scalars []float64, table []uint32)
 func loopa0e6903b31e8dbc0AVX512(vectors, scalars []float64, table []uint32)
 func loopa1ffe3cfb85bc207AVX512(vectors, scalars []float64, table []uint32)
 func loopa348cda13648077dAVX512(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX512(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX512(vectors, scalars []float64, table []uint32)
 func loopa57b0d67d4e99c75AVX512(vectors, scalars []float64, table []uint32)
+func loopa71830446a15fc6eAVX512(vectors, scalars []float64, table []uint32)
+func loopa71a2fe590dfc87bAVX512(vectors, scalars []float64, table []uint32)
+func loopa72b8a1298aeafa6AVX512(vectors, scalars []float64, table []uint32)
+func loopa7ca9c310a4c13a0AVX512(vectors, scalars []float64, table []uint32)
+func loopa82371ffc15a4c08AVX512(vectors, scalars []float64, table []uint32)
 func loopa89ec9117311f192AVX512(vectors, scalars []float64, table []uint32)
 func loopa95428c0d1388a29AVX512(vectors, scalars []float64, table []uint32)
+func loopad04c25526739783AVX512(vectors, scalars []float64, table []uint32)
+func loopae15c1dfd1a98f48AVX512(vectors, scalars []float64, table []uint32)
 func loopae3c170f1ca1766fAVX512(vectors, scalars []float64, table []uint32)
 func loopaffe11f80e003bd4AVX512(vectors, scalars []float64, table []uint32)
+func loopb00e74f8b5770017AVX512(vectors, scalars []float64, table []uint32)
 func loopb0c9453cb7fd7826AVX512(vectors, scalars []float64, table []uint32)
+func loopb14161307297609aAVX512(vectors, scalars []float64, table []uint32)
+func loopb360f69d10e37711AVX512(vectors, scalars []float64, table []uint32)
+func loopb3c90d9b620b253bAVX512(vectors, scalars []float64, table []uint32)
+func loopb403af08fb80b574AVX512(vectors, scalars []float64, table []uint32)
 func loopb5dde910faa8dce9AVX512(vectors, scalars []float64, table []uint32)
+func loopb77c5e66f31e128fAVX512(vectors, scalars []float64, table []uint32)
+func loopb9c30c0b61a4c72dAVX512(vectors, scalars []float64, table []uint32)
+func loopb9e06408ce9c8a2cAVX512(vectors, scalars []float64, table []uint32)
 func loopbb67ef32058c5e5fAVX512(vectors, scalars []float64, table []uint32)
 func loopbde99747ae1e525eAVX512(vectors, scalars []float64, table []uint32)
 func loopbf078d419f89e8b8AVX512(vectors, scalars []float64, table []uint32)
 func loopc003066babc377a6AVX512(vectors, scalars []float64, table []uint32)
 func loopc08c0bbb4ffd6d8cAVX512(vectors, scalars []float64, table []uint32)
+func loopc0c0aa1201bb8f81AVX512(vectors, scalars []float64, table []uint32)
+func loopc0f4deb4686ab05bAVX512(vectors, scalars []float64, table []uint32)
 func loopc133d444a120fbb4AVX512(vectors, scalars []float64, table []uint32)
 func loopc272f7c1eb7ceaddAVX512(vectors, scalars []float64, table []uint32)
+func loopc2926640a8aa44c1AVX512(vectors, scalars []float64, table []uint32)
+func loopc2b149596ae5d84dAVX512(vectors, scalars []float64, table []uint32)
 func loopc359eceec85a53a0AVX512(vectors, scalars []float64, table []uint32)
 func loopc364d4caef85cbdbAVX512(vectors, scalars []float64, table []uint32)
 func loopc3afc8bd0467b1e7AVX512(vectors, scalars []float64, table []uint32)
 func loopc4f3d66a3343c1c4AVX512(vectors, scalars []float64, table []uint32)
 func loopc6fe64b7df739ac1AVX512(vectors, scalars []float64, table []uint32)
 func loopc73cbfc5b21ab9cfAVX512(vectors, scalars []float64, table []uint32)
+func loopc7b8133695490763AVX512(vectors, scalars []float64, table []uint32)
 func loopc7e79093645c9345AVX512(vectors, scalars []float64, table []uint32)
 func loopc87f08fece849cb5AVX512(vectors, scalars []float64, table []uint32)
 func loopca64e2249a421c78AVX512(vectors, scalars []float64, table []uint32)
 func loopcaf2fa23ec9cfde1AVX512(vectors, scalars []float64, table []uint32)
+func loopcc0533182b435ff1AVX512(vectors, scalars []float64, table []uint32)
 func loopcce10034f8ed37cbAVX512(vectors, scalars []float64, table []uint32)
+func loopcce618204d38b3b9AVX512(vectors, scalars []float64, table []uint32)
+func loopccfba2e067a03424AVX512(vectors, scalars []float64, table []uint32)
+func loopccfd504bbb7699c7AVX512(vectors, scalars []float64, table []uint32)
+func loopcd21b85988141b4aAVX512(vectors, scalars []float64, table []uint32)
 func loopcd877dc9e3a9a4ebAVX512(vectors, scalars []float64, table []uint32)
+func loopcdbf08ac13765d37AVX512(vectors, scalars []float64, table []uint32)
+func loopcdf8e72811982d44AVX512(vectors, scalars []float64, table []uint32)
 func loopce49fbca98777675AVX512(vectors, scalars []float64, table []uint32)
 func loopcedf8f60bd35e876AVX512(vectors, scalars []float64, table []uint32)
+func loopd06f6ba64416c437AVX512(vectors, scalars []float64, table []uint32)
 func loopd0bdf8796bf9a395AVX512(vectors, scalars []float64, table []uint32)
 func loopd1e2e60d32673a20AVX512(vectors, scalars []float64, table []uint32)
+func loopd48239c9863c572fAVX512(vectors, scalars []float64, table []uint32)
 func loopd489268ffe8edd98AVX512(vectors, scalars []float64, table []uint32)
 func loopd5b8d9c9a2c4fb5dAVX512(vectors, scalars []float64, table []uint32)
 func loopd75408b5e2dec952AVX512(vectors, scalars []float64, table []uint32)
+func loopd8b92e6247bca221AVX512(vectors, scalars []float64, table []uint32)
 func loopd9c7fa5230f42fc2AVX512(vectors, scalars []float64, table []uint32)
+func loopda75bd01b2eba38aAVX512(vectors, scalars []float64, table []uint32)
 func loopdba615b41baa82e8AVX512(vectors, scalars []float64, table []uint32)
 func loopdc1c364943ddf90fAVX512(vectors, scalars []float64, table []uint32)
+func loope00cace2cc4c70b6AVX512(vectors, scalars []float64, table []uint32)
+func loope0b8b19093cc6dafAVX512(vectors, scalars []float64, table []uint32)
 func loope15e73b8076c1bceAVX512(vectors, scalars []float64, table []uint32)
 func loope196a62a83562c6cAVX512(vectors, scalars []float64, table []uint32)
+func loope22b468177692364AVX512(vectors, scalars []float64, table []uint32)
+func loope32694893b8b5342AVX512(vectors, scalars []float64, table []uint32)
 func loope340d4a17e5e8a9eAVX512(vectors, scalars []float64, table []uint32)
 func loope35ac7befa6221adAVX512(vectors, scalars []float64, table []uint32)
 func loope463f83714676687AVX512(vectors, scalars []float64, table []uint32)
 func loope489168a831f8c2fAVX512(vectors, scalars []float64, table []uint32)
 func loope4a220fbaaa57f69AVX512(vectors, scalars []float64, table []uint32)
 func loope54ba17b8f0f9660AVX512(vectors, scalars []float64, table []uint32)
+func loope61c80a666a77a14AVX512(vectors, scalars []float64, table []uint32)
+func loope77629900fbbcc46AVX512(vectors, scalars []float64, table []uint32)
 func loope818fc75ef76cbbcAVX512(vectors, scalars []float64, table []uint32)
 func loope8ef7f4498695c93AVX512(vectors, scalars []float64, table []uint32)
+func loope9ade71fc7b7f534AVX512(vectors, scalars []float64, table []uint32)
 func loopeac4887ceab743ddAVX512(vectors, scalars []float64, table []uint32)
 func loopeafa65029057636fAVX512(vectors, scalars []float64, table []uint32)
 func loopebd9c11aafa69137AVX512(vectors, scalars []float64, table []uint32)
 func loopecc52b83720d118dAVX512(vectors, scalars []float64, table []uint32)
 func loopecc5fa7bef8fafbeAVX512(vectors, scalars []float64, table []uint32)
+func looped359a99cc6fdae8AVX512(vectors, scalars []float64, table []uint32)
 func loopedca4a395b6b66d3AVX512(vectors, scalars []float64, table []uint32)
+func loopefba8b693c5924c1AVX512(vectors, scalars []float64, table []uint32)
+func loopf13b21effa7fd66cAVX512(vectors, scalars []float64, table []uint32)
 func loopf33a235f45d530acAVX512(vectors, scalars []float64, table []uint32)
 func loopf5ab33e94c9e1411AVX512(vectors, scalars []float64, table []uint32)
+func loopf6a937f57f4cc434AVX512(vectors, scalars []float64, table []uint32)
 func loopf714a8f9bc0c80e6AVX512(vectors, scalars []float64, table []uint32)
 func loopf71d8f452bcabe57AVX512(vectors, scalars []float64, table []uint32)
 func loopf7c4c8b435b79528AVX512(vectors, scalars []float64, table []uint32)
+func loopf8d35c5802cef550AVX512(vectors, scalars []float64, table []uint32)
 func loopf9ba555682977859AVX512(vectors, scalars []float64, table []uint32)
+func loopf9f7cba0ccaba51bAVX512(vectors, scalars []float64, table []uint32)
+func loopfb22ed446c355768AVX512(vectors, scalars []float64, table []uint32)
 func loopfc261b7d25293e94AVX512(vectors, scalars []float64, table []uint32)
 func loopfdab2dd587d01a21AVX512(vectors, scalars []float64, table []uint32)
+func loopfdbaefe3b18bc4acAVX512(vectors, scalars []float64, table []uint32)
 func loopfe3159b084238524AVX512(vectors, scalars []float64, table []uint32)
