@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/ensemble/model"
@@ -24,9 +25,9 @@ var temperatures = []float64{1, 4, 16}
 
 const (
 	fewestProbes, mostProbes = 500, 3000
-	// The highest temperature wins unless its squared error is this many times the least. A few rows decide that
-	// error, and what the fit still knows of them favours the lower ones.
-	clearlyWorse = 1.05
+	// A higher temperature wins unless it raises the squared error by this many standard errors. A few rows decide
+	// that error, and what the fit still knows of them favours the lower ones.
+	clearlyWorse = 2
 	// The sds are widened if intervals that should cover 90% of the hidden cells cover less than leastCoverage.
 	coverage, coverageZ, leastCoverage = 0.9, 1.6448536269514722, 0.87
 )
@@ -65,13 +66,18 @@ func tryFilling(ctx context.Context, fit *vb.Fit, o Options) (filling, error) {
 	if err != nil {
 		return filling{}, err
 	}
-	best, least := plainFilling, math.Inf(1)
+	best, bestSquares := plainFilling, []float64(nil)
 	for _, b := range blends {
-		if squares, widening := judge(probes, channelsOf(nodes, b.values)); squares < clearlyWorse*least {
-			best, least = filling{b.temperature, widening}, min(least, squares)
+		if squares, widening := judge(probes, channelsOf(nodes, b.values)); bestSquares == nil || !isWorse(squares, bestSquares) {
+			best, bestSquares = filling{b.temperature, widening}, squares
 		}
 	}
 	return best, nil
+}
+
+func isWorse(squares, than []float64) bool {
+	rise, sd := stat.MeanStdDev(floats.SubTo(make([]float64, len(than)), squares, than), nil)
+	return rise > clearlyWorse*stat.StdErr(sd, float64(len(than)))
 }
 
 // drawProbes picks cells of continuous columns at random from every fifth row.
@@ -90,13 +96,13 @@ func drawProbes(fit *vb.Fit) (probes []probe) {
 	return probes[:min(len(probes), mostProbes)]
 }
 
-// judge gives the sum of the probes' squared errors, in their columns' sds, and the factor that their sds need.
-func judge(probes []probe, channels map[string]channel) (squares, widening float64) {
-	z := make([]float64, len(probes))
+// judge gives the probes' squared errors, in their columns' sds, and the factor that their sds need.
+func judge(probes []probe, channels map[string]channel) (squares []float64, widening float64) {
+	squares, z := make([]float64, len(probes)), make([]float64, len(probes))
 	for i, p := range probes {
 		c := channels[p.column]
 		gap := math.Abs(c.mean[0][i] - p.value)
-		squares, z[i] = squares+gap*gap/(p.scale*p.scale), gap/c.sd[0][i]
+		squares[i], z[i] = gap*gap/(p.scale*p.scale), gap/c.sd[0][i]
 	}
 	if slices.Sort(z); stat.CDF(coverageZ, stat.Empirical, z, nil) >= leastCoverage {
 		return squares, 1
