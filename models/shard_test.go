@@ -114,7 +114,7 @@ func TestRanksMatchOneProcess(t *testing.T) {
 		o        vb.Options
 		within   float64 // nats for each value
 	}{
-		{"nifa", 3500, true, "", stockLearning("nifa", network), twenty, 1e-9},
+		{"nifa", 4000, true, "", stockLearning("nifa", network), twenty, 1e-9},
 		{"nifa to the end", 300, false, "", stockLearning("nifa", network), vb.Options{}, 1e-2},
 		{"ifa by a larger sample", 26_000, false, "", stockLearning("ifa", Settings{Sources: 2}), vb.Options{Tolerance: 1e-4}, 1e-6},
 		{"fa", 3500, false, "", stockLearning("fa", Settings{Sources: 2}), vb.Options{}, 1e-6},

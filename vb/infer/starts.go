@@ -19,8 +19,9 @@ const startWidth = 0.1
 // starts gives new rows the means of training rows.
 type starts struct {
 	data     *table.Table
-	first    int // the place of the data's first row in the whole table
-	training int // the number of training rows
+	first    int  // the place of the data's first row in the whole table
+	training int  // the number of training rows
+	sharded  bool // they are only this process's share
 	unknowns []unknown
 	size     int
 	linked   bool // some are read at a lag
@@ -40,7 +41,7 @@ type unknown struct {
 }
 
 func (a *attacher) newStarts(blocks []vb.Block, data *table.Table, first int) (s *starts, err error) {
-	s = &starts{data: data, first: first, training: a.fit.Data.Rows()}
+	s = &starts{data: data, first: first, training: a.fit.Data.Rows(), sharded: a.fit.Data.Shard != nil}
 	for _, b := range blocks {
 		s.size, s.linked = s.size+b.Size, s.linked || b.Lag > 0
 	}
@@ -77,12 +78,20 @@ func cells(data *table.Table, names []string) [][]float64 {
 	return columns
 }
 
+// place is the number of the training row that is in a row's place.
+func (s *starts) place(row int) int {
+	if s.sharded {
+		return s.first + row
+	}
+	return s.first + s.data.Place(row)
+}
+
 func (s *starts) findTrained(training, data [][]float64) {
 	s.trained = make([]bool, s.data.Rows())
-	for row := range min(len(s.trained), max(s.training-s.first, 0)) {
-		s.trained[row] = true
+	for row := range s.trained {
+		s.trained[row] = s.place(row) < s.training
 		for j := 0; j < len(data) && s.trained[row]; j++ {
-			s.trained[row] = cmp.Compare(data[j][row], training[j][s.first+row]) == 0
+			s.trained[row] = cmp.Compare(data[j][row], training[j][s.place(row)]) == 0
 		}
 	}
 }
@@ -144,7 +153,7 @@ func rowMeans(fit *vb.Fit, v *model.Var) func(row, i int) float64 {
 // appendMeans adds an unknown's means for a row's nth start. The starts are the row's own place in the training data
 // if it has one, then its candidates, and last the centre of all training rows.
 func (s *starts) appendMeans(means []float64, u unknown, row, n int) []float64 {
-	from := s.first + row
+	from := s.place(row)
 	if s.trained[row] {
 		n--
 	}
