@@ -2,12 +2,16 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/vb"
 )
 
@@ -15,6 +19,7 @@ import (
 const (
 	warmSweeps     = 80
 	gaussianSweeps = 100
+	linearSweeps   = 300
 )
 
 // heatSweeps are the lengths of the race's heats.
@@ -23,9 +28,9 @@ var heatSweeps = [...]int{50, 120, 120}
 // trimmed is the share of the rows that is left out while the mixing takes shape.
 const trimmed = 0.03
 
-// opening takes a source model from its start to its last stage. It races structures with Gaussian sources on a
-// sample of the rows, leaves out the rows that fit worst, rotates the sources to their mixture priors, and then
-// climbs a ladder to all the rows. Processes that share the rows all hold the whole of that first sample.
+// opening takes a source model from its start to its last stage. It races structures on a sample of the rows,
+// leaves out the rows that fit worst, rotates Gaussian sources to their mixture priors, and then climbs a ladder to
+// all the rows. Processes that share the rows all hold the whole of that first sample.
 type opening struct {
 	factors
 	ladder
@@ -80,6 +85,9 @@ func (op *opening) run() error {
 	}
 	if op.options.RowWeight != 0 {
 		return op.learn(vb.Stage{Name: "condensed rows"})
+	}
+	if op.separatesFirst() {
+		return nil
 	}
 	if op.mixture || op.rows != op.data {
 		if err := op.learn(vb.Stage{Name: "Gaussian sources", Sweeps: gaussianSweeps}); err != nil {
@@ -139,6 +147,13 @@ func (op *opening) entrants() ([]*entrant, error) {
 	if err != nil {
 		return nil, err
 	}
+	first := op.gaussian()
+	if op.separatesFirst() {
+		first = op.factors
+		if err := op.separate(guesses); err != nil {
+			return nil, err
+		}
+	}
 	structures := op.structures(op.settings)
 	if op.how.Plain {
 		guesses = guesses[:1]
@@ -148,7 +163,7 @@ func (op *opening) entrants() ([]*entrant, error) {
 	}
 	var entrants []*entrant
 	for _, settings := range structures {
-		g, err := build(op.gaussian(), op.data, settings)
+		g, err := build(first, op.data, settings)
 		if err != nil {
 			return nil, err
 		}
@@ -159,11 +174,37 @@ func (op *opening) entrants() ([]*entrant, error) {
 				if err != nil {
 					return nil, err
 				}
-				return e, op.start(e, c, x, sources, settings, rng)
+				return e, first.start(e, c, x, sources, settings, rng)
 			}})
 		}
 	}
 	return entrants, nil
+}
+
+// separatesFirst reports whether the race starts from separated sources with their mixture priors. A network of
+// Gaussian sources would bend to make them Gaussian, which no rotation undoes.
+func (op *opening) separatesFirst() bool {
+	_, network := op.mixing.(networkMixing)
+	return network && op.mixture
+}
+
+// separate replaces the first guess by the sources of the linear model, and turns the others by FastICA.
+func (op *opening) separate(guesses []*mat.Dense) error {
+	s, o := op.settings, quiet(op.options)
+	o.Sweeps = linearSweeps
+	asked := Settings{Sources: s.Sources, Components: s.Components, Sequence: s.Sequence}
+	linear := factors{"ifa", linearMixing{}, true}
+	fit, err := linear.opening(context.WithoutCancel(op.ctx), op.rows, unfinished{Asked: asked}, o).fit()
+	if err != nil {
+		return err
+	}
+	guesses[0], _ = decompose.Standardise(posterior(fit.Posterior).sources())
+	for i, guess := range guesses[1:] {
+		if turned, err := decompose.FastICA(guess, decompose.ICAOptions{Sources: s.Sources, Starts: 3}, op.rng); err == nil {
+			guesses[i+1] = turned.Sources
+		}
+	}
+	return nil
 }
 
 // trim leaves out the rows that cost most. A far-out row that starts on the wrong side of the network stays there,
@@ -180,7 +221,11 @@ func (op *opening) trim() error {
 	kept := expr.Table(op.rows.Rows(), func(row int) int { return row })
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(costs[0][a], costs[0][b]) })
 	kept = slices.Sorted(slices.Values(kept[:len(kept)-drop]))
-	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), vb.TakeRows(op.engine.Posterior(), op.rows, kept), op.interim())
+	p := posterior(op.engine.Posterior())
+	if p.of(sourcesNode) == nil || !p.livesIn(kept) {
+		return nil
+	}
+	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), vb.TakeRows(p, op.rows, kept), op.interim())
 	return err
 }
 
@@ -203,7 +248,7 @@ func (op *opening) rotate() error {
 	}
 	st := &starter{engine: op.engine, done: loaded}
 	if alone {
-		p.startMixtures(st, op.settings.Components)
+		st.mixtures(p.sources(), op.settings.Components)
 	}
 	return st.rest(op.rng)
 }

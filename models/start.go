@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
@@ -78,6 +79,9 @@ func (s *starter) rest(rng *rand.Rand) error {
 func (f factors) start(e *vb.Engine, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) error {
 	st := &starter{engine: e}
 	st.set(sourcesNode, sources.RawMatrix().Data, startSourceSD)
+	if f.mixture {
+		st.mixtures(sources, s.Components)
+	}
 	explained, err := f.mixing.start(st, c, x, sources, s, rng)
 	if err != nil {
 		return err
@@ -126,6 +130,23 @@ func (s *starter) hiddenLayer(sources *mat.Dense, settings Settings, rng *rand.R
 	units := decompose.Project(sources, mat.DenseCopyOf(weights.T()))
 	units.Apply(func(_, j int, y float64) float64 { return activation(y + biases[j]) }, units)
 	return units
+}
+
+// mixtures gives each source a mixture prior that fits its means.
+func (s *starter) mixtures(sources *mat.Dense, components int) {
+	var centres, widths, logits []float64
+	_, k := sources.Dims()
+	for j := range k {
+		m := decompose.FitMixture(mat.Col(nil, j, sources), components)
+		if _, sd := decompose.Moments(matrix(mat.Col(nil, j, sources), sources.RawMatrix().Rows)); sd[0]*sd[0] < usedVariance {
+			m.SDs = slices.Repeat([]float64{1}, components)
+		}
+		centres, widths = append(centres, m.Centres...), append(widths, mapped(m.SDs, math.Log)...)
+		logits = append(logits, mapped(m.Weights, func(w float64) float64 { return math.Log(w * float64(components)) })...)
+	}
+	s.set(centresNode, centres, 0.1)
+	s.set(widthsNode, widths, 0.1)
+	s.set(logitsNode, logits, 0.1)
 }
 
 // heldAtFirst lists the scales of a graph's weights, which are held while the weights find their feet.

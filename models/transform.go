@@ -115,6 +115,29 @@ func project(values []float64, w *mat.Dense) {
 // usedVariance is the variance of a source's means under which the fit has pruned it.
 const usedVariance = 1e-3
 
+// livesIn reports whether every direction of the sources keeps a fair share of its variance in the given rows. One
+// that does not is a rare event, which would be pruned without its rows.
+func (p posterior) livesIn(rows []int) bool {
+	const fairShare = 0.2
+	all, err := decompose.PCA(p.sources(), p.of(sourcesNode).Size)
+	if err != nil {
+		return false
+	}
+	used := usedDirections(all)
+	if used == 0 {
+		return false
+	}
+	kept, err := decompose.PCA(mat.DenseCopyOf(decompose.TakeRows(all.Scores, rows).Slice(0, len(rows), 0, used)), 1)
+	return err == nil && kept.Eigenvalues[used-1] > fairShare
+}
+
+func usedDirections(sources *decompose.Principal) (used int) {
+	for used < len(sources.Eigenvalues) && sources.Eigenvalues[used] > usedVariance {
+		used++
+	}
+	return used
+}
+
 // rotate turns the sources that are in use to independent ones by FastICA.
 func (p posterior) rotate(rng *rand.Rand) error {
 	s := p.sources()
@@ -123,10 +146,7 @@ func (p posterior) rotate(rng *rand.Rand) error {
 	if err != nil {
 		return err
 	}
-	used := 0
-	for used < k && principal.Eigenvalues[used] > usedVariance {
-		used++
-	}
+	used := usedDirections(principal)
 	if used == 0 || rows <= used {
 		return nil
 	}
@@ -142,24 +162,6 @@ func (p posterior) rotate(rng *rand.Rand) error {
 	w := mat.DenseCopyOf(basis.T())
 	w.Copy(independent.Unmixing)
 	return p.transform(w, independent.Mean)
-}
-
-// startMixtures gives each source a mixture prior that fits its means.
-func (p posterior) startMixtures(st *starter, components int) {
-	var centres, widths, logits []float64
-	s := p.sources()
-	_, k := s.Dims()
-	for j := range k {
-		m := decompose.FitMixture(mat.Col(nil, j, s), components)
-		if _, sd := decompose.Moments(matrix(mat.Col(nil, j, s), s.RawMatrix().Rows)); sd[0]*sd[0] < usedVariance {
-			m.SDs = slices.Repeat([]float64{1}, components)
-		}
-		centres, widths = append(centres, m.Centres...), append(widths, mapped(m.SDs, math.Log)...)
-		logits = append(logits, mapped(m.Weights, func(w float64) float64 { return math.Log(w * float64(components)) })...)
-	}
-	st.set(centresNode, centres, 0.1)
-	st.set(widthsNode, widths, 0.1)
-	st.set(logitsNode, logits, 0.1)
 }
 
 // order returns the signed permutation that sorts the sources by the variance of the standardised channels that each
