@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 
+	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 )
 
@@ -49,13 +50,14 @@ func (e *Engine) findLayers() error {
 		taken := map[*block]bool{}
 		for _, node := range e.random {
 			if node.Shape().PerRow && len(node.Inputs) > 0 {
-				v.measureLayer(v.Inputs(node)[0].Mean, taken)
+				v.measureLayer(node, taken)
 			}
 		}
 	})
 }
 
-func (v *View) measureLayer(location *expr.Expr, taken map[*block]bool) {
+func (v *View) measureLayer(node *model.Var, taken map[*block]bool) {
+	location := v.Inputs(node)[0].Mean
 	weights := func(mean *expr.Expr) *block {
 		for b, q := range v.beliefs {
 			if q.mean[0] == mean && !b.perRow && b.form == FormDiagonal && !taken[b] {
@@ -88,9 +90,12 @@ func (v *View) measureLayer(location *expr.Expr, taken map[*block]bool) {
 		return
 	}
 	v.Builder().Scope = "features"
-	all := expr.Concat(features...)
+	all, weight := expr.Concat(features...), v.weight
+	if reach := v.paths.reach[node]; reach > 0 { // the first rows of a sequence do not use the layer
+		weight = weight.Mul(v.hasPast(reach))
+	}
 	y.gram, y.scale = make([]float64, y.features*y.features), make([]float64, y.features)
-	v.program.output(all.OuterSum(all.Mul(v.weight)), constantPort(y.gram...))
+	v.program.output(all.OuterSum(all.Mul(weight)), constantPort(y.gram...))
 	v.engine.layers.all = append(v.engine.layers.all, y)
 }
 
