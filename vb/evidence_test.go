@@ -87,7 +87,7 @@ func TestCostIsMinusTheLogEvidenceOfKnownFactors(t *testing.T) {
 
 func TestCostIsMinusTheLogEvidenceOfAHierarchy(t *testing.T) {
 	y := []float64{0.3, 1.9, 1.1, -0.4}
-	data := oneColumn("y", y...)
+	data := columnY(y...)
 	g := model.New(data)
 	level := g.Const(0)
 	for _, name := range []string{"top", "middle", "bottom"} {
@@ -102,7 +102,7 @@ func TestAHoleCostsNothing(t *testing.T) {
 	cost := func(data *table.Table) float64 {
 		return must(Learn(t.Context(), meanGraph(data), data, Options{}))(t).Cost
 	}
-	wantNear(t, "the cost with a hole", cost(oneColumn("y", 1, math.NaN(), 2.5)), cost(oneColumn("y", 1, 2.5)), 1e-10)
+	wantNear(t, "the cost with a hole", cost(columnY(1, math.NaN(), 2.5)), cost(columnY(1, 2.5)), 1e-10)
 }
 
 func TestAWeightedRowCountsAsSeveral(t *testing.T) {
@@ -122,7 +122,7 @@ func TestAWeightedRowCountsAsSeveral(t *testing.T) {
 }
 
 func TestDegenerateGraphsFit(t *testing.T) {
-	data := oneColumn("y", 1.2, 0.8, 1.1)
+	data := columnY(1.2, 0.8, 1.1)
 	g := model.New(data)
 	g.Latent("idle", nodes.Gaussian(g.Const(5), g.SD(100)), model.Global(2))
 	wantNear(t, "the cost of a latent with no children", must(Learn(t.Context(), g, data, Options{}))(t).Cost, 0, 1e-8)

@@ -10,7 +10,7 @@ import (
 
 func smallFile(t testing.TB) (*Fit, []byte) {
 	t.Helper()
-	data := oneColumn("y", 1, 2, 4)
+	data := columnY(1, 2, 4)
 	fit, err := Learn(t.Context(), meanGraph(data), data, Options{Sweeps: 2})
 	var file bytes.Buffer
 	if err == nil {

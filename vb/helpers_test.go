@@ -30,8 +30,8 @@ func wantNear(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
-func oneColumn(name string, values ...float64) *table.Table {
-	return table.FromRows([]string{name}, values)
+func columnY(values ...float64) *table.Table {
+	return table.FromRows([]string{"y"}, values)
 }
 
 // curvedTable holds smooth functions of two hidden causes, plus noise, with the given share of holes.

@@ -116,7 +116,7 @@ func TestRestartsDifferAndTheCheapestIsKept(t *testing.T) {
 }
 
 func TestAHeldNodeStays(t *testing.T) {
-	data := oneColumn("y", 4, 5)
+	data := columnY(4, 5)
 	e := must(New(meanGraph(data), data, Options{}))(t)
 	if err := e.Set("mu", []float64{1}, nil); err != nil {
 		t.Fatal(err)
@@ -147,7 +147,7 @@ func TestASweepDoesNotAllocate(t *testing.T) {
 }
 
 func TestANonFiniteCostNamesItsNode(t *testing.T) {
-	data := oneColumn("y", 1e200, -1e200)
+	data := columnY(1e200, -1e200)
 	if _, err := Learn(t.Context(), meanGraph(data), data, Options{}); err == nil || !strings.Contains(err.Error(), "node \"") {
 		t.Errorf("the error is %v", err)
 	}
@@ -159,7 +159,7 @@ func TestMixturesSplitAndSurviveUnderflow(t *testing.T) {
 		for i := range values {
 			values[i] = gap*float64(1-2*(i%2)) + rng.NormFloat64()
 		}
-		data := oneColumn("y", values...)
+		data := columnY(values...)
 		g := model.New(data)
 		part := func(name string, sd float64) *model.Var {
 			return g.Latent(name, nodes.Gaussian(g.Const(0), g.SD(sd)), model.Global(2))
@@ -173,7 +173,7 @@ func TestMixturesSplitAndSurviveUnderflow(t *testing.T) {
 
 // With equal components a mixture is a Gaussian, so a mixture under a mixture has an exact answer to be held to.
 func TestAMixtureUnderAMixtureBoundsTheEvidence(t *testing.T) {
-	data := oneColumn("y", 0.4, 1.7, 0.9)
+	data := columnY(0.4, 1.7, 0.9)
 	g := model.New(data)
 	even := g.Const(0, 0)
 	mu := g.Latent("mu", nodes.Mixture(even, g.SD(3, 3), even))
