@@ -33,8 +33,9 @@ const (
 	shortestWindow, longestWindow = 4, 100
 	// settlingWindow is the shortest one for a fixed tolerance: the first steps of a stage are small for want of a history.
 	settlingWindow = 12
-	// mostFailures is the number of ever shorter steps after which a direction is given up.
-	mostFailures = 10
+	// mostFailures is the number of ever shorter steps after which the history is given up. Without one the stage
+	// would end, so there are more: a row that starts far from its place can ask for a step a million times too long.
+	mostFailures, mostPlainFailures = 10, 40
 	// roundingError is the relative change of the cost that is lost in its sums.
 	roundingError = 1e-14
 )
@@ -214,7 +215,11 @@ func (l *learner) sweepOnce() (stuck bool, err error) {
 		l.aim(l.History.accept(l.sums))
 		return rise > -rounding && slope > -rounding, nil
 	}
-	if l.Failures++; l.Failures < mostFailures && !(rise < rounding && slope > -rounding) {
+	patience := mostFailures
+	if len(l.History.Order) == 0 {
+		patience = mostPlainFailures
+	}
+	if l.Failures++; l.Failures < patience && !(rise < rounding && slope > -rounding) {
 		shrink := -slope / (2 * (rise - slope)) // the minimum of the parabola
 		if !(shrink > 0.1) {
 			shrink = 0.1
