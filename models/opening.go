@@ -78,7 +78,7 @@ func (op *opening) run() error {
 	if err := op.race(); err != nil {
 		return err
 	}
-	if timeless(g) && !linear && !op.how.Plain {
+	if _, network := op.mixing.(networkMixing); network && timeless(g) && !op.how.Plain {
 		if err := op.trim(); err != nil {
 			return err
 		}

@@ -14,9 +14,10 @@ import (
 
 // sensorMixing is the post-nonlinear model: a linear mixing z = s A, and then for each channel its own small network
 //
-//	x = b + c1 z + c2 z^2 + c3 z^3 + sum of v f(u z + a)
+//	x = b + c1 z + c2 z^2 + c3 z^3 + d1 exp(z) + d2 exp(-z) + sum of v f(u z + a)
 //
-// The units serve a sensor that saturates and the powers one that steepens, which matters for the farthest rows.
+// The units serve a sensor that saturates, and the other terms one that steepens. A curve that cannot rise steeply
+// enough sends the farthest rows' sources much too far out.
 type sensorMixing struct{}
 
 const (
@@ -27,6 +28,8 @@ const (
 	sensorSlopes  = "sensors.slopes"  // c1
 	sensorSquares = "sensors.squares" // c2
 	sensorCubes   = "sensors.cubes"   // c3
+	sensorRises   = "sensors.rises"   // d1
+	sensorFalls   = "sensors.falls"   // d2
 	sensorBiases  = "sensors.biases"  // b
 
 	sensorUnits  = 6
@@ -59,6 +62,7 @@ func (sensorMixing) signal(sources *model.Var, c channels, s Settings) *model.Va
 	return nodes.Sum(
 		nodes.Dot(units, scaled(sensorWeights, s.Hidden)), nodes.Product(mixed, slopes),
 		nodes.Dot(square, scaled(sensorSquares, 1)), nodes.Dot(nodes.Product(square, z), scaled(sensorCubes, 1)),
+		nodes.Dot(nodes.Exp(z), scaled(sensorRises, 1)), nodes.Dot(nodes.Exp(nodes.Product(z, g.Const(-1))), scaled(sensorFalls, 1)),
 		nodes.Family(g, sensorBiases, n, c.centre, c.scale),
 	)
 }
@@ -105,9 +109,9 @@ func (sensorMixing) start(st *starter, c channels, x, sources *mat.Dense, s Sett
 	st.scaled(sensorOffsets, offsets, nil, nil)
 	st.scaled(sensorWeights, weights, nil, scales)
 	st.family(sensorWeights+".scales", make([]float64, n), nil, nil)
-	for _, power := range []string{sensorSquares, sensorCubes} {
-		st.scaled(power, make([]float64, n), nil, c.scale)
-		st.family(power+".scales", slices.Repeat([]float64{-2}, n), nil, nil)
+	for _, steep := range []string{sensorSquares, sensorCubes, sensorRises, sensorFalls} {
+		st.scaled(steep, make([]float64, n), nil, c.scale)
+		st.family(steep+".scales", slices.Repeat([]float64{-2}, n), nil, nil)
 	}
 	st.scaled(sensorSlopes, slopes, nil, c.scale)
 	st.family(sensorBiases, biases, c.centre, c.scale)

@@ -26,11 +26,12 @@ var loops = map[string]simd.Loop{
 	"0c4882c17c06cfdd": {loop0c4882c17c06cfddGo},
 	"0d9da5d2826995b0": {loop0d9da5d2826995b0Go},
 	"0e8cc6c1b2214717": {loop0e8cc6c1b2214717Go},
-	"0f810999392467be": {loop0f810999392467beGo},
 	"10ca16c964cca609": {loop10ca16c964cca609Go},
 	"12e1c8213f05d78a": {loop12e1c8213f05d78aGo},
+	"13130b65edcca391": {loop13130b65edcca391Go},
 	"143e9e15bdb9f2bf": {loop143e9e15bdb9f2bfGo},
 	"147ba6b5f88c5a49": {loop147ba6b5f88c5a49Go},
+	"14a018fa959fb848": {loop14a018fa959fb848Go},
 	"157c46f0ec2c1eb0": {loop157c46f0ec2c1eb0Go},
 	"15a18e081e6619ea": {loop15a18e081e6619eaGo},
 	"160f734481c18ecd": {loop160f734481c18ecdGo},
@@ -64,6 +65,7 @@ var loops = map[string]simd.Loop{
 	"2a038595e8724d7b": {loop2a038595e8724d7bGo},
 	"2a257e3617bed091": {loop2a257e3617bed091Go},
 	"2a44aade6b53f2a5": {loop2a44aade6b53f2a5Go},
+	"2b62bdcbe5f5df9d": {loop2b62bdcbe5f5df9dGo},
 	"2cf1ad28e5bbeff1": {loop2cf1ad28e5bbeff1Go},
 	"2da9a4b920b04fed": {loop2da9a4b920b04fedGo},
 	"2dc3c67b97715720": {loop2dc3c67b97715720Go},
@@ -74,15 +76,18 @@ var loops = map[string]simd.Loop{
 	"3062df82ea7dedc4": {loop3062df82ea7dedc4Go},
 	"30dc4dfa212f74c6": {loop30dc4dfa212f74c6Go},
 	"3161ddbb6b0375d5": {loop3161ddbb6b0375d5Go},
+	"31855f193dce705a": {loop31855f193dce705aGo},
 	"33b35c0d8cf753f6": {loop33b35c0d8cf753f6Go},
 	"35d7d481d14b2240": {loop35d7d481d14b2240Go},
 	"3642bd66c8d3ac61": {loop3642bd66c8d3ac61Go},
 	"366912501805dfd3": {loop366912501805dfd3Go},
+	"370c22d3183abfc2": {loop370c22d3183abfc2Go},
 	"38472c5f7b39f672": {loop38472c5f7b39f672Go},
 	"3b9950b5aa3644fd": {loop3b9950b5aa3644fdGo},
 	"3e84b5ca3802cf1d": {loop3e84b5ca3802cf1dGo},
 	"3f5a6e991bb46898": {loop3f5a6e991bb46898Go},
 	"41687b1c62944b34": {loop41687b1c62944b34Go},
+	"42028539792f480a": {loop42028539792f480aGo},
 	"420d31be52e2961b": {loop420d31be52e2961bGo},
 	"42b8dafd1cc271ea": {loop42b8dafd1cc271eaGo},
 	"4347d0bf0773baa7": {loop4347d0bf0773baa7Go},
@@ -100,11 +105,13 @@ var loops = map[string]simd.Loop{
 	"4c0ab848c0713a8b": {loop4c0ab848c0713a8bGo},
 	"4c154602dd129305": {loop4c154602dd129305Go},
 	"4cc5c625333da4dd": {loop4cc5c625333da4ddGo},
+	"4cf7d041ead5afde": {loop4cf7d041ead5afdeGo},
 	"4d169d767b1943e2": {loop4d169d767b1943e2Go},
 	"4e3f0cd3a4158cb7": {loop4e3f0cd3a4158cb7Go},
 	"500a843d3adc140c": {loop500a843d3adc140cGo},
 	"5113deb4abe33a3b": {loop5113deb4abe33a3bGo},
 	"517d2a65da4d9b9c": {loop517d2a65da4d9b9cGo},
+	"51c9769e3a4ac989": {loop51c9769e3a4ac989Go},
 	"526b67df33351f15": {loop526b67df33351f15Go},
 	"5436ac0abbe86ee2": {loop5436ac0abbe86ee2Go},
 	"54a0ff7c2e3831d6": {loop54a0ff7c2e3831d6Go},
@@ -114,13 +121,12 @@ var loops = map[string]simd.Loop{
 	"57c0575f4a8002fa": {loop57c0575f4a8002faGo},
 	"57f6b01535ddcb67": {loop57f6b01535ddcb67Go},
 	"5916c7c4ef52839b": {loop5916c7c4ef52839bGo},
+	"5a12b3fd574fd0cd": {loop5a12b3fd574fd0cdGo},
 	"5a5bd5d33b525e24": {loop5a5bd5d33b525e24Go},
 	"5ba7862e40d9003f": {loop5ba7862e40d9003fGo},
-	"5baced8fc79936a4": {loop5baced8fc79936a4Go},
 	"5d4ceb69f76b0067": {loop5d4ceb69f76b0067Go},
 	"5d995c3b5ac366b8": {loop5d995c3b5ac366b8Go},
 	"62a583e9793eea2c": {loop62a583e9793eea2cGo},
-	"62fd1ac920960f6a": {loop62fd1ac920960f6aGo},
 	"63c58e88ff82166b": {loop63c58e88ff82166bGo},
 	"65588a38e9f8783b": {loop65588a38e9f8783bGo},
 	"65a9eb5b67e792c3": {loop65a9eb5b67e792c3Go},
@@ -130,6 +136,7 @@ var loops = map[string]simd.Loop{
 	"67049cfccc975ccf": {loop67049cfccc975ccfGo},
 	"6c3348311fe93013": {loop6c3348311fe93013Go},
 	"6cbc35b4edb85e1b": {loop6cbc35b4edb85e1bGo},
+	"6dd4e766ebef6c3a": {loop6dd4e766ebef6c3aGo},
 	"6f9d56f33d6ccdb6": {loop6f9d56f33d6ccdb6Go},
 	"6fd3c8085a40a36d": {loop6fd3c8085a40a36dGo},
 	"6fdad206ed512cbe": {loop6fdad206ed512cbeGo},
@@ -139,6 +146,7 @@ var loops = map[string]simd.Loop{
 	"70f44301bbe7053f": {loop70f44301bbe7053fGo},
 	"70fc2582cde48ec6": {loop70fc2582cde48ec6Go},
 	"712ee23e0c8c99c5": {loop712ee23e0c8c99c5Go},
+	"713c632464a9a461": {loop713c632464a9a461Go},
 	"728bcf3ffc3686a1": {loop728bcf3ffc3686a1Go},
 	"72feab7e658c5b05": {loop72feab7e658c5b05Go},
 	"73aa6cd75400db09": {loop73aa6cd75400db09Go},
@@ -146,6 +154,7 @@ var loops = map[string]simd.Loop{
 	"7740d53cd7aa6e81": {loop7740d53cd7aa6e81Go},
 	"77a9c2935e2e0f61": {loop77a9c2935e2e0f61Go},
 	"77b99518ff7b1e84": {loop77b99518ff7b1e84Go},
+	"79e3020c45f49917": {loop79e3020c45f49917Go},
 	"7b4b4045a6b8cc73": {loop7b4b4045a6b8cc73Go},
 	"7b6a67fb99dcbb47": {loop7b6a67fb99dcbb47Go},
 	"7c328de34b3c95cc": {loop7c328de34b3c95ccGo},
@@ -167,13 +176,13 @@ var loops = map[string]simd.Loop{
 	"8b8f905b78d8b5bb": {loop8b8f905b78d8b5bbGo},
 	"8ce2b096d901d545": {loop8ce2b096d901d545Go},
 	"8e8b74cf8ef54af4": {loop8e8b74cf8ef54af4Go},
+	"8e95922ba07e987d": {loop8e95922ba07e987dGo},
 	"8eaf6bcc938445b1": {loop8eaf6bcc938445b1Go},
 	"8f5ee42196beefe5": {loop8f5ee42196beefe5Go},
 	"8f9bad87700fbb6f": {loop8f9bad87700fbb6fGo},
 	"8fb8ac438a1985ba": {loop8fb8ac438a1985baGo},
 	"906d7234368f7b0f": {loop906d7234368f7b0fGo},
 	"90801e3b435925db": {loop90801e3b435925dbGo},
-	"90e5c6225d07c978": {loop90e5c6225d07c978Go},
 	"91666356437ed1f9": {loop91666356437ed1f9Go},
 	"91d5117c27b1388c": {loop91d5117c27b1388cGo},
 	"927cb7eaa7c62a85": {loop927cb7eaa7c62a85Go},
@@ -188,11 +197,13 @@ var loops = map[string]simd.Loop{
 	"9b540cee57bc91b3": {loop9b540cee57bc91b3Go},
 	"9c6df94aed40a9f6": {loop9c6df94aed40a9f6Go},
 	"9c9585ddf2c7ab59": {loop9c9585ddf2c7ab59Go},
+	"9cea795944eb4181": {loop9cea795944eb4181Go},
 	"9f1c9fadaf9a0e50": {loop9f1c9fadaf9a0e50Go},
 	"9f8dedeb6419bdaa": {loop9f8dedeb6419bdaaGo},
 	"a01a1fa9d5dae3c2": {loopa01a1fa9d5dae3c2Go},
 	"a0e6903b31e8dbc0": {loopa0e6903b31e8dbc0Go},
 	"a1ffe3cfb85bc207": {loopa1ffe3cfb85bc207Go},
+	"a218151c1db46e32": {loopa218151c1db46e32Go},
 	"a348cda13648077d": {loopa348cda13648077dGo},
 	"a49f516109bff576": {loopa49f516109bff576Go},
 	"a4eb4c32aa5b2ffd": {loopa4eb4c32aa5b2ffdGo},
@@ -213,11 +224,13 @@ var loops = map[string]simd.Loop{
 	"b14161307297609a": {loopb14161307297609aGo},
 	"b360f69d10e37711": {loopb360f69d10e37711Go},
 	"b3c90d9b620b253b": {loopb3c90d9b620b253bGo},
+	"b3d4e84c56c8656e": {loopb3d4e84c56c8656eGo},
 	"b403af08fb80b574": {loopb403af08fb80b574Go},
 	"b5dde910faa8dce9": {loopb5dde910faa8dce9Go},
 	"b77c5e66f31e128f": {loopb77c5e66f31e128fGo},
 	"b9c30c0b61a4c72d": {loopb9c30c0b61a4c72dGo},
 	"b9e06408ce9c8a2c": {loopb9e06408ce9c8a2cGo},
+	"ba030b2d724d4f09": {loopba030b2d724d4f09Go},
 	"bb67ef32058c5e5f": {loopbb67ef32058c5e5fGo},
 	"bde99747ae1e525e": {loopbde99747ae1e525eGo},
 	"bf078d419f89e8b8": {loopbf078d419f89e8b8Go},
@@ -234,9 +247,11 @@ var loops = map[string]simd.Loop{
 	"c3afc8bd0467b1e7": {loopc3afc8bd0467b1e7Go},
 	"c4f3d66a3343c1c4": {loopc4f3d66a3343c1c4Go},
 	"c6fe64b7df739ac1": {loopc6fe64b7df739ac1Go},
+	"c70d7b8af836ccee": {loopc70d7b8af836cceeGo},
 	"c73cbfc5b21ab9cf": {loopc73cbfc5b21ab9cfGo},
 	"c7b8133695490763": {loopc7b8133695490763Go},
 	"c7e79093645c9345": {loopc7e79093645c9345Go},
+	"c860a61abaaa2f7a": {loopc860a61abaaa2f7aGo},
 	"c87f08fece849cb5": {loopc87f08fece849cb5Go},
 	"ca64e2249a421c78": {loopca64e2249a421c78Go},
 	"caf2fa23ec9cfde1": {loopcaf2fa23ec9cfde1Go},
@@ -251,6 +266,8 @@ var loops = map[string]simd.Loop{
 	"cdf8e72811982d44": {loopcdf8e72811982d44Go},
 	"ce49fbca98777675": {loopce49fbca98777675Go},
 	"cedf8f60bd35e876": {loopcedf8f60bd35e876Go},
+	"cee00ac8563001e1": {loopcee00ac8563001e1Go},
+	"cf11a5b8e1435c93": {loopcf11a5b8e1435c93Go},
 	"d06f6ba64416c437": {loopd06f6ba64416c437Go},
 	"d0bdf8796bf9a395": {loopd0bdf8796bf9a395Go},
 	"d1e2e60d32673a20": {loopd1e2e60d32673a20Go},
@@ -263,6 +280,7 @@ var loops = map[string]simd.Loop{
 	"da75bd01b2eba38a": {loopda75bd01b2eba38aGo},
 	"dba615b41baa82e8": {loopdba615b41baa82e8Go},
 	"dc1c364943ddf90f": {loopdc1c364943ddf90fGo},
+	"dcf3a240823fcbf6": {loopdcf3a240823fcbf6Go},
 	"e00cace2cc4c70b6": {loope00cace2cc4c70b6Go},
 	"e0b8b19093cc6daf": {loope0b8b19093cc6dafGo},
 	"e15e73b8076c1bce": {loope15e73b8076c1bceGo},
@@ -277,6 +295,7 @@ var loops = map[string]simd.Loop{
 	"e54ba17b8f0f9660": {loope54ba17b8f0f9660Go},
 	"e61c80a666a77a14": {loope61c80a666a77a14Go},
 	"e77629900fbbcc46": {loope77629900fbbcc46Go},
+	"e8180645c17cfc35": {loope8180645c17cfc35Go},
 	"e818fc75ef76cbbc": {loope818fc75ef76cbbcGo},
 	"e8ef7f4498695c93": {loope8ef7f4498695c93Go},
 	"e9ade71fc7b7f534": {loope9ade71fc7b7f534Go},
@@ -287,6 +306,7 @@ var loops = map[string]simd.Loop{
 	"ecc5fa7bef8fafbe": {loopecc5fa7bef8fafbeGo},
 	"ed359a99cc6fdae8": {looped359a99cc6fdae8Go},
 	"edca4a395b6b66d3": {loopedca4a395b6b66d3Go},
+	"ef32a99f8840b8d1": {loopef32a99f8840b8d1Go},
 	"efba8b693c5924c1": {loopefba8b693c5924c1Go},
 	"f13b21effa7fd66c": {loopf13b21effa7fd66cGo},
 	"f33a235f45d530ac": {loopf33a235f45d530acGo},
@@ -931,23 +951,6 @@ func loop0e8cc6c1b2214717Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// loop0f810999392467beGo runs v s Add[0 1] v Add[2 3] v Add[4 5] store[6].
-func loop0f810999392467beGo(vectors, scalars []float64, table []uint32) {
-	for ; len(table) >= 5; table = table[5:] {
-		v0 := simd.At(vectors, table[0])
-		s1 := scalars[table[1]]
-		v3 := simd.At(vectors, table[2])
-		v5 := simd.At(vectors, table[3])
-		out7 := simd.At(vectors, table[4])
-		for i := range simd.Lanes {
-			t2 := v0[i] + s1
-			t4 := t2 + v3[i]
-			t6 := t4 + v5[i]
-			out7[i] = t6
-		}
-	}
-}
-
 // loop10ca16c964cca609Go runs v v Mul[0 1] v Add[2 3] store[4] v Mul[0 6] v s v v Mul[10 11] Select[8 9 12] v Mul[13 14] v Mul[16 6] v Mul[13 18] Add[17 19] v Mul[13 21] Sub[20 22] s Mul[23 24] v Mul[25 26] s Mul[27 28] Add[15 29] v Mul[30 31] v Mul[22 33] Add[34 32] Add[32 35] v Mul[37 11] Mul[38 0] s Mul[1 40] Add[41 39] Add[39 42] v Mul[44 6] Add[43 45] Mul[22 31] Sub[46 47] v Mul[13 49] v Mul[50 51] Add[48 52] Mul[50 0] Add[47 54] Sub[53 55] Mul[56 21] Add[36 57] v Mul[58 59] Add[7 60] store[61] v Mul[63 11] Mul[21 6] Mul[60 31] Sub[65 66] s Mul[67 68] Mul[69 59] Add[64 70] v Mul[71 72] v Add[73 74] store[75] s Mul[71 77] v Add[78 79] store[80] v Mul[82 11] Add[83 71] store[84] v Mul[71 86] v Add[87 88] store[89].
 func loop10ca16c964cca609Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 38; table = table[38:] {
@@ -1135,6 +1138,43 @@ func loop12e1c8213f05d78aGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop13130b65edcca391Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Add[7 8] v Add[9 10] store[11] v Add[9 13] store[14] v Mul[16 1] v Add[17 18] store[19] v Add[7 21] store[22].
+func loop13130b65edcca391Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 15; table = table[15:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		v21 := simd.At(vectors, table[13])
+		out23 := simd.At(vectors, table[14])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 + v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := t9 + v13[i]
+			out15[i] = t14
+			t17 := v16[i] * v1[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
+			t22 := t7 + v21[i]
+			out23[i] = t22
+		}
+	}
+}
+
 // loop143e9e15bdb9f2bfGo runs v v Sub[0 1] s Add[2 3] store[4].
 func loop143e9e15bdb9f2bfGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -1251,6 +1291,27 @@ func loop147ba6b5f88c5a49Go(vectors, scalars []float64, table []uint32) {
 			t86 := t84 + v85[i]
 			t87 := t86 * v9[i]
 			out88[i] = t87
+		}
+	}
+}
+
+// loop14a018fa959fb848Go runs v s Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] v Add[8 9] store[10].
+func loop14a018fa959fb848Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] + s1
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
 		}
 	}
 }
@@ -2277,6 +2338,29 @@ func loop2a44aade6b53f2a5Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop2b62bdcbe5f5df9dGo runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] v Add[8 9] s Add[10 11] store[12].
+func loop2b62bdcbe5f5df9dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		s11 := scalars[table[6]]
+		out13 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			t10 := t8 + v9[i]
+			t12 := t10 + s11
+			out13[i] = t12
+		}
+	}
+}
+
 // loop2cf1ad28e5bbeff1Go runs v s Add[0 1] v Add[2 3] store[4].
 func loop2cf1ad28e5bbeff1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -2775,6 +2859,44 @@ func loop3161ddbb6b0375d5Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop31855f193dce705aGo runs v s Mul[0 1] store[2] v Add[2 4] Exp[5] store[6] Mul[6 6] store[8] Exp[0] store[10] s Add[10 12] Sub[13 0] s Max[14 15] store[16] Mul[8 16] store[18] s Less[14 20] store[21].
+func loop31855f193dce705aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		s15 := scalars[table[8]]
+		out17 := simd.At(vectors, table[9])
+		out19 := simd.At(vectors, table[10])
+		s20 := scalars[table[11]]
+		out22 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t5 := t2 + v4[i]
+			t6 := expr.Exp(t5)
+			out7[i] = t6
+			t8 := t6 * t6
+			out9[i] = t8
+			t10 := expr.Exp(v0[i])
+			out11[i] = t10
+			t13 := t10 + s12
+			t14 := t13 - v0[i]
+			t16 := max(t14, s15)
+			out17[i] = t16
+			t18 := t8 * t16
+			out19[i] = t18
+			t21 := expr.Less(t14, s20)
+			out22[i] = t21
+		}
+	}
+}
+
 // loop33b35c0d8cf753f6Go runs v v Mul[0 1] store[2] v s Mul[4 5] Mul[6 1] store[7].
 func loop33b35c0d8cf753f6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 6; table = table[6:] {
@@ -2845,6 +2967,45 @@ func loop366912501805dfd3Go(vectors, scalars []float64, table []uint32) {
 			t5 := t4 * v3[i]
 			t6 := -t5
 			out7[i] = t6
+		}
+	}
+}
+
+// loop370c22d3183abfc2Go runs v v Sub[0 1] Exp[2] store[3] Neg[3] store[5] Mul[3 3] v Mul[7 8] v Mul[9 10] v Add[11 12] store[13] Mul[7 10] v Add[15 16] store[17] s Mul[10 19] Mul[7 20] store[21] Mul[20 8] store[23].
+func loop370c22d3183abfc2Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		out14 := simd.At(vectors, table[7])
+		v16 := simd.At(vectors, table[8])
+		out18 := simd.At(vectors, table[9])
+		s19 := scalars[table[10]]
+		out22 := simd.At(vectors, table[11])
+		out24 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := expr.Exp(t2)
+			out4[i] = t3
+			t5 := -t3
+			out6[i] = t5
+			t7 := t3 * t3
+			t9 := t7 * v8[i]
+			t11 := t9 * v10[i]
+			t13 := t11 + v12[i]
+			out14[i] = t13
+			t15 := t7 * v10[i]
+			t17 := t15 + v16[i]
+			out18[i] = t17
+			t20 := v10[i] * s19
+			t21 := t7 * t20
+			out22[i] = t21
+			t23 := t20 * v8[i]
+			out24[i] = t23
 		}
 	}
 }
@@ -3351,6 +3512,45 @@ func loop41687b1c62944b34Go(vectors, scalars []float64, table []uint32) {
 			t20 := t17 + t19
 			t23 := v21[i] * v22[i]
 			t24 := t20 + t23
+			out25[i] = t24
+		}
+	}
+}
+
+// loop42028539792f480aGo runs v s Mul[0 1] store[2] Mul[0 0] v Mul[4 5] v Mul[4 7] Add[6 8] v Mul[9 10] v Add[11 12] store[13] s Mul[10 15] store[16] Mul[4 16] store[18] Mul[16 7] Mul[16 5] Add[20 21] Mul[22 0] Add[23 23] store[24].
+func loop42028539792f480aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v10 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		out14 := simd.At(vectors, table[7])
+		s15 := scalars[table[8]]
+		out17 := simd.At(vectors, table[9])
+		out19 := simd.At(vectors, table[10])
+		out25 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t4 := v0[i] * v0[i]
+			t6 := t4 * v5[i]
+			t8 := t4 * v7[i]
+			t9 := t6 + t8
+			t11 := t9 * v10[i]
+			t13 := t11 + v12[i]
+			out14[i] = t13
+			t16 := v10[i] * s15
+			out17[i] = t16
+			t18 := t4 * t16
+			out19[i] = t18
+			t20 := t16 * v7[i]
+			t21 := t16 * v5[i]
+			t22 := t20 + t21
+			t23 := t22 * v0[i]
+			t24 := t23 + t23
 			out25[i] = t24
 		}
 	}
@@ -4310,6 +4510,27 @@ func loop4cc5c625333da4ddGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop4cf7d041ead5afdeGo runs v v Add[0 1] v Mul[2 3] v v Sub[5 6] Add[7 4] Add[4 8] Mul[9 3] store[10].
+func loop4cf7d041ead5afdeGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 6; table = table[6:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		out11 := simd.At(vectors, table[5])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t7 := v5[i] - v6[i]
+			t8 := t7 + t4
+			t9 := t4 + t8
+			t10 := t9 * v3[i]
+			out11[i] = t10
+		}
+	}
+}
+
 // loop4d169d767b1943e2Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Mul[7 9] store[10] v Mul[7 12] store[13] v Mul[7 15] store[16] v Mul[7 18] store[19] v Mul[7 21] v Add[22 23] store[24] v Mul[7 26] store[27] v Mul[7 29] v Mul[7 31] Add[30 32] v Add[33 34] store[35] v Mul[7 37] v Add[38 39] store[40] v Mul[7 42] store[43] v Mul[7 45] v Mul[7 47] Add[46 48] v Add[49 50] store[51] v Mul[7 53] v Mul[7 55] Add[54 56] v Add[57 58] store[59] v Mul[7 61] v Add[62 63] store[64].
 func loop4d169d767b1943e2Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 39; table = table[39:] {
@@ -4469,6 +4690,30 @@ func loop517d2a65da4d9b9cGo(vectors, scalars []float64, table []uint32) {
 			t6 := t4 + v5[i]
 			t8 := t6 * v7[i]
 			t10 := t8 + v9[i]
+			out11[i] = t10
+		}
+	}
+}
+
+// loop51c9769e3a4ac989Go runs v v Sub[0 1] Exp[2] store[3] Mul[3 3] store[5] v Mul[5 7] store[8] Neg[3] store[10].
+func loop51c9769e3a4ac989Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out4 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t3 := expr.Exp(t2)
+			out4[i] = t3
+			t5 := t3 * t3
+			out6[i] = t5
+			t8 := t5 * v7[i]
+			out9[i] = t8
+			t10 := -t3
 			out11[i] = t10
 		}
 	}
@@ -5021,6 +5266,61 @@ func loop5916c7c4ef52839bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop5a12b3fd574fd0cdGo runs v s Mul[0 1] store[2] v Add[2 4] Exp[5] store[6] Mul[6 6] store[8] Exp[0] store[10] s Add[10 12] Sub[13 0] s Max[14 15] store[16] Mul[8 16] v Mul[18 19] v Add[20 21] store[22] Mul[8 19] v Add[24 25] store[26] s Mul[19 28] Mul[16 29] store[30] Mul[8 29] store[32] s Less[14 34] store[35].
+func loop5a12b3fd574fd0cdGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		out9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		s12 := scalars[table[7]]
+		s15 := scalars[table[8]]
+		out17 := simd.At(vectors, table[9])
+		v19 := simd.At(vectors, table[10])
+		v21 := simd.At(vectors, table[11])
+		out23 := simd.At(vectors, table[12])
+		v25 := simd.At(vectors, table[13])
+		out27 := simd.At(vectors, table[14])
+		s28 := scalars[table[15]]
+		out31 := simd.At(vectors, table[16])
+		out33 := simd.At(vectors, table[17])
+		s34 := scalars[table[18]]
+		out36 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t5 := t2 + v4[i]
+			t6 := expr.Exp(t5)
+			out7[i] = t6
+			t8 := t6 * t6
+			out9[i] = t8
+			t10 := expr.Exp(v0[i])
+			out11[i] = t10
+			t13 := t10 + s12
+			t14 := t13 - v0[i]
+			t16 := max(t14, s15)
+			out17[i] = t16
+			t18 := t8 * t16
+			t20 := t18 * v19[i]
+			t22 := t20 + v21[i]
+			out23[i] = t22
+			t24 := t8 * v19[i]
+			t26 := t24 + v25[i]
+			out27[i] = t26
+			t29 := v19[i] * s28
+			t30 := t16 * t29
+			out31[i] = t30
+			t32 := t8 * t29
+			out33[i] = t32
+			t35 := expr.Less(t14, s34)
+			out36[i] = t35
+		}
+	}
+}
+
 // loop5a5bd5d33b525e24Go runs s v Sub[0 1] s Add[2 3] store[4].
 func loop5a5bd5d33b525e24Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -5124,25 +5424,6 @@ func loop5ba7862e40d9003fGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
-// loop5baced8fc79936a4Go runs v v Add[0 1] v Add[2 3] v Add[4 5] s Add[6 7] store[8].
-func loop5baced8fc79936a4Go(vectors, scalars []float64, table []uint32) {
-	for ; len(table) >= 6; table = table[6:] {
-		v0 := simd.At(vectors, table[0])
-		v1 := simd.At(vectors, table[1])
-		v3 := simd.At(vectors, table[2])
-		v5 := simd.At(vectors, table[3])
-		s7 := scalars[table[4]]
-		out9 := simd.At(vectors, table[5])
-		for i := range simd.Lanes {
-			t2 := v0[i] + v1[i]
-			t4 := t2 + v3[i]
-			t6 := t4 + v5[i]
-			t8 := t6 + s7
-			out9[i] = t8
-		}
-	}
-}
-
 // loop5d4ceb69f76b0067Go runs v v Sub[0 1] v Sub[2 3] store[4].
 func loop5d4ceb69f76b0067Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -5234,122 +5515,6 @@ func loop62a583e9793eea2cGo(vectors, scalars []float64, table []uint32) {
 			out32[i] = t31
 			t34 := expr.Less(t21, s33)
 			out35[i] = t34
-		}
-	}
-}
-
-// loop62fd1ac920960f6aGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] s Mul[7 9] store[10] v Mul[10 12] v Add[13 14] Add[15 15] v Mul[16 17] v Add[7 19] v Mul[20 21] Add[18 22] store[23] v Mul[20 25] store[26] Mul[16 25] v Mul[20 29] Add[28 30] store[31] Mul[20 17] store[33] v Mul[7 35] store[36] v Add[33 38] v Mul[7 40] Add[39 41] store[42] v Mul[7 44] v Add[45 46] store[47] v Mul[49 1] v Add[50 51] store[52] v Mul[12 54] v Add[55 56] store[57] v Mul[10 59] s Mul[54 61] Add[60 62] store[63] v v Mul[65 66] v Add[67 68] store[69] v Mul[7 71] Mul[72 65] Add[73 73] s Mul[66 75] Add[74 76] store[77] v v Mul[79 80] v Add[81 82] store[83] Mul[7 79] Add[85 85] s Mul[80 87] Add[86 88] store[89].
-func loop62fd1ac920960f6aGo(vectors, scalars []float64, table []uint32) {
-	for ; len(table) >= 49; table = table[49:] {
-		v0 := simd.At(vectors, table[0])
-		v1 := simd.At(vectors, table[1])
-		v3 := simd.At(vectors, table[2])
-		out5 := simd.At(vectors, table[3])
-		s6 := scalars[table[4]]
-		out8 := simd.At(vectors, table[5])
-		s9 := scalars[table[6]]
-		out11 := simd.At(vectors, table[7])
-		v12 := simd.At(vectors, table[8])
-		v14 := simd.At(vectors, table[9])
-		v17 := simd.At(vectors, table[10])
-		v19 := simd.At(vectors, table[11])
-		v21 := simd.At(vectors, table[12])
-		out24 := simd.At(vectors, table[13])
-		v25 := simd.At(vectors, table[14])
-		out27 := simd.At(vectors, table[15])
-		v29 := simd.At(vectors, table[16])
-		out32 := simd.At(vectors, table[17])
-		out34 := simd.At(vectors, table[18])
-		v35 := simd.At(vectors, table[19])
-		out37 := simd.At(vectors, table[20])
-		v38 := simd.At(vectors, table[21])
-		v40 := simd.At(vectors, table[22])
-		out43 := simd.At(vectors, table[23])
-		v44 := simd.At(vectors, table[24])
-		v46 := simd.At(vectors, table[25])
-		out48 := simd.At(vectors, table[26])
-		v49 := simd.At(vectors, table[27])
-		v51 := simd.At(vectors, table[28])
-		out53 := simd.At(vectors, table[29])
-		v54 := simd.At(vectors, table[30])
-		v56 := simd.At(vectors, table[31])
-		out58 := simd.At(vectors, table[32])
-		v59 := simd.At(vectors, table[33])
-		s61 := scalars[table[34]]
-		out64 := simd.At(vectors, table[35])
-		v65 := simd.At(vectors, table[36])
-		v66 := simd.At(vectors, table[37])
-		v68 := simd.At(vectors, table[38])
-		out70 := simd.At(vectors, table[39])
-		v71 := simd.At(vectors, table[40])
-		s75 := scalars[table[41]]
-		out78 := simd.At(vectors, table[42])
-		v79 := simd.At(vectors, table[43])
-		v80 := simd.At(vectors, table[44])
-		v82 := simd.At(vectors, table[45])
-		out84 := simd.At(vectors, table[46])
-		s87 := scalars[table[47]]
-		out90 := simd.At(vectors, table[48])
-		for i := range simd.Lanes {
-			t2 := v0[i] * v1[i]
-			t4 := t2 + v3[i]
-			out5[i] = t4
-			t7 := v1[i] * s6
-			out8[i] = t7
-			t10 := t7 * s9
-			out11[i] = t10
-			t13 := t10 * v12[i]
-			t15 := t13 + v14[i]
-			t16 := t15 + t15
-			t18 := t16 * v17[i]
-			t20 := t7 + v19[i]
-			t22 := t20 * v21[i]
-			t23 := t18 + t22
-			out24[i] = t23
-			t26 := t20 * v25[i]
-			out27[i] = t26
-			t28 := t16 * v25[i]
-			t30 := t20 * v29[i]
-			t31 := t28 + t30
-			out32[i] = t31
-			t33 := t20 * v17[i]
-			out34[i] = t33
-			t36 := t7 * v35[i]
-			out37[i] = t36
-			t39 := t33 + v38[i]
-			t41 := t7 * v40[i]
-			t42 := t39 + t41
-			out43[i] = t42
-			t45 := t7 * v44[i]
-			t47 := t45 + v46[i]
-			out48[i] = t47
-			t50 := v49[i] * v1[i]
-			t52 := t50 + v51[i]
-			out53[i] = t52
-			t55 := v12[i] * v54[i]
-			t57 := t55 + v56[i]
-			out58[i] = t57
-			t60 := t10 * v59[i]
-			t62 := v54[i] * s61
-			t63 := t60 + t62
-			out64[i] = t63
-			t67 := v65[i] * v66[i]
-			t69 := t67 + v68[i]
-			out70[i] = t69
-			t72 := t7 * v71[i]
-			t73 := t72 * v65[i]
-			t74 := t73 + t73
-			t76 := v66[i] * s75
-			t77 := t74 + t76
-			out78[i] = t77
-			t81 := v79[i] * v80[i]
-			t83 := t81 + v82[i]
-			out84[i] = t83
-			t85 := t7 * v79[i]
-			t86 := t85 + t85
-			t88 := v80[i] * s87
-			t89 := t86 + t88
-			out90[i] = t89
 		}
 	}
 }
@@ -6098,6 +6263,33 @@ func loop6cbc35b4edb85e1bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop6dd4e766ebef6c3aGo runs v v Mul[0 1] store[2] v Mul[4 1] v Add[5 6] v Mul[7 8] v v Sub[10 11] Add[12 9] Add[9 13] Mul[14 8] store[15].
+func loop6dd4e766ebef6c3aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 9; table = table[9:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		v11 := simd.At(vectors, table[7])
+		out16 := simd.At(vectors, table[8])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			out3[i] = t2
+			t5 := v4[i] * v1[i]
+			t7 := t5 + v6[i]
+			t9 := t7 * v8[i]
+			t12 := v10[i] - v11[i]
+			t13 := t12 + t9
+			t14 := t9 + t13
+			t15 := t14 * v8[i]
+			out16[i] = t15
+		}
+	}
+}
+
 // loop6f9d56f33d6ccdb6Go runs v Softplus[0] v s Mul[2 3] v Add[4 5] v s Mul[7 8] Add[6 9] s Mul[10 11] s Add[12 13] Sqrt[14] Add[15 0] Softplus[16] Sub[0 15] Softplus[18] Add[17 19] s Mul[1 21] Sub[20 22] s Mul[23 24] Add[1 25] store[26] Sub[17 19] s Mul[28 29] store[30] s Div[32 15] store[33] Mul[30 33] store[35] s Mul[35 37] store[38] Mul[25 25] s Mul[40 41] Mul[35 35] Mul[43 5] Add[42 44] v Mul[45 46] v Add[47 48] store[49] s Mul[46 51] Mul[43 52] store[53] Mul[52 5] Mul[35 55] store[56] s Mul[52 58] Mul[25 59] Add[60 60] store[61] Sub[18 19] Exp[63] store[64] Sub[16 17] Exp[66] store[67] Sub[0 1] Exp[69] store[70].
 func loop6f9d56f33d6ccdb6Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 30; table = table[30:] {
@@ -6452,6 +6644,29 @@ func loop712ee23e0c8c99c5Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop713c632464a9a461Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Add[7 9] store[10].
+func loop713c632464a9a461Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 + v9[i]
+			out11[i] = t10
+		}
+	}
+}
+
 // loop728bcf3ffc3686a1Go runs v v Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] store[8] Neg[8] v Mul[10 11] store[12] v Mul[10 14] v Add[15 16] store[17].
 func loop728bcf3ffc3686a1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 11; table = table[11:] {
@@ -6681,6 +6896,42 @@ func loop77b99518ff7b1e84Go(vectors, scalars []float64, table []uint32) {
 			t4 := s0 - t3
 			t6 := t4 + v5[i]
 			out7[i] = t6
+		}
+	}
+}
+
+// loop79e3020c45f49917Go runs v v Add[0 1] v Mul[2 3] v Add[4 5] Add[4 6] Mul[7 3] v Sub[8 9] store[10] v s v v Add[14 15] Select[12 13 16] v Mul[17 18] Sub[19 17] Add[8 9] s Mul[21 22] Add[20 23] store[24].
+func loop79e3020c45f49917Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 13; table = table[13:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v9 := simd.At(vectors, table[4])
+		out11 := simd.At(vectors, table[5])
+		v12 := simd.At(vectors, table[6])
+		s13 := scalars[table[7]]
+		v14 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		v18 := simd.At(vectors, table[10])
+		s22 := scalars[table[11]]
+		out25 := simd.At(vectors, table[12])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			t7 := t4 + t6
+			t8 := t7 * v3[i]
+			t10 := t8 - v9[i]
+			out11[i] = t10
+			t16 := v14[i] + v15[i]
+			t17 := expr.Select(v12[i], s13, t16)
+			t19 := t17 * v18[i]
+			t20 := t19 - t17
+			t21 := t8 + v9[i]
+			t23 := t21 * s22
+			t24 := t20 + t23
+			out25[i] = t24
 		}
 	}
 }
@@ -7622,6 +7873,57 @@ func loop8e8b74cf8ef54af4Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop8e95922ba07e987dGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] v Mul[7 8] v Add[9 10] store[11] v Add[9 13] store[14] v Mul[16 1] v Add[17 18] store[19] Mul[8 1] v Add[21 22] store[23] v Mul[7 25] v Mul[7 27] Add[26 28] Add[7 29] store[30] s Mul[1 32] Add[7 33] store[34].
+func loop8e95922ba07e987dGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 20; table = table[20:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		v8 := simd.At(vectors, table[5])
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		out15 := simd.At(vectors, table[9])
+		v16 := simd.At(vectors, table[10])
+		v18 := simd.At(vectors, table[11])
+		out20 := simd.At(vectors, table[12])
+		v22 := simd.At(vectors, table[13])
+		out24 := simd.At(vectors, table[14])
+		v25 := simd.At(vectors, table[15])
+		v27 := simd.At(vectors, table[16])
+		out31 := simd.At(vectors, table[17])
+		s32 := scalars[table[18]]
+		out35 := simd.At(vectors, table[19])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			t9 := t7 * v8[i]
+			t11 := t9 + v10[i]
+			out12[i] = t11
+			t14 := t9 + v13[i]
+			out15[i] = t14
+			t17 := v16[i] * v1[i]
+			t19 := t17 + v18[i]
+			out20[i] = t19
+			t21 := v8[i] * v1[i]
+			t23 := t21 + v22[i]
+			out24[i] = t23
+			t26 := t7 * v25[i]
+			t28 := t7 * v27[i]
+			t29 := t26 + t28
+			t30 := t7 + t29
+			out31[i] = t30
+			t33 := v1[i] * s32
+			t34 := t7 + t33
+			out35[i] = t34
+		}
+	}
+}
+
 // loop8eaf6bcc938445b1Go runs v v Mul[0 1] s Mul[2 3] store[4] v Mul[0 6] Mul[7 6] v Add[8 9] store[10].
 func loop8eaf6bcc938445b1Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 7; table = table[7:] {
@@ -7773,39 +8075,6 @@ func loop90801e3b435925dbGo(vectors, scalars []float64, table []uint32) {
 			t39 := t30 * v4[i]
 			t40 := t39 + t39
 			out41[i] = t40
-		}
-	}
-}
-
-// loop90e5c6225d07c978Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Add[7 9] store[10] v Mul[12 1] v Add[13 14] store[15] v Add[7 17] store[18].
-func loop90e5c6225d07c978Go(vectors, scalars []float64, table []uint32) {
-	for ; len(table) >= 13; table = table[13:] {
-		v0 := simd.At(vectors, table[0])
-		v1 := simd.At(vectors, table[1])
-		v3 := simd.At(vectors, table[2])
-		out5 := simd.At(vectors, table[3])
-		s6 := scalars[table[4]]
-		out8 := simd.At(vectors, table[5])
-		v9 := simd.At(vectors, table[6])
-		out11 := simd.At(vectors, table[7])
-		v12 := simd.At(vectors, table[8])
-		v14 := simd.At(vectors, table[9])
-		out16 := simd.At(vectors, table[10])
-		v17 := simd.At(vectors, table[11])
-		out19 := simd.At(vectors, table[12])
-		for i := range simd.Lanes {
-			t2 := v0[i] * v1[i]
-			t4 := t2 + v3[i]
-			out5[i] = t4
-			t7 := v1[i] * s6
-			out8[i] = t7
-			t10 := t7 + v9[i]
-			out11[i] = t10
-			t13 := v12[i] * v1[i]
-			t15 := t13 + v14[i]
-			out16[i] = t15
-			t18 := t7 + v17[i]
-			out19[i] = t18
 		}
 	}
 }
@@ -8783,6 +9052,27 @@ func loop9c9585ddf2c7ab59Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loop9cea795944eb4181Go runs v v Add[0 1] v Mul[2 3] v Add[4 5] store[6] s Mul[2 8] store[9].
+func loop9cea795944eb4181Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 7; table = table[7:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		out10 := simd.At(vectors, table[6])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t9 := t2 * s8
+			out10[i] = t9
+		}
+	}
+}
+
 // loop9f1c9fadaf9a0e50Go runs s v v Add[1 2] Sub[0 3] store[4].
 func loop9f1c9fadaf9a0e50Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -8932,6 +9222,23 @@ func loopa1ffe3cfb85bc207Go(vectors, scalars []float64, table []uint32) {
 			t11 := t6 * v10[i]
 			t13 := t11 + v12[i]
 			out14[i] = t13
+		}
+	}
+}
+
+// loopa218151c1db46e32Go runs v v Add[0 1] store[2] v Sub[4 0] store[5].
+func loopa218151c1db46e32Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 5; table = table[5:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		out3 := simd.At(vectors, table[2])
+		v4 := simd.At(vectors, table[3])
+		out6 := simd.At(vectors, table[4])
+		for i := range simd.Lanes {
+			t2 := v0[i] + v1[i]
+			out3[i] = t2
+			t5 := v4[i] - v0[i]
+			out6[i] = t5
 		}
 	}
 }
@@ -10320,6 +10627,41 @@ func loopb3c90d9b620b253bGo(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopb3d4e84c56c8656eGo runs v s Add[0 1] v Add[2 3] v Add[4 5] v Add[6 7] v Add[8 9] store[10] v v Add[12 13] v Add[14 15] v Add[16 17] Add[18 7] v Add[19 20] s Add[21 22] store[23].
+func loopb3d4e84c56c8656eGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 14; table = table[14:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v9 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		v13 := simd.At(vectors, table[8])
+		v15 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v20 := simd.At(vectors, table[11])
+		s22 := scalars[table[12]]
+		out24 := simd.At(vectors, table[13])
+		for i := range simd.Lanes {
+			t2 := v0[i] + s1
+			t4 := t2 + v3[i]
+			t6 := t4 + v5[i]
+			t8 := t6 + v7[i]
+			t10 := t8 + v9[i]
+			out11[i] = t10
+			t14 := v12[i] + v13[i]
+			t16 := t14 + v15[i]
+			t18 := t16 + v17[i]
+			t19 := t18 + v7[i]
+			t21 := t19 + v20[i]
+			t23 := t21 + s22
+			out24[i] = t23
+		}
+	}
+}
+
 // loopb403af08fb80b574Go runs v v Sub[0 1] Mul[2 2] v s Add[4 5] s Add[6 7] v Neg[9] Mul[10 10] s Mul[11 12] Add[8 13] s Mul[9 15] s Mul[16 17] Add[14 18] Add[3 19] v s Mul[21 22] Exp[23] s Mul[24 25] Mul[20 26] s Add[21 28] Add[27 29] v Mul[30 31] v Add[32 33] store[34] Mul[26 31] store[36] s Mul[36 38] Mul[39 9] store[40] Mul[11 36] store[42] Mul[2 36] Add[44 44] store[45] Neg[45] store[47] s Mul[39 49] s Mul[36 51] Mul[10 52] Add[53 53] Sub[50 54] store[55].
 func loopb403af08fb80b574Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 25; table = table[25:] {
@@ -10526,6 +10868,45 @@ func loopb9e06408ce9c8a2cGo(vectors, scalars []float64, table []uint32) {
 			out29[i] = t28
 			t31 := s30 / t12
 			out32[i] = t31
+		}
+	}
+}
+
+// loopba030b2d724d4f09Go runs v v Mul[0 1] v Add[2 3] v Mul[4 5] v Add[6 7] Add[6 8] Mul[9 5] v Sub[10 11] store[12] v s v Mul[16 1] v Add[17 18] Select[14 15 19] v Mul[20 21] Sub[22 20] Add[10 11] s Mul[24 25] Add[23 26] store[27].
+func loopba030b2d724d4f09Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 14; table = table[14:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		v11 := simd.At(vectors, table[5])
+		out13 := simd.At(vectors, table[6])
+		v14 := simd.At(vectors, table[7])
+		s15 := scalars[table[8]]
+		v16 := simd.At(vectors, table[9])
+		v18 := simd.At(vectors, table[10])
+		v21 := simd.At(vectors, table[11])
+		s25 := scalars[table[12]]
+		out28 := simd.At(vectors, table[13])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			t6 := t4 * v5[i]
+			t8 := t6 + v7[i]
+			t9 := t6 + t8
+			t10 := t9 * v5[i]
+			t12 := t10 - v11[i]
+			out13[i] = t12
+			t17 := v16[i] * v1[i]
+			t19 := t17 + v18[i]
+			t20 := expr.Select(v14[i], s15, t19)
+			t22 := t20 * v21[i]
+			t23 := t22 - t20
+			t24 := t10 + v11[i]
+			t26 := t24 * s25
+			t27 := t23 + t26
+			out28[i] = t27
 		}
 	}
 }
@@ -11072,6 +11453,124 @@ func loopc6fe64b7df739ac1Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopc70d7b8af836cceeGo runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] s Mul[7 9] store[10] v Mul[10 12] v Add[13 14] Add[15 15] v Mul[16 17] v Add[7 19] v Mul[20 21] Add[18 22] store[23] v Mul[20 25] store[26] Mul[16 25] v Mul[20 29] Add[28 30] store[31] Mul[20 17] store[33] v Mul[7 35] store[36] v Add[33 38] v Mul[7 40] Add[39 41] store[42] v Mul[7 44] v Add[45 46] store[47] v Mul[49 1] v Add[50 51] store[52] v Mul[12 54] v Add[55 56] store[57] v Mul[10 59] v Add[60 61] s Mul[54 63] Add[62 64] store[65] v v Mul[67 68] v Add[69 70] store[71] v Mul[7 73] Mul[74 67] Add[75 75] s Mul[68 77] Add[76 78] store[79] v v Mul[81 82] v Add[83 84] store[85] Mul[7 81] Add[87 87] s Mul[82 89] Add[88 90] store[91].
+func loopc70d7b8af836cceeGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 50; table = table[50:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		v14 := simd.At(vectors, table[9])
+		v17 := simd.At(vectors, table[10])
+		v19 := simd.At(vectors, table[11])
+		v21 := simd.At(vectors, table[12])
+		out24 := simd.At(vectors, table[13])
+		v25 := simd.At(vectors, table[14])
+		out27 := simd.At(vectors, table[15])
+		v29 := simd.At(vectors, table[16])
+		out32 := simd.At(vectors, table[17])
+		out34 := simd.At(vectors, table[18])
+		v35 := simd.At(vectors, table[19])
+		out37 := simd.At(vectors, table[20])
+		v38 := simd.At(vectors, table[21])
+		v40 := simd.At(vectors, table[22])
+		out43 := simd.At(vectors, table[23])
+		v44 := simd.At(vectors, table[24])
+		v46 := simd.At(vectors, table[25])
+		out48 := simd.At(vectors, table[26])
+		v49 := simd.At(vectors, table[27])
+		v51 := simd.At(vectors, table[28])
+		out53 := simd.At(vectors, table[29])
+		v54 := simd.At(vectors, table[30])
+		v56 := simd.At(vectors, table[31])
+		out58 := simd.At(vectors, table[32])
+		v59 := simd.At(vectors, table[33])
+		v61 := simd.At(vectors, table[34])
+		s63 := scalars[table[35]]
+		out66 := simd.At(vectors, table[36])
+		v67 := simd.At(vectors, table[37])
+		v68 := simd.At(vectors, table[38])
+		v70 := simd.At(vectors, table[39])
+		out72 := simd.At(vectors, table[40])
+		v73 := simd.At(vectors, table[41])
+		s77 := scalars[table[42]]
+		out80 := simd.At(vectors, table[43])
+		v81 := simd.At(vectors, table[44])
+		v82 := simd.At(vectors, table[45])
+		v84 := simd.At(vectors, table[46])
+		out86 := simd.At(vectors, table[47])
+		s89 := scalars[table[48]]
+		out92 := simd.At(vectors, table[49])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 * s9
+			out11[i] = t10
+			t13 := t10 * v12[i]
+			t15 := t13 + v14[i]
+			t16 := t15 + t15
+			t18 := t16 * v17[i]
+			t20 := t7 + v19[i]
+			t22 := t20 * v21[i]
+			t23 := t18 + t22
+			out24[i] = t23
+			t26 := t20 * v25[i]
+			out27[i] = t26
+			t28 := t16 * v25[i]
+			t30 := t20 * v29[i]
+			t31 := t28 + t30
+			out32[i] = t31
+			t33 := t20 * v17[i]
+			out34[i] = t33
+			t36 := t7 * v35[i]
+			out37[i] = t36
+			t39 := t33 + v38[i]
+			t41 := t7 * v40[i]
+			t42 := t39 + t41
+			out43[i] = t42
+			t45 := t7 * v44[i]
+			t47 := t45 + v46[i]
+			out48[i] = t47
+			t50 := v49[i] * v1[i]
+			t52 := t50 + v51[i]
+			out53[i] = t52
+			t55 := v12[i] * v54[i]
+			t57 := t55 + v56[i]
+			out58[i] = t57
+			t60 := t10 * v59[i]
+			t62 := t60 + v61[i]
+			t64 := v54[i] * s63
+			t65 := t62 + t64
+			out66[i] = t65
+			t69 := v67[i] * v68[i]
+			t71 := t69 + v70[i]
+			out72[i] = t71
+			t74 := t7 * v73[i]
+			t75 := t74 * v67[i]
+			t76 := t75 + t75
+			t78 := v68[i] * s77
+			t79 := t76 + t78
+			out80[i] = t79
+			t83 := v81[i] * v82[i]
+			t85 := t83 + v84[i]
+			out86[i] = t85
+			t87 := t7 * v81[i]
+			t88 := t87 + t87
+			t90 := v82[i] * s89
+			t91 := t88 + t90
+			out92[i] = t91
+		}
+	}
+}
+
 // loopc73cbfc5b21ab9cfGo runs v v v Mul[1 2] Sub[0 3] store[4].
 func loopc73cbfc5b21ab9cfGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -11167,6 +11666,29 @@ func loopc7e79093645c9345Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] - v1[i]
 			t4 := t2 * s3
 			out5[i] = t4
+		}
+	}
+}
+
+// loopc860a61abaaa2f7aGo runs v v Sub[0 1] v Mul[2 3] v Add[4 5] store[6] s Mul[2 8] v Add[9 10] store[11].
+func loopc860a61abaaa2f7aGo(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v5 := simd.At(vectors, table[3])
+		out7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		v10 := simd.At(vectors, table[6])
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] - v1[i]
+			t4 := t2 * v3[i]
+			t6 := t4 + v5[i]
+			out7[i] = t6
+			t9 := t2 * s8
+			t11 := t9 + v10[i]
+			out12[i] = t11
 		}
 	}
 }
@@ -11729,6 +12251,108 @@ func loopcedf8f60bd35e876Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loopcee00ac8563001e1Go runs v v Mul[0 1] v Add[2 3] store[4] s Mul[1 6] store[7] v Mul[7 9] store[10] v Add[10 12] store[13] v Mul[15 1] v Add[16 17] store[18] v Mul[20 1] v Add[21 22] store[23] v v Sub[25 26] v Mul[27 28] v Add[29 30] store[31] v Mul[7 33] v Mul[7 35] Add[34 36] Mul[37 28] Add[38 38] s Mul[27 40] Add[39 41] store[42] s Mul[1 44] Add[7 45] store[46].
+func loopcee00ac8563001e1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 27; table = table[27:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		s6 := scalars[table[4]]
+		out8 := simd.At(vectors, table[5])
+		v9 := simd.At(vectors, table[6])
+		out11 := simd.At(vectors, table[7])
+		v12 := simd.At(vectors, table[8])
+		out14 := simd.At(vectors, table[9])
+		v15 := simd.At(vectors, table[10])
+		v17 := simd.At(vectors, table[11])
+		out19 := simd.At(vectors, table[12])
+		v20 := simd.At(vectors, table[13])
+		v22 := simd.At(vectors, table[14])
+		out24 := simd.At(vectors, table[15])
+		v25 := simd.At(vectors, table[16])
+		v26 := simd.At(vectors, table[17])
+		v28 := simd.At(vectors, table[18])
+		v30 := simd.At(vectors, table[19])
+		out32 := simd.At(vectors, table[20])
+		v33 := simd.At(vectors, table[21])
+		v35 := simd.At(vectors, table[22])
+		s40 := scalars[table[23]]
+		out43 := simd.At(vectors, table[24])
+		s44 := scalars[table[25]]
+		out47 := simd.At(vectors, table[26])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t7 := v1[i] * s6
+			out8[i] = t7
+			t10 := t7 * v9[i]
+			out11[i] = t10
+			t13 := t10 + v12[i]
+			out14[i] = t13
+			t16 := v15[i] * v1[i]
+			t18 := t16 + v17[i]
+			out19[i] = t18
+			t21 := v20[i] * v1[i]
+			t23 := t21 + v22[i]
+			out24[i] = t23
+			t27 := v25[i] - v26[i]
+			t29 := t27 * v28[i]
+			t31 := t29 + v30[i]
+			out32[i] = t31
+			t34 := t7 * v33[i]
+			t36 := t7 * v35[i]
+			t37 := t34 + t36
+			t38 := t37 * v28[i]
+			t39 := t38 + t38
+			t41 := t27 * s40
+			t42 := t39 + t41
+			out43[i] = t42
+			t45 := v1[i] * s44
+			t46 := t7 + t45
+			out47[i] = t46
+		}
+	}
+}
+
+// loopcf11a5b8e1435c93Go runs v v Mul[0 1] v Mul[3 1] Add[2 4] v Mul[5 6] v Add[7 8] store[9] s Mul[6 11] Mul[12 1] v Add[13 14] store[15] v Add[13 17] store[18] Mul[12 3] Add[12 20] Mul[12 0] Add[21 22] store[23].
+func loopcf11a5b8e1435c93Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 12; table = table[12:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		v6 := simd.At(vectors, table[3])
+		v8 := simd.At(vectors, table[4])
+		out10 := simd.At(vectors, table[5])
+		s11 := scalars[table[6]]
+		v14 := simd.At(vectors, table[7])
+		out16 := simd.At(vectors, table[8])
+		v17 := simd.At(vectors, table[9])
+		out19 := simd.At(vectors, table[10])
+		out24 := simd.At(vectors, table[11])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := v3[i] * v1[i]
+			t5 := t2 + t4
+			t7 := t5 * v6[i]
+			t9 := t7 + v8[i]
+			out10[i] = t9
+			t12 := v6[i] * s11
+			t13 := t12 * v1[i]
+			t15 := t13 + v14[i]
+			out16[i] = t15
+			t18 := t13 + v17[i]
+			out19[i] = t18
+			t20 := t12 * v3[i]
+			t21 := t12 + t20
+			t22 := t12 * v0[i]
+			t23 := t21 + t22
+			out24[i] = t23
+		}
+	}
+}
+
 // loopd06f6ba64416c437Go runs v v Add[0 1] Add[2 1] v Add[3 4] store[5].
 func loopd06f6ba64416c437Go(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -12090,6 +12714,29 @@ func loopdc1c364943ddf90fGo(vectors, scalars []float64, table []uint32) {
 			t1 := math.Log(v0[i])
 			t3 := t1 + v2[i]
 			out4[i] = t3
+		}
+	}
+}
+
+// loopdcf3a240823fcbf6Go runs v v Mul[0 1] v Add[2 3] store[4] v v Add[6 7] s Mul[1 9] Add[8 10] store[11].
+func loopdcf3a240823fcbf6Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 8; table = table[8:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v7 := simd.At(vectors, table[5])
+		s9 := scalars[table[6]]
+		out12 := simd.At(vectors, table[7])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := t2 + v3[i]
+			out5[i] = t4
+			t8 := v6[i] + v7[i]
+			t10 := v1[i] * s9
+			t11 := t8 + t10
+			out12[i] = t11
 		}
 	}
 }
@@ -12863,6 +13510,36 @@ func loope77629900fbbcc46Go(vectors, scalars []float64, table []uint32) {
 	}
 }
 
+// loope8180645c17cfc35Go runs v v Mul[0 1] v Mul[3 1] Add[2 4] store[5] v s Mul[7 8] s Mul[1 10] Add[9 11] s Mul[7 13] Add[12 14] s Mul[5 16] Add[15 17] store[18].
+func loope8180645c17cfc35Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 10; table = table[10:] {
+		v0 := simd.At(vectors, table[0])
+		v1 := simd.At(vectors, table[1])
+		v3 := simd.At(vectors, table[2])
+		out6 := simd.At(vectors, table[3])
+		v7 := simd.At(vectors, table[4])
+		s8 := scalars[table[5]]
+		s10 := scalars[table[6]]
+		s13 := scalars[table[7]]
+		s16 := scalars[table[8]]
+		out19 := simd.At(vectors, table[9])
+		for i := range simd.Lanes {
+			t2 := v0[i] * v1[i]
+			t4 := v3[i] * v1[i]
+			t5 := t2 + t4
+			out6[i] = t5
+			t9 := v7[i] * s8
+			t11 := v1[i] * s10
+			t12 := t9 + t11
+			t14 := v7[i] * s13
+			t15 := t12 + t14
+			t17 := t5 * s16
+			t18 := t15 + t17
+			out19[i] = t18
+		}
+	}
+}
+
 // loope818fc75ef76cbbcGo runs s v Sub[0 1] v Sub[2 3] store[4].
 func loope818fc75ef76cbbcGo(vectors, scalars []float64, table []uint32) {
 	for ; len(table) >= 4; table = table[4:] {
@@ -13080,6 +13757,44 @@ func loopedca4a395b6b66d3Go(vectors, scalars []float64, table []uint32) {
 			t2 := v0[i] * v1[i]
 			t4 := t2 + v3[i]
 			out5[i] = t4
+		}
+	}
+}
+
+// loopef32a99f8840b8d1Go runs v s Mul[0 1] store[2] Mul[0 0] store[4] v Mul[4 6] v Mul[4 8] Add[7 9] store[10] v s Mul[12 13] v s Mul[15 16] Add[14 17] s Mul[12 19] Add[18 20] s Mul[10 22] Add[21 23] store[24].
+func loopef32a99f8840b8d1Go(vectors, scalars []float64, table []uint32) {
+	for ; len(table) >= 14; table = table[14:] {
+		v0 := simd.At(vectors, table[0])
+		s1 := scalars[table[1]]
+		out3 := simd.At(vectors, table[2])
+		out5 := simd.At(vectors, table[3])
+		v6 := simd.At(vectors, table[4])
+		v8 := simd.At(vectors, table[5])
+		out11 := simd.At(vectors, table[6])
+		v12 := simd.At(vectors, table[7])
+		s13 := scalars[table[8]]
+		v15 := simd.At(vectors, table[9])
+		s16 := scalars[table[10]]
+		s19 := scalars[table[11]]
+		s22 := scalars[table[12]]
+		out25 := simd.At(vectors, table[13])
+		for i := range simd.Lanes {
+			t2 := v0[i] * s1
+			out3[i] = t2
+			t4 := v0[i] * v0[i]
+			out5[i] = t4
+			t7 := t4 * v6[i]
+			t9 := t4 * v8[i]
+			t10 := t7 + t9
+			out11[i] = t10
+			t14 := v12[i] * s13
+			t17 := v15[i] * s16
+			t18 := t14 + t17
+			t20 := v12[i] * s19
+			t21 := t18 + t20
+			t23 := t10 * s22
+			t24 := t21 + t23
+			out25[i] = t24
 		}
 	}
 }

@@ -22,11 +22,12 @@ func init() {
 	loops["0c4882c17c06cfdd"] = simd.Loop{loop0c4882c17c06cfddGo, loop0c4882c17c06cfddAVX2, loop0c4882c17c06cfddAVX512}
 	loops["0d9da5d2826995b0"] = simd.Loop{loop0d9da5d2826995b0Go, loop0d9da5d2826995b0AVX2, loop0d9da5d2826995b0AVX512}
 	loops["0e8cc6c1b2214717"] = simd.Loop{loop0e8cc6c1b2214717Go, loop0e8cc6c1b2214717AVX2, loop0e8cc6c1b2214717AVX512}
-	loops["0f810999392467be"] = simd.Loop{loop0f810999392467beGo, loop0f810999392467beAVX2, loop0f810999392467beAVX512}
 	loops["10ca16c964cca609"] = simd.Loop{loop10ca16c964cca609Go, loop10ca16c964cca609AVX2, loop10ca16c964cca609AVX512}
 	loops["12e1c8213f05d78a"] = simd.Loop{loop12e1c8213f05d78aGo, loop12e1c8213f05d78aAVX2, loop12e1c8213f05d78aAVX512}
+	loops["13130b65edcca391"] = simd.Loop{loop13130b65edcca391Go, loop13130b65edcca391AVX2, loop13130b65edcca391AVX512}
 	loops["143e9e15bdb9f2bf"] = simd.Loop{loop143e9e15bdb9f2bfGo, loop143e9e15bdb9f2bfAVX2, loop143e9e15bdb9f2bfAVX512}
 	loops["147ba6b5f88c5a49"] = simd.Loop{loop147ba6b5f88c5a49Go, loop147ba6b5f88c5a49AVX2, loop147ba6b5f88c5a49AVX512}
+	loops["14a018fa959fb848"] = simd.Loop{loop14a018fa959fb848Go, loop14a018fa959fb848AVX2, loop14a018fa959fb848AVX512}
 	loops["157c46f0ec2c1eb0"] = simd.Loop{loop157c46f0ec2c1eb0Go, loop157c46f0ec2c1eb0AVX2, loop157c46f0ec2c1eb0AVX512}
 	loops["15a18e081e6619ea"] = simd.Loop{loop15a18e081e6619eaGo, loop15a18e081e6619eaAVX2, loop15a18e081e6619eaAVX512}
 	loops["160f734481c18ecd"] = simd.Loop{loop160f734481c18ecdGo, loop160f734481c18ecdAVX2, loop160f734481c18ecdAVX512}
@@ -60,6 +61,7 @@ func init() {
 	loops["2a038595e8724d7b"] = simd.Loop{loop2a038595e8724d7bGo, loop2a038595e8724d7bAVX2, loop2a038595e8724d7bAVX512}
 	loops["2a257e3617bed091"] = simd.Loop{loop2a257e3617bed091Go, loop2a257e3617bed091AVX2, loop2a257e3617bed091AVX512}
 	loops["2a44aade6b53f2a5"] = simd.Loop{loop2a44aade6b53f2a5Go, loop2a44aade6b53f2a5AVX2, loop2a44aade6b53f2a5AVX512}
+	loops["2b62bdcbe5f5df9d"] = simd.Loop{loop2b62bdcbe5f5df9dGo, loop2b62bdcbe5f5df9dAVX2, loop2b62bdcbe5f5df9dAVX512}
 	loops["2cf1ad28e5bbeff1"] = simd.Loop{loop2cf1ad28e5bbeff1Go, loop2cf1ad28e5bbeff1AVX2, loop2cf1ad28e5bbeff1AVX512}
 	loops["2da9a4b920b04fed"] = simd.Loop{loop2da9a4b920b04fedGo, loop2da9a4b920b04fedAVX2, loop2da9a4b920b04fedAVX512}
 	loops["2dc3c67b97715720"] = simd.Loop{loop2dc3c67b97715720Go, loop2dc3c67b97715720AVX2, loop2dc3c67b97715720AVX512}
@@ -70,15 +72,18 @@ func init() {
 	loops["3062df82ea7dedc4"] = simd.Loop{loop3062df82ea7dedc4Go, loop3062df82ea7dedc4AVX2, loop3062df82ea7dedc4AVX512}
 	loops["30dc4dfa212f74c6"] = simd.Loop{loop30dc4dfa212f74c6Go, loop30dc4dfa212f74c6AVX2, loop30dc4dfa212f74c6AVX512}
 	loops["3161ddbb6b0375d5"] = simd.Loop{loop3161ddbb6b0375d5Go, loop3161ddbb6b0375d5AVX2, loop3161ddbb6b0375d5AVX512}
+	loops["31855f193dce705a"] = simd.Loop{loop31855f193dce705aGo, loop31855f193dce705aAVX2, loop31855f193dce705aAVX512}
 	loops["33b35c0d8cf753f6"] = simd.Loop{loop33b35c0d8cf753f6Go, loop33b35c0d8cf753f6AVX2, loop33b35c0d8cf753f6AVX512}
 	loops["35d7d481d14b2240"] = simd.Loop{loop35d7d481d14b2240Go, loop35d7d481d14b2240AVX2, loop35d7d481d14b2240AVX512}
 	loops["3642bd66c8d3ac61"] = simd.Loop{loop3642bd66c8d3ac61Go, loop3642bd66c8d3ac61AVX2, loop3642bd66c8d3ac61AVX512}
 	loops["366912501805dfd3"] = simd.Loop{loop366912501805dfd3Go, loop366912501805dfd3AVX2, loop366912501805dfd3AVX512}
+	loops["370c22d3183abfc2"] = simd.Loop{loop370c22d3183abfc2Go, loop370c22d3183abfc2AVX2, loop370c22d3183abfc2AVX512}
 	loops["38472c5f7b39f672"] = simd.Loop{loop38472c5f7b39f672Go, loop38472c5f7b39f672AVX2, loop38472c5f7b39f672AVX512}
 	loops["3b9950b5aa3644fd"] = simd.Loop{loop3b9950b5aa3644fdGo, loop3b9950b5aa3644fdAVX2, loop3b9950b5aa3644fdAVX512}
 	loops["3e84b5ca3802cf1d"] = simd.Loop{loop3e84b5ca3802cf1dGo, loop3e84b5ca3802cf1dAVX2, loop3e84b5ca3802cf1dAVX512}
 	loops["3f5a6e991bb46898"] = simd.Loop{loop3f5a6e991bb46898Go, loop3f5a6e991bb46898AVX2, loop3f5a6e991bb46898AVX512}
 	loops["41687b1c62944b34"] = simd.Loop{loop41687b1c62944b34Go, loop41687b1c62944b34AVX2, loop41687b1c62944b34AVX512}
+	loops["42028539792f480a"] = simd.Loop{loop42028539792f480aGo, loop42028539792f480aAVX2, loop42028539792f480aAVX512}
 	loops["420d31be52e2961b"] = simd.Loop{loop420d31be52e2961bGo, loop420d31be52e2961bAVX2, loop420d31be52e2961bAVX512}
 	loops["42b8dafd1cc271ea"] = simd.Loop{loop42b8dafd1cc271eaGo, loop42b8dafd1cc271eaAVX2, loop42b8dafd1cc271eaAVX512}
 	loops["4347d0bf0773baa7"] = simd.Loop{loop4347d0bf0773baa7Go, loop4347d0bf0773baa7AVX2, loop4347d0bf0773baa7AVX512}
@@ -96,11 +101,13 @@ func init() {
 	loops["4c0ab848c0713a8b"] = simd.Loop{loop4c0ab848c0713a8bGo, loop4c0ab848c0713a8bAVX2, loop4c0ab848c0713a8bAVX512}
 	loops["4c154602dd129305"] = simd.Loop{loop4c154602dd129305Go, loop4c154602dd129305AVX2, loop4c154602dd129305AVX512}
 	loops["4cc5c625333da4dd"] = simd.Loop{loop4cc5c625333da4ddGo, loop4cc5c625333da4ddAVX2, loop4cc5c625333da4ddAVX512}
+	loops["4cf7d041ead5afde"] = simd.Loop{loop4cf7d041ead5afdeGo, loop4cf7d041ead5afdeAVX2, loop4cf7d041ead5afdeAVX512}
 	loops["4d169d767b1943e2"] = simd.Loop{loop4d169d767b1943e2Go, loop4d169d767b1943e2AVX2, loop4d169d767b1943e2AVX512}
 	loops["4e3f0cd3a4158cb7"] = simd.Loop{loop4e3f0cd3a4158cb7Go, loop4e3f0cd3a4158cb7AVX2, loop4e3f0cd3a4158cb7AVX512}
 	loops["500a843d3adc140c"] = simd.Loop{loop500a843d3adc140cGo, loop500a843d3adc140cAVX2, loop500a843d3adc140cAVX512}
 	loops["5113deb4abe33a3b"] = simd.Loop{loop5113deb4abe33a3bGo, loop5113deb4abe33a3bAVX2, loop5113deb4abe33a3bAVX512}
 	loops["517d2a65da4d9b9c"] = simd.Loop{loop517d2a65da4d9b9cGo, loop517d2a65da4d9b9cAVX2, loop517d2a65da4d9b9cAVX512}
+	loops["51c9769e3a4ac989"] = simd.Loop{loop51c9769e3a4ac989Go, loop51c9769e3a4ac989AVX2, loop51c9769e3a4ac989AVX512}
 	loops["526b67df33351f15"] = simd.Loop{loop526b67df33351f15Go, loop526b67df33351f15AVX2, loop526b67df33351f15AVX512}
 	loops["5436ac0abbe86ee2"] = simd.Loop{loop5436ac0abbe86ee2Go, loop5436ac0abbe86ee2AVX2, loop5436ac0abbe86ee2AVX512}
 	loops["54a0ff7c2e3831d6"] = simd.Loop{loop54a0ff7c2e3831d6Go, loop54a0ff7c2e3831d6AVX2, loop54a0ff7c2e3831d6AVX512}
@@ -110,13 +117,12 @@ func init() {
 	loops["57c0575f4a8002fa"] = simd.Loop{loop57c0575f4a8002faGo, loop57c0575f4a8002faAVX2, loop57c0575f4a8002faAVX512}
 	loops["57f6b01535ddcb67"] = simd.Loop{loop57f6b01535ddcb67Go, loop57f6b01535ddcb67AVX2, loop57f6b01535ddcb67AVX512}
 	loops["5916c7c4ef52839b"] = simd.Loop{loop5916c7c4ef52839bGo, loop5916c7c4ef52839bAVX2, loop5916c7c4ef52839bAVX512}
+	loops["5a12b3fd574fd0cd"] = simd.Loop{loop5a12b3fd574fd0cdGo, loop5a12b3fd574fd0cdAVX2, loop5a12b3fd574fd0cdAVX512}
 	loops["5a5bd5d33b525e24"] = simd.Loop{loop5a5bd5d33b525e24Go, loop5a5bd5d33b525e24AVX2, loop5a5bd5d33b525e24AVX512}
 	loops["5ba7862e40d9003f"] = simd.Loop{loop5ba7862e40d9003fGo, loop5ba7862e40d9003fAVX2, loop5ba7862e40d9003fAVX512}
-	loops["5baced8fc79936a4"] = simd.Loop{loop5baced8fc79936a4Go, loop5baced8fc79936a4AVX2, loop5baced8fc79936a4AVX512}
 	loops["5d4ceb69f76b0067"] = simd.Loop{loop5d4ceb69f76b0067Go, loop5d4ceb69f76b0067AVX2, loop5d4ceb69f76b0067AVX512}
 	loops["5d995c3b5ac366b8"] = simd.Loop{loop5d995c3b5ac366b8Go, loop5d995c3b5ac366b8AVX2, loop5d995c3b5ac366b8AVX512}
 	loops["62a583e9793eea2c"] = simd.Loop{loop62a583e9793eea2cGo, loop62a583e9793eea2cAVX2, loop62a583e9793eea2cAVX512}
-	loops["62fd1ac920960f6a"] = simd.Loop{loop62fd1ac920960f6aGo, loop62fd1ac920960f6aAVX2, loop62fd1ac920960f6aAVX512}
 	loops["63c58e88ff82166b"] = simd.Loop{loop63c58e88ff82166bGo, loop63c58e88ff82166bAVX2, loop63c58e88ff82166bAVX512}
 	loops["65588a38e9f8783b"] = simd.Loop{loop65588a38e9f8783bGo, loop65588a38e9f8783bAVX2, loop65588a38e9f8783bAVX512}
 	loops["65a9eb5b67e792c3"] = simd.Loop{loop65a9eb5b67e792c3Go, loop65a9eb5b67e792c3AVX2, loop65a9eb5b67e792c3AVX512}
@@ -126,6 +132,7 @@ func init() {
 	loops["67049cfccc975ccf"] = simd.Loop{loop67049cfccc975ccfGo, loop67049cfccc975ccfAVX2, loop67049cfccc975ccfAVX512}
 	loops["6c3348311fe93013"] = simd.Loop{loop6c3348311fe93013Go, loop6c3348311fe93013AVX2, loop6c3348311fe93013AVX512}
 	loops["6cbc35b4edb85e1b"] = simd.Loop{loop6cbc35b4edb85e1bGo, loop6cbc35b4edb85e1bAVX2, loop6cbc35b4edb85e1bAVX512}
+	loops["6dd4e766ebef6c3a"] = simd.Loop{loop6dd4e766ebef6c3aGo, loop6dd4e766ebef6c3aAVX2, loop6dd4e766ebef6c3aAVX512}
 	loops["6f9d56f33d6ccdb6"] = simd.Loop{loop6f9d56f33d6ccdb6Go, loop6f9d56f33d6ccdb6AVX2, loop6f9d56f33d6ccdb6AVX512}
 	loops["6fd3c8085a40a36d"] = simd.Loop{loop6fd3c8085a40a36dGo, loop6fd3c8085a40a36dAVX2, loop6fd3c8085a40a36dAVX512}
 	loops["6fdad206ed512cbe"] = simd.Loop{loop6fdad206ed512cbeGo, loop6fdad206ed512cbeAVX2, loop6fdad206ed512cbeAVX512}
@@ -135,6 +142,7 @@ func init() {
 	loops["70f44301bbe7053f"] = simd.Loop{loop70f44301bbe7053fGo, loop70f44301bbe7053fAVX2, loop70f44301bbe7053fAVX512}
 	loops["70fc2582cde48ec6"] = simd.Loop{loop70fc2582cde48ec6Go, loop70fc2582cde48ec6AVX2, loop70fc2582cde48ec6AVX512}
 	loops["712ee23e0c8c99c5"] = simd.Loop{loop712ee23e0c8c99c5Go, loop712ee23e0c8c99c5AVX2, loop712ee23e0c8c99c5AVX512}
+	loops["713c632464a9a461"] = simd.Loop{loop713c632464a9a461Go, loop713c632464a9a461AVX2, loop713c632464a9a461AVX512}
 	loops["728bcf3ffc3686a1"] = simd.Loop{loop728bcf3ffc3686a1Go, loop728bcf3ffc3686a1AVX2, loop728bcf3ffc3686a1AVX512}
 	loops["72feab7e658c5b05"] = simd.Loop{loop72feab7e658c5b05Go, loop72feab7e658c5b05AVX2, loop72feab7e658c5b05AVX512}
 	loops["73aa6cd75400db09"] = simd.Loop{loop73aa6cd75400db09Go, loop73aa6cd75400db09AVX2, loop73aa6cd75400db09AVX512}
@@ -142,6 +150,7 @@ func init() {
 	loops["7740d53cd7aa6e81"] = simd.Loop{loop7740d53cd7aa6e81Go, loop7740d53cd7aa6e81AVX2, loop7740d53cd7aa6e81AVX512}
 	loops["77a9c2935e2e0f61"] = simd.Loop{loop77a9c2935e2e0f61Go, loop77a9c2935e2e0f61AVX2, loop77a9c2935e2e0f61AVX512}
 	loops["77b99518ff7b1e84"] = simd.Loop{loop77b99518ff7b1e84Go, loop77b99518ff7b1e84AVX2, loop77b99518ff7b1e84AVX512}
+	loops["79e3020c45f49917"] = simd.Loop{loop79e3020c45f49917Go, loop79e3020c45f49917AVX2, loop79e3020c45f49917AVX512}
 	loops["7b4b4045a6b8cc73"] = simd.Loop{loop7b4b4045a6b8cc73Go, loop7b4b4045a6b8cc73AVX2, loop7b4b4045a6b8cc73AVX512}
 	loops["7b6a67fb99dcbb47"] = simd.Loop{loop7b6a67fb99dcbb47Go, loop7b6a67fb99dcbb47AVX2, loop7b6a67fb99dcbb47AVX512}
 	loops["7c328de34b3c95cc"] = simd.Loop{loop7c328de34b3c95ccGo, loop7c328de34b3c95ccAVX2, loop7c328de34b3c95ccAVX512}
@@ -163,13 +172,13 @@ func init() {
 	loops["8b8f905b78d8b5bb"] = simd.Loop{loop8b8f905b78d8b5bbGo, loop8b8f905b78d8b5bbAVX2, loop8b8f905b78d8b5bbAVX512}
 	loops["8ce2b096d901d545"] = simd.Loop{loop8ce2b096d901d545Go, loop8ce2b096d901d545AVX2, loop8ce2b096d901d545AVX512}
 	loops["8e8b74cf8ef54af4"] = simd.Loop{loop8e8b74cf8ef54af4Go, loop8e8b74cf8ef54af4AVX2, loop8e8b74cf8ef54af4AVX512}
+	loops["8e95922ba07e987d"] = simd.Loop{loop8e95922ba07e987dGo, loop8e95922ba07e987dAVX2, loop8e95922ba07e987dAVX512}
 	loops["8eaf6bcc938445b1"] = simd.Loop{loop8eaf6bcc938445b1Go, loop8eaf6bcc938445b1AVX2, loop8eaf6bcc938445b1AVX512}
 	loops["8f5ee42196beefe5"] = simd.Loop{loop8f5ee42196beefe5Go, loop8f5ee42196beefe5AVX2, loop8f5ee42196beefe5AVX512}
 	loops["8f9bad87700fbb6f"] = simd.Loop{loop8f9bad87700fbb6fGo, loop8f9bad87700fbb6fAVX2, loop8f9bad87700fbb6fAVX512}
 	loops["8fb8ac438a1985ba"] = simd.Loop{loop8fb8ac438a1985baGo, loop8fb8ac438a1985baAVX2, loop8fb8ac438a1985baAVX512}
 	loops["906d7234368f7b0f"] = simd.Loop{loop906d7234368f7b0fGo, loop906d7234368f7b0fAVX2, loop906d7234368f7b0fAVX512}
 	loops["90801e3b435925db"] = simd.Loop{loop90801e3b435925dbGo, loop90801e3b435925dbAVX2, loop90801e3b435925dbAVX512}
-	loops["90e5c6225d07c978"] = simd.Loop{loop90e5c6225d07c978Go, loop90e5c6225d07c978AVX2, loop90e5c6225d07c978AVX512}
 	loops["91666356437ed1f9"] = simd.Loop{loop91666356437ed1f9Go, loop91666356437ed1f9AVX2, loop91666356437ed1f9AVX512}
 	loops["91d5117c27b1388c"] = simd.Loop{loop91d5117c27b1388cGo, loop91d5117c27b1388cAVX2, loop91d5117c27b1388cAVX512}
 	loops["927cb7eaa7c62a85"] = simd.Loop{loop927cb7eaa7c62a85Go, loop927cb7eaa7c62a85AVX2, loop927cb7eaa7c62a85AVX512}
@@ -184,11 +193,13 @@ func init() {
 	loops["9b540cee57bc91b3"] = simd.Loop{loop9b540cee57bc91b3Go, loop9b540cee57bc91b3AVX2, loop9b540cee57bc91b3AVX512}
 	loops["9c6df94aed40a9f6"] = simd.Loop{loop9c6df94aed40a9f6Go, loop9c6df94aed40a9f6AVX2, loop9c6df94aed40a9f6AVX512}
 	loops["9c9585ddf2c7ab59"] = simd.Loop{loop9c9585ddf2c7ab59Go, loop9c9585ddf2c7ab59AVX2, loop9c9585ddf2c7ab59AVX512}
+	loops["9cea795944eb4181"] = simd.Loop{loop9cea795944eb4181Go, loop9cea795944eb4181AVX2, loop9cea795944eb4181AVX512}
 	loops["9f1c9fadaf9a0e50"] = simd.Loop{loop9f1c9fadaf9a0e50Go, loop9f1c9fadaf9a0e50AVX2, loop9f1c9fadaf9a0e50AVX512}
 	loops["9f8dedeb6419bdaa"] = simd.Loop{loop9f8dedeb6419bdaaGo, loop9f8dedeb6419bdaaAVX2, loop9f8dedeb6419bdaaAVX512}
 	loops["a01a1fa9d5dae3c2"] = simd.Loop{loopa01a1fa9d5dae3c2Go, loopa01a1fa9d5dae3c2AVX2, loopa01a1fa9d5dae3c2AVX512}
 	loops["a0e6903b31e8dbc0"] = simd.Loop{loopa0e6903b31e8dbc0Go, loopa0e6903b31e8dbc0AVX2, loopa0e6903b31e8dbc0AVX512}
 	loops["a1ffe3cfb85bc207"] = simd.Loop{loopa1ffe3cfb85bc207Go, loopa1ffe3cfb85bc207AVX2, loopa1ffe3cfb85bc207AVX512}
+	loops["a218151c1db46e32"] = simd.Loop{loopa218151c1db46e32Go, loopa218151c1db46e32AVX2, loopa218151c1db46e32AVX512}
 	loops["a348cda13648077d"] = simd.Loop{loopa348cda13648077dGo, loopa348cda13648077dAVX2, loopa348cda13648077dAVX512}
 	loops["a49f516109bff576"] = simd.Loop{loopa49f516109bff576Go, loopa49f516109bff576AVX2, loopa49f516109bff576AVX512}
 	loops["a4eb4c32aa5b2ffd"] = simd.Loop{loopa4eb4c32aa5b2ffdGo, loopa4eb4c32aa5b2ffdAVX2, loopa4eb4c32aa5b2ffdAVX512}
@@ -209,11 +220,13 @@ func init() {
 	loops["b14161307297609a"] = simd.Loop{loopb14161307297609aGo, loopb14161307297609aAVX2, loopb14161307297609aAVX512}
 	loops["b360f69d10e37711"] = simd.Loop{loopb360f69d10e37711Go, loopb360f69d10e37711AVX2, loopb360f69d10e37711AVX512}
 	loops["b3c90d9b620b253b"] = simd.Loop{loopb3c90d9b620b253bGo, loopb3c90d9b620b253bAVX2, loopb3c90d9b620b253bAVX512}
+	loops["b3d4e84c56c8656e"] = simd.Loop{loopb3d4e84c56c8656eGo, loopb3d4e84c56c8656eAVX2, loopb3d4e84c56c8656eAVX512}
 	loops["b403af08fb80b574"] = simd.Loop{loopb403af08fb80b574Go, loopb403af08fb80b574AVX2, loopb403af08fb80b574AVX512}
 	loops["b5dde910faa8dce9"] = simd.Loop{loopb5dde910faa8dce9Go, loopb5dde910faa8dce9AVX2, loopb5dde910faa8dce9AVX512}
 	loops["b77c5e66f31e128f"] = simd.Loop{loopb77c5e66f31e128fGo, loopb77c5e66f31e128fAVX2, loopb77c5e66f31e128fAVX512}
 	loops["b9c30c0b61a4c72d"] = simd.Loop{loopb9c30c0b61a4c72dGo, loopb9c30c0b61a4c72dAVX2, loopb9c30c0b61a4c72dAVX512}
 	loops["b9e06408ce9c8a2c"] = simd.Loop{loopb9e06408ce9c8a2cGo, loopb9e06408ce9c8a2cAVX2, loopb9e06408ce9c8a2cAVX512}
+	loops["ba030b2d724d4f09"] = simd.Loop{loopba030b2d724d4f09Go, loopba030b2d724d4f09AVX2, loopba030b2d724d4f09AVX512}
 	loops["bb67ef32058c5e5f"] = simd.Loop{loopbb67ef32058c5e5fGo, loopbb67ef32058c5e5fAVX2, loopbb67ef32058c5e5fAVX512}
 	loops["bde99747ae1e525e"] = simd.Loop{loopbde99747ae1e525eGo, loopbde99747ae1e525eAVX2, loopbde99747ae1e525eAVX512}
 	loops["bf078d419f89e8b8"] = simd.Loop{loopbf078d419f89e8b8Go, loopbf078d419f89e8b8AVX2, loopbf078d419f89e8b8AVX512}
@@ -230,9 +243,11 @@ func init() {
 	loops["c3afc8bd0467b1e7"] = simd.Loop{loopc3afc8bd0467b1e7Go, loopc3afc8bd0467b1e7AVX2, loopc3afc8bd0467b1e7AVX512}
 	loops["c4f3d66a3343c1c4"] = simd.Loop{loopc4f3d66a3343c1c4Go, loopc4f3d66a3343c1c4AVX2, loopc4f3d66a3343c1c4AVX512}
 	loops["c6fe64b7df739ac1"] = simd.Loop{loopc6fe64b7df739ac1Go, loopc6fe64b7df739ac1AVX2, loopc6fe64b7df739ac1AVX512}
+	loops["c70d7b8af836ccee"] = simd.Loop{loopc70d7b8af836cceeGo, loopc70d7b8af836cceeAVX2, loopc70d7b8af836cceeAVX512}
 	loops["c73cbfc5b21ab9cf"] = simd.Loop{loopc73cbfc5b21ab9cfGo, loopc73cbfc5b21ab9cfAVX2, loopc73cbfc5b21ab9cfAVX512}
 	loops["c7b8133695490763"] = simd.Loop{loopc7b8133695490763Go, loopc7b8133695490763AVX2, loopc7b8133695490763AVX512}
 	loops["c7e79093645c9345"] = simd.Loop{loopc7e79093645c9345Go, loopc7e79093645c9345AVX2, loopc7e79093645c9345AVX512}
+	loops["c860a61abaaa2f7a"] = simd.Loop{loopc860a61abaaa2f7aGo, loopc860a61abaaa2f7aAVX2, loopc860a61abaaa2f7aAVX512}
 	loops["c87f08fece849cb5"] = simd.Loop{loopc87f08fece849cb5Go, loopc87f08fece849cb5AVX2, loopc87f08fece849cb5AVX512}
 	loops["ca64e2249a421c78"] = simd.Loop{loopca64e2249a421c78Go, loopca64e2249a421c78AVX2, loopca64e2249a421c78AVX512}
 	loops["caf2fa23ec9cfde1"] = simd.Loop{loopcaf2fa23ec9cfde1Go, loopcaf2fa23ec9cfde1AVX2, loopcaf2fa23ec9cfde1AVX512}
@@ -247,6 +262,8 @@ func init() {
 	loops["cdf8e72811982d44"] = simd.Loop{loopcdf8e72811982d44Go, loopcdf8e72811982d44AVX2, loopcdf8e72811982d44AVX512}
 	loops["ce49fbca98777675"] = simd.Loop{loopce49fbca98777675Go, loopce49fbca98777675AVX2, loopce49fbca98777675AVX512}
 	loops["cedf8f60bd35e876"] = simd.Loop{loopcedf8f60bd35e876Go, loopcedf8f60bd35e876AVX2, loopcedf8f60bd35e876AVX512}
+	loops["cee00ac8563001e1"] = simd.Loop{loopcee00ac8563001e1Go, loopcee00ac8563001e1AVX2, loopcee00ac8563001e1AVX512}
+	loops["cf11a5b8e1435c93"] = simd.Loop{loopcf11a5b8e1435c93Go, loopcf11a5b8e1435c93AVX2, loopcf11a5b8e1435c93AVX512}
 	loops["d06f6ba64416c437"] = simd.Loop{loopd06f6ba64416c437Go, loopd06f6ba64416c437AVX2, loopd06f6ba64416c437AVX512}
 	loops["d0bdf8796bf9a395"] = simd.Loop{loopd0bdf8796bf9a395Go, loopd0bdf8796bf9a395AVX2, loopd0bdf8796bf9a395AVX512}
 	loops["d1e2e60d32673a20"] = simd.Loop{loopd1e2e60d32673a20Go, loopd1e2e60d32673a20AVX2, loopd1e2e60d32673a20AVX512}
@@ -259,6 +276,7 @@ func init() {
 	loops["da75bd01b2eba38a"] = simd.Loop{loopda75bd01b2eba38aGo, loopda75bd01b2eba38aAVX2, loopda75bd01b2eba38aAVX512}
 	loops["dba615b41baa82e8"] = simd.Loop{loopdba615b41baa82e8Go, loopdba615b41baa82e8AVX2, loopdba615b41baa82e8AVX512}
 	loops["dc1c364943ddf90f"] = simd.Loop{loopdc1c364943ddf90fGo, loopdc1c364943ddf90fAVX2, loopdc1c364943ddf90fAVX512}
+	loops["dcf3a240823fcbf6"] = simd.Loop{loopdcf3a240823fcbf6Go, loopdcf3a240823fcbf6AVX2, loopdcf3a240823fcbf6AVX512}
 	loops["e00cace2cc4c70b6"] = simd.Loop{loope00cace2cc4c70b6Go, loope00cace2cc4c70b6AVX2, loope00cace2cc4c70b6AVX512}
 	loops["e0b8b19093cc6daf"] = simd.Loop{loope0b8b19093cc6dafGo, loope0b8b19093cc6dafAVX2, loope0b8b19093cc6dafAVX512}
 	loops["e15e73b8076c1bce"] = simd.Loop{loope15e73b8076c1bceGo, loope15e73b8076c1bceAVX2, loope15e73b8076c1bceAVX512}
@@ -273,6 +291,7 @@ func init() {
 	loops["e54ba17b8f0f9660"] = simd.Loop{loope54ba17b8f0f9660Go, loope54ba17b8f0f9660AVX2, loope54ba17b8f0f9660AVX512}
 	loops["e61c80a666a77a14"] = simd.Loop{loope61c80a666a77a14Go, loope61c80a666a77a14AVX2, loope61c80a666a77a14AVX512}
 	loops["e77629900fbbcc46"] = simd.Loop{loope77629900fbbcc46Go, loope77629900fbbcc46AVX2, loope77629900fbbcc46AVX512}
+	loops["e8180645c17cfc35"] = simd.Loop{loope8180645c17cfc35Go, loope8180645c17cfc35AVX2, loope8180645c17cfc35AVX512}
 	loops["e818fc75ef76cbbc"] = simd.Loop{loope818fc75ef76cbbcGo, loope818fc75ef76cbbcAVX2, loope818fc75ef76cbbcAVX512}
 	loops["e8ef7f4498695c93"] = simd.Loop{loope8ef7f4498695c93Go, loope8ef7f4498695c93AVX2, loope8ef7f4498695c93AVX512}
 	loops["e9ade71fc7b7f534"] = simd.Loop{loope9ade71fc7b7f534Go, loope9ade71fc7b7f534AVX2, loope9ade71fc7b7f534AVX512}
@@ -283,6 +302,7 @@ func init() {
 	loops["ecc5fa7bef8fafbe"] = simd.Loop{loopecc5fa7bef8fafbeGo, loopecc5fa7bef8fafbeAVX2, loopecc5fa7bef8fafbeAVX512}
 	loops["ed359a99cc6fdae8"] = simd.Loop{looped359a99cc6fdae8Go, looped359a99cc6fdae8AVX2, looped359a99cc6fdae8AVX512}
 	loops["edca4a395b6b66d3"] = simd.Loop{loopedca4a395b6b66d3Go, loopedca4a395b6b66d3AVX2, loopedca4a395b6b66d3AVX512}
+	loops["ef32a99f8840b8d1"] = simd.Loop{loopef32a99f8840b8d1Go, loopef32a99f8840b8d1AVX2, loopef32a99f8840b8d1AVX512}
 	loops["efba8b693c5924c1"] = simd.Loop{loopefba8b693c5924c1Go, loopefba8b693c5924c1AVX2, loopefba8b693c5924c1AVX512}
 	loops["f13b21effa7fd66c"] = simd.Loop{loopf13b21effa7fd66cGo, loopf13b21effa7fd66cAVX2, loopf13b21effa7fd66cAVX512}
 	loops["f33a235f45d530ac"] = simd.Loop{loopf33a235f45d530acGo, loopf33a235f45d530acAVX2, loopf33a235f45d530acAVX512}
@@ -316,11 +336,12 @@ func loop0be02ff79e3fbe60AVX2(vectors, scalars []float64, table []uint32)
 func loop0c4882c17c06cfddAVX2(vectors, scalars []float64, table []uint32)
 func loop0d9da5d2826995b0AVX2(vectors, scalars []float64, table []uint32)
 func loop0e8cc6c1b2214717AVX2(vectors, scalars []float64, table []uint32)
-func loop0f810999392467beAVX2(vectors, scalars []float64, table []uint32)
 func loop10ca16c964cca609AVX2(vectors, scalars []float64, table []uint32)
 func loop12e1c8213f05d78aAVX2(vectors, scalars []float64, table []uint32)
+func loop13130b65edcca391AVX2(vectors, scalars []float64, table []uint32)
 func loop143e9e15bdb9f2bfAVX2(vectors, scalars []float64, table []uint32)
 func loop147ba6b5f88c5a49AVX2(vectors, scalars []float64, table []uint32)
+func loop14a018fa959fb848AVX2(vectors, scalars []float64, table []uint32)
 func loop157c46f0ec2c1eb0AVX2(vectors, scalars []float64, table []uint32)
 func loop15a18e081e6619eaAVX2(vectors, scalars []float64, table []uint32)
 func loop160f734481c18ecdAVX2(vectors, scalars []float64, table []uint32)
@@ -354,6 +375,7 @@ func loop29a4ed92be85a0c0AVX2(vectors, scalars []float64, table []uint32)
 func loop2a038595e8724d7bAVX2(vectors, scalars []float64, table []uint32)
 func loop2a257e3617bed091AVX2(vectors, scalars []float64, table []uint32)
 func loop2a44aade6b53f2a5AVX2(vectors, scalars []float64, table []uint32)
+func loop2b62bdcbe5f5df9dAVX2(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX2(vectors, scalars []float64, table []uint32)
 func loop2da9a4b920b04fedAVX2(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX2(vectors, scalars []float64, table []uint32)
@@ -364,15 +386,18 @@ func loop2f58d874258fd2c3AVX2(vectors, scalars []float64, table []uint32)
 func loop3062df82ea7dedc4AVX2(vectors, scalars []float64, table []uint32)
 func loop30dc4dfa212f74c6AVX2(vectors, scalars []float64, table []uint32)
 func loop3161ddbb6b0375d5AVX2(vectors, scalars []float64, table []uint32)
+func loop31855f193dce705aAVX2(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX2(vectors, scalars []float64, table []uint32)
 func loop35d7d481d14b2240AVX2(vectors, scalars []float64, table []uint32)
 func loop3642bd66c8d3ac61AVX2(vectors, scalars []float64, table []uint32)
 func loop366912501805dfd3AVX2(vectors, scalars []float64, table []uint32)
+func loop370c22d3183abfc2AVX2(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX2(vectors, scalars []float64, table []uint32)
 func loop3b9950b5aa3644fdAVX2(vectors, scalars []float64, table []uint32)
 func loop3e84b5ca3802cf1dAVX2(vectors, scalars []float64, table []uint32)
 func loop3f5a6e991bb46898AVX2(vectors, scalars []float64, table []uint32)
 func loop41687b1c62944b34AVX2(vectors, scalars []float64, table []uint32)
+func loop42028539792f480aAVX2(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX2(vectors, scalars []float64, table []uint32)
 func loop42b8dafd1cc271eaAVX2(vectors, scalars []float64, table []uint32)
 func loop4347d0bf0773baa7AVX2(vectors, scalars []float64, table []uint32)
@@ -390,11 +415,13 @@ func loop4ba4d4178dc01a92AVX2(vectors, scalars []float64, table []uint32)
 func loop4c0ab848c0713a8bAVX2(vectors, scalars []float64, table []uint32)
 func loop4c154602dd129305AVX2(vectors, scalars []float64, table []uint32)
 func loop4cc5c625333da4ddAVX2(vectors, scalars []float64, table []uint32)
+func loop4cf7d041ead5afdeAVX2(vectors, scalars []float64, table []uint32)
 func loop4d169d767b1943e2AVX2(vectors, scalars []float64, table []uint32)
 func loop4e3f0cd3a4158cb7AVX2(vectors, scalars []float64, table []uint32)
 func loop500a843d3adc140cAVX2(vectors, scalars []float64, table []uint32)
 func loop5113deb4abe33a3bAVX2(vectors, scalars []float64, table []uint32)
 func loop517d2a65da4d9b9cAVX2(vectors, scalars []float64, table []uint32)
+func loop51c9769e3a4ac989AVX2(vectors, scalars []float64, table []uint32)
 func loop526b67df33351f15AVX2(vectors, scalars []float64, table []uint32)
 func loop5436ac0abbe86ee2AVX2(vectors, scalars []float64, table []uint32)
 func loop54a0ff7c2e3831d6AVX2(vectors, scalars []float64, table []uint32)
@@ -404,13 +431,12 @@ func loop565583513ff0dc85AVX2(vectors, scalars []float64, table []uint32)
 func loop57c0575f4a8002faAVX2(vectors, scalars []float64, table []uint32)
 func loop57f6b01535ddcb67AVX2(vectors, scalars []float64, table []uint32)
 func loop5916c7c4ef52839bAVX2(vectors, scalars []float64, table []uint32)
+func loop5a12b3fd574fd0cdAVX2(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX2(vectors, scalars []float64, table []uint32)
 func loop5ba7862e40d9003fAVX2(vectors, scalars []float64, table []uint32)
-func loop5baced8fc79936a4AVX2(vectors, scalars []float64, table []uint32)
 func loop5d4ceb69f76b0067AVX2(vectors, scalars []float64, table []uint32)
 func loop5d995c3b5ac366b8AVX2(vectors, scalars []float64, table []uint32)
 func loop62a583e9793eea2cAVX2(vectors, scalars []float64, table []uint32)
-func loop62fd1ac920960f6aAVX2(vectors, scalars []float64, table []uint32)
 func loop63c58e88ff82166bAVX2(vectors, scalars []float64, table []uint32)
 func loop65588a38e9f8783bAVX2(vectors, scalars []float64, table []uint32)
 func loop65a9eb5b67e792c3AVX2(vectors, scalars []float64, table []uint32)
@@ -420,6 +446,7 @@ func loop66d76eff5a758db8AVX2(vectors, scalars []float64, table []uint32)
 func loop67049cfccc975ccfAVX2(vectors, scalars []float64, table []uint32)
 func loop6c3348311fe93013AVX2(vectors, scalars []float64, table []uint32)
 func loop6cbc35b4edb85e1bAVX2(vectors, scalars []float64, table []uint32)
+func loop6dd4e766ebef6c3aAVX2(vectors, scalars []float64, table []uint32)
 func loop6f9d56f33d6ccdb6AVX2(vectors, scalars []float64, table []uint32)
 func loop6fd3c8085a40a36dAVX2(vectors, scalars []float64, table []uint32)
 func loop6fdad206ed512cbeAVX2(vectors, scalars []float64, table []uint32)
@@ -429,6 +456,7 @@ func loop70d79926032b695bAVX2(vectors, scalars []float64, table []uint32)
 func loop70f44301bbe7053fAVX2(vectors, scalars []float64, table []uint32)
 func loop70fc2582cde48ec6AVX2(vectors, scalars []float64, table []uint32)
 func loop712ee23e0c8c99c5AVX2(vectors, scalars []float64, table []uint32)
+func loop713c632464a9a461AVX2(vectors, scalars []float64, table []uint32)
 func loop728bcf3ffc3686a1AVX2(vectors, scalars []float64, table []uint32)
 func loop72feab7e658c5b05AVX2(vectors, scalars []float64, table []uint32)
 func loop73aa6cd75400db09AVX2(vectors, scalars []float64, table []uint32)
@@ -436,6 +464,7 @@ func loop767887db6b0c9700AVX2(vectors, scalars []float64, table []uint32)
 func loop7740d53cd7aa6e81AVX2(vectors, scalars []float64, table []uint32)
 func loop77a9c2935e2e0f61AVX2(vectors, scalars []float64, table []uint32)
 func loop77b99518ff7b1e84AVX2(vectors, scalars []float64, table []uint32)
+func loop79e3020c45f49917AVX2(vectors, scalars []float64, table []uint32)
 func loop7b4b4045a6b8cc73AVX2(vectors, scalars []float64, table []uint32)
 func loop7b6a67fb99dcbb47AVX2(vectors, scalars []float64, table []uint32)
 func loop7c328de34b3c95ccAVX2(vectors, scalars []float64, table []uint32)
@@ -457,13 +486,13 @@ func loop87d18e82a2f98df7AVX2(vectors, scalars []float64, table []uint32)
 func loop8b8f905b78d8b5bbAVX2(vectors, scalars []float64, table []uint32)
 func loop8ce2b096d901d545AVX2(vectors, scalars []float64, table []uint32)
 func loop8e8b74cf8ef54af4AVX2(vectors, scalars []float64, table []uint32)
+func loop8e95922ba07e987dAVX2(vectors, scalars []float64, table []uint32)
 func loop8eaf6bcc938445b1AVX2(vectors, scalars []float64, table []uint32)
 func loop8f5ee42196beefe5AVX2(vectors, scalars []float64, table []uint32)
 func loop8f9bad87700fbb6fAVX2(vectors, scalars []float64, table []uint32)
 func loop8fb8ac438a1985baAVX2(vectors, scalars []float64, table []uint32)
 func loop906d7234368f7b0fAVX2(vectors, scalars []float64, table []uint32)
 func loop90801e3b435925dbAVX2(vectors, scalars []float64, table []uint32)
-func loop90e5c6225d07c978AVX2(vectors, scalars []float64, table []uint32)
 func loop91666356437ed1f9AVX2(vectors, scalars []float64, table []uint32)
 func loop91d5117c27b1388cAVX2(vectors, scalars []float64, table []uint32)
 func loop927cb7eaa7c62a85AVX2(vectors, scalars []float64, table []uint32)
@@ -478,11 +507,13 @@ func loop9b2d3689a66854b0AVX2(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX2(vectors, scalars []float64, table []uint32)
 func loop9c6df94aed40a9f6AVX2(vectors, scalars []float64, table []uint32)
 func loop9c9585ddf2c7ab59AVX2(vectors, scalars []float64, table []uint32)
+func loop9cea795944eb4181AVX2(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX2(vectors, scalars []float64, table []uint32)
 func loop9f8dedeb6419bdaaAVX2(vectors, scalars []float64, table []uint32)
 func loopa01a1fa9d5dae3c2AVX2(vectors, scalars []float64, table []uint32)
 func loopa0e6903b31e8dbc0AVX2(vectors, scalars []float64, table []uint32)
 func loopa1ffe3cfb85bc207AVX2(vectors, scalars []float64, table []uint32)
+func loopa218151c1db46e32AVX2(vectors, scalars []float64, table []uint32)
 func loopa348cda13648077dAVX2(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX2(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX2(vectors, scalars []float64, table []uint32)
@@ -503,11 +534,13 @@ func loopb0c9453cb7fd7826AVX2(vectors, scalars []float64, table []uint32)
 func loopb14161307297609aAVX2(vectors, scalars []float64, table []uint32)
 func loopb360f69d10e37711AVX2(vectors, scalars []float64, table []uint32)
 func loopb3c90d9b620b253bAVX2(vectors, scalars []float64, table []uint32)
+func loopb3d4e84c56c8656eAVX2(vectors, scalars []float64, table []uint32)
 func loopb403af08fb80b574AVX2(vectors, scalars []float64, table []uint32)
 func loopb5dde910faa8dce9AVX2(vectors, scalars []float64, table []uint32)
 func loopb77c5e66f31e128fAVX2(vectors, scalars []float64, table []uint32)
 func loopb9c30c0b61a4c72dAVX2(vectors, scalars []float64, table []uint32)
 func loopb9e06408ce9c8a2cAVX2(vectors, scalars []float64, table []uint32)
+func loopba030b2d724d4f09AVX2(vectors, scalars []float64, table []uint32)
 func loopbb67ef32058c5e5fAVX2(vectors, scalars []float64, table []uint32)
 func loopbde99747ae1e525eAVX2(vectors, scalars []float64, table []uint32)
 func loopbf078d419f89e8b8AVX2(vectors, scalars []float64, table []uint32)
@@ -524,9 +557,11 @@ func loopc364d4caef85cbdbAVX2(vectors, scalars []float64, table []uint32)
 func loopc3afc8bd0467b1e7AVX2(vectors, scalars []float64, table []uint32)
 func loopc4f3d66a3343c1c4AVX2(vectors, scalars []float64, table []uint32)
 func loopc6fe64b7df739ac1AVX2(vectors, scalars []float64, table []uint32)
+func loopc70d7b8af836cceeAVX2(vectors, scalars []float64, table []uint32)
 func loopc73cbfc5b21ab9cfAVX2(vectors, scalars []float64, table []uint32)
 func loopc7b8133695490763AVX2(vectors, scalars []float64, table []uint32)
 func loopc7e79093645c9345AVX2(vectors, scalars []float64, table []uint32)
+func loopc860a61abaaa2f7aAVX2(vectors, scalars []float64, table []uint32)
 func loopc87f08fece849cb5AVX2(vectors, scalars []float64, table []uint32)
 func loopca64e2249a421c78AVX2(vectors, scalars []float64, table []uint32)
 func loopcaf2fa23ec9cfde1AVX2(vectors, scalars []float64, table []uint32)
@@ -541,6 +576,8 @@ func loopcdbf08ac13765d37AVX2(vectors, scalars []float64, table []uint32)
 func loopcdf8e72811982d44AVX2(vectors, scalars []float64, table []uint32)
 func loopce49fbca98777675AVX2(vectors, scalars []float64, table []uint32)
 func loopcedf8f60bd35e876AVX2(vectors, scalars []float64, table []uint32)
+func loopcee00ac8563001e1AVX2(vectors, scalars []float64, table []uint32)
+func loopcf11a5b8e1435c93AVX2(vectors, scalars []float64, table []uint32)
 func loopd06f6ba64416c437AVX2(vectors, scalars []float64, table []uint32)
 func loopd0bdf8796bf9a395AVX2(vectors, scalars []float64, table []uint32)
 func loopd1e2e60d32673a20AVX2(vectors, scalars []float64, table []uint32)
@@ -553,6 +590,7 @@ func loopd9c7fa5230f42fc2AVX2(vectors, scalars []float64, table []uint32)
 func loopda75bd01b2eba38aAVX2(vectors, scalars []float64, table []uint32)
 func loopdba615b41baa82e8AVX2(vectors, scalars []float64, table []uint32)
 func loopdc1c364943ddf90fAVX2(vectors, scalars []float64, table []uint32)
+func loopdcf3a240823fcbf6AVX2(vectors, scalars []float64, table []uint32)
 func loope00cace2cc4c70b6AVX2(vectors, scalars []float64, table []uint32)
 func loope0b8b19093cc6dafAVX2(vectors, scalars []float64, table []uint32)
 func loope15e73b8076c1bceAVX2(vectors, scalars []float64, table []uint32)
@@ -567,6 +605,7 @@ func loope4a220fbaaa57f69AVX2(vectors, scalars []float64, table []uint32)
 func loope54ba17b8f0f9660AVX2(vectors, scalars []float64, table []uint32)
 func loope61c80a666a77a14AVX2(vectors, scalars []float64, table []uint32)
 func loope77629900fbbcc46AVX2(vectors, scalars []float64, table []uint32)
+func loope8180645c17cfc35AVX2(vectors, scalars []float64, table []uint32)
 func loope818fc75ef76cbbcAVX2(vectors, scalars []float64, table []uint32)
 func loope8ef7f4498695c93AVX2(vectors, scalars []float64, table []uint32)
 func loope9ade71fc7b7f534AVX2(vectors, scalars []float64, table []uint32)
@@ -577,6 +616,7 @@ func loopecc52b83720d118dAVX2(vectors, scalars []float64, table []uint32)
 func loopecc5fa7bef8fafbeAVX2(vectors, scalars []float64, table []uint32)
 func looped359a99cc6fdae8AVX2(vectors, scalars []float64, table []uint32)
 func loopedca4a395b6b66d3AVX2(vectors, scalars []float64, table []uint32)
+func loopef32a99f8840b8d1AVX2(vectors, scalars []float64, table []uint32)
 func loopefba8b693c5924c1AVX2(vectors, scalars []float64, table []uint32)
 func loopf13b21effa7fd66cAVX2(vectors, scalars []float64, table []uint32)
 func loopf33a235f45d530acAVX2(vectors, scalars []float64, table []uint32)
@@ -609,11 +649,12 @@ func loop0be02ff79e3fbe60AVX512(vectors, scalars []float64, table []uint32)
 func loop0c4882c17c06cfddAVX512(vectors, scalars []float64, table []uint32)
 func loop0d9da5d2826995b0AVX512(vectors, scalars []float64, table []uint32)
 func loop0e8cc6c1b2214717AVX512(vectors, scalars []float64, table []uint32)
-func loop0f810999392467beAVX512(vectors, scalars []float64, table []uint32)
 func loop10ca16c964cca609AVX512(vectors, scalars []float64, table []uint32)
 func loop12e1c8213f05d78aAVX512(vectors, scalars []float64, table []uint32)
+func loop13130b65edcca391AVX512(vectors, scalars []float64, table []uint32)
 func loop143e9e15bdb9f2bfAVX512(vectors, scalars []float64, table []uint32)
 func loop147ba6b5f88c5a49AVX512(vectors, scalars []float64, table []uint32)
+func loop14a018fa959fb848AVX512(vectors, scalars []float64, table []uint32)
 func loop157c46f0ec2c1eb0AVX512(vectors, scalars []float64, table []uint32)
 func loop15a18e081e6619eaAVX512(vectors, scalars []float64, table []uint32)
 func loop160f734481c18ecdAVX512(vectors, scalars []float64, table []uint32)
@@ -647,6 +688,7 @@ func loop29a4ed92be85a0c0AVX512(vectors, scalars []float64, table []uint32)
 func loop2a038595e8724d7bAVX512(vectors, scalars []float64, table []uint32)
 func loop2a257e3617bed091AVX512(vectors, scalars []float64, table []uint32)
 func loop2a44aade6b53f2a5AVX512(vectors, scalars []float64, table []uint32)
+func loop2b62bdcbe5f5df9dAVX512(vectors, scalars []float64, table []uint32)
 func loop2cf1ad28e5bbeff1AVX512(vectors, scalars []float64, table []uint32)
 func loop2da9a4b920b04fedAVX512(vectors, scalars []float64, table []uint32)
 func loop2dc3c67b97715720AVX512(vectors, scalars []float64, table []uint32)
@@ -657,15 +699,18 @@ func loop2f58d874258fd2c3AVX512(vectors, scalars []float64, table []uint32)
 func loop3062df82ea7dedc4AVX512(vectors, scalars []float64, table []uint32)
 func loop30dc4dfa212f74c6AVX512(vectors, scalars []float64, table []uint32)
 func loop3161ddbb6b0375d5AVX512(vectors, scalars []float64, table []uint32)
+func loop31855f193dce705aAVX512(vectors, scalars []float64, table []uint32)
 func loop33b35c0d8cf753f6AVX512(vectors, scalars []float64, table []uint32)
 func loop35d7d481d14b2240AVX512(vectors, scalars []float64, table []uint32)
 func loop3642bd66c8d3ac61AVX512(vectors, scalars []float64, table []uint32)
 func loop366912501805dfd3AVX512(vectors, scalars []float64, table []uint32)
+func loop370c22d3183abfc2AVX512(vectors, scalars []float64, table []uint32)
 func loop38472c5f7b39f672AVX512(vectors, scalars []float64, table []uint32)
 func loop3b9950b5aa3644fdAVX512(vectors, scalars []float64, table []uint32)
 func loop3e84b5ca3802cf1dAVX512(vectors, scalars []float64, table []uint32)
 func loop3f5a6e991bb46898AVX512(vectors, scalars []float64, table []uint32)
 func loop41687b1c62944b34AVX512(vectors, scalars []float64, table []uint32)
+func loop42028539792f480aAVX512(vectors, scalars []float64, table []uint32)
 func loop420d31be52e2961bAVX512(vectors, scalars []float64, table []uint32)
 func loop42b8dafd1cc271eaAVX512(vectors, scalars []float64, table []uint32)
 func loop4347d0bf0773baa7AVX512(vectors, scalars []float64, table []uint32)
@@ -683,11 +728,13 @@ func loop4ba4d4178dc01a92AVX512(vectors, scalars []float64, table []uint32)
 func loop4c0ab848c0713a8bAVX512(vectors, scalars []float64, table []uint32)
 func loop4c154602dd129305AVX512(vectors, scalars []float64, table []uint32)
 func loop4cc5c625333da4ddAVX512(vectors, scalars []float64, table []uint32)
+func loop4cf7d041ead5afdeAVX512(vectors, scalars []float64, table []uint32)
 func loop4d169d767b1943e2AVX512(vectors, scalars []float64, table []uint32)
 func loop4e3f0cd3a4158cb7AVX512(vectors, scalars []float64, table []uint32)
 func loop500a843d3adc140cAVX512(vectors, scalars []float64, table []uint32)
 func loop5113deb4abe33a3bAVX512(vectors, scalars []float64, table []uint32)
 func loop517d2a65da4d9b9cAVX512(vectors, scalars []float64, table []uint32)
+func loop51c9769e3a4ac989AVX512(vectors, scalars []float64, table []uint32)
 func loop526b67df33351f15AVX512(vectors, scalars []float64, table []uint32)
 func loop5436ac0abbe86ee2AVX512(vectors, scalars []float64, table []uint32)
 func loop54a0ff7c2e3831d6AVX512(vectors, scalars []float64, table []uint32)
@@ -697,13 +744,12 @@ func loop565583513ff0dc85AVX512(vectors, scalars []float64, table []uint32)
 func loop57c0575f4a8002faAVX512(vectors, scalars []float64, table []uint32)
 func loop57f6b01535ddcb67AVX512(vectors, scalars []float64, table []uint32)
 func loop5916c7c4ef52839bAVX512(vectors, scalars []float64, table []uint32)
+func loop5a12b3fd574fd0cdAVX512(vectors, scalars []float64, table []uint32)
 func loop5a5bd5d33b525e24AVX512(vectors, scalars []float64, table []uint32)
 func loop5ba7862e40d9003fAVX512(vectors, scalars []float64, table []uint32)
-func loop5baced8fc79936a4AVX512(vectors, scalars []float64, table []uint32)
 func loop5d4ceb69f76b0067AVX512(vectors, scalars []float64, table []uint32)
 func loop5d995c3b5ac366b8AVX512(vectors, scalars []float64, table []uint32)
 func loop62a583e9793eea2cAVX512(vectors, scalars []float64, table []uint32)
-func loop62fd1ac920960f6aAVX512(vectors, scalars []float64, table []uint32)
 func loop63c58e88ff82166bAVX512(vectors, scalars []float64, table []uint32)
 func loop65588a38e9f8783bAVX512(vectors, scalars []float64, table []uint32)
 func loop65a9eb5b67e792c3AVX512(vectors, scalars []float64, table []uint32)
@@ -713,6 +759,7 @@ func loop66d76eff5a758db8AVX512(vectors, scalars []float64, table []uint32)
 func loop67049cfccc975ccfAVX512(vectors, scalars []float64, table []uint32)
 func loop6c3348311fe93013AVX512(vectors, scalars []float64, table []uint32)
 func loop6cbc35b4edb85e1bAVX512(vectors, scalars []float64, table []uint32)
+func loop6dd4e766ebef6c3aAVX512(vectors, scalars []float64, table []uint32)
 func loop6f9d56f33d6ccdb6AVX512(vectors, scalars []float64, table []uint32)
 func loop6fd3c8085a40a36dAVX512(vectors, scalars []float64, table []uint32)
 func loop6fdad206ed512cbeAVX512(vectors, scalars []float64, table []uint32)
@@ -722,6 +769,7 @@ func loop70d79926032b695bAVX512(vectors, scalars []float64, table []uint32)
 func loop70f44301bbe7053fAVX512(vectors, scalars []float64, table []uint32)
 func loop70fc2582cde48ec6AVX512(vectors, scalars []float64, table []uint32)
 func loop712ee23e0c8c99c5AVX512(vectors, scalars []float64, table []uint32)
+func loop713c632464a9a461AVX512(vectors, scalars []float64, table []uint32)
 func loop728bcf3ffc3686a1AVX512(vectors, scalars []float64, table []uint32)
 func loop72feab7e658c5b05AVX512(vectors, scalars []float64, table []uint32)
 func loop73aa6cd75400db09AVX512(vectors, scalars []float64, table []uint32)
@@ -729,6 +777,7 @@ func loop767887db6b0c9700AVX512(vectors, scalars []float64, table []uint32)
 func loop7740d53cd7aa6e81AVX512(vectors, scalars []float64, table []uint32)
 func loop77a9c2935e2e0f61AVX512(vectors, scalars []float64, table []uint32)
 func loop77b99518ff7b1e84AVX512(vectors, scalars []float64, table []uint32)
+func loop79e3020c45f49917AVX512(vectors, scalars []float64, table []uint32)
 func loop7b4b4045a6b8cc73AVX512(vectors, scalars []float64, table []uint32)
 func loop7b6a67fb99dcbb47AVX512(vectors, scalars []float64, table []uint32)
 func loop7c328de34b3c95ccAVX512(vectors, scalars []float64, table []uint32)
@@ -750,13 +799,13 @@ func loop87d18e82a2f98df7AVX512(vectors, scalars []float64, table []uint32)
 func loop8b8f905b78d8b5bbAVX512(vectors, scalars []float64, table []uint32)
 func loop8ce2b096d901d545AVX512(vectors, scalars []float64, table []uint32)
 func loop8e8b74cf8ef54af4AVX512(vectors, scalars []float64, table []uint32)
+func loop8e95922ba07e987dAVX512(vectors, scalars []float64, table []uint32)
 func loop8eaf6bcc938445b1AVX512(vectors, scalars []float64, table []uint32)
 func loop8f5ee42196beefe5AVX512(vectors, scalars []float64, table []uint32)
 func loop8f9bad87700fbb6fAVX512(vectors, scalars []float64, table []uint32)
 func loop8fb8ac438a1985baAVX512(vectors, scalars []float64, table []uint32)
 func loop906d7234368f7b0fAVX512(vectors, scalars []float64, table []uint32)
 func loop90801e3b435925dbAVX512(vectors, scalars []float64, table []uint32)
-func loop90e5c6225d07c978AVX512(vectors, scalars []float64, table []uint32)
 func loop91666356437ed1f9AVX512(vectors, scalars []float64, table []uint32)
 func loop91d5117c27b1388cAVX512(vectors, scalars []float64, table []uint32)
 func loop927cb7eaa7c62a85AVX512(vectors, scalars []float64, table []uint32)
@@ -771,11 +820,13 @@ func loop9b2d3689a66854b0AVX512(vectors, scalars []float64, table []uint32)
 func loop9b540cee57bc91b3AVX512(vectors, scalars []float64, table []uint32)
 func loop9c6df94aed40a9f6AVX512(vectors, scalars []float64, table []uint32)
 func loop9c9585ddf2c7ab59AVX512(vectors, scalars []float64, table []uint32)
+func loop9cea795944eb4181AVX512(vectors, scalars []float64, table []uint32)
 func loop9f1c9fadaf9a0e50AVX512(vectors, scalars []float64, table []uint32)
 func loop9f8dedeb6419bdaaAVX512(vectors, scalars []float64, table []uint32)
 func loopa01a1fa9d5dae3c2AVX512(vectors, scalars []float64, table []uint32)
 func loopa0e6903b31e8dbc0AVX512(vectors, scalars []float64, table []uint32)
 func loopa1ffe3cfb85bc207AVX512(vectors, scalars []float64, table []uint32)
+func loopa218151c1db46e32AVX512(vectors, scalars []float64, table []uint32)
 func loopa348cda13648077dAVX512(vectors, scalars []float64, table []uint32)
 func loopa49f516109bff576AVX512(vectors, scalars []float64, table []uint32)
 func loopa4eb4c32aa5b2ffdAVX512(vectors, scalars []float64, table []uint32)
@@ -796,11 +847,13 @@ func loopb0c9453cb7fd7826AVX512(vectors, scalars []float64, table []uint32)
 func loopb14161307297609aAVX512(vectors, scalars []float64, table []uint32)
 func loopb360f69d10e37711AVX512(vectors, scalars []float64, table []uint32)
 func loopb3c90d9b620b253bAVX512(vectors, scalars []float64, table []uint32)
+func loopb3d4e84c56c8656eAVX512(vectors, scalars []float64, table []uint32)
 func loopb403af08fb80b574AVX512(vectors, scalars []float64, table []uint32)
 func loopb5dde910faa8dce9AVX512(vectors, scalars []float64, table []uint32)
 func loopb77c5e66f31e128fAVX512(vectors, scalars []float64, table []uint32)
 func loopb9c30c0b61a4c72dAVX512(vectors, scalars []float64, table []uint32)
 func loopb9e06408ce9c8a2cAVX512(vectors, scalars []float64, table []uint32)
+func loopba030b2d724d4f09AVX512(vectors, scalars []float64, table []uint32)
 func loopbb67ef32058c5e5fAVX512(vectors, scalars []float64, table []uint32)
 func loopbde99747ae1e525eAVX512(vectors, scalars []float64, table []uint32)
 func loopbf078d419f89e8b8AVX512(vectors, scalars []float64, table []uint32)
@@ -817,9 +870,11 @@ func loopc364d4caef85cbdbAVX512(vectors, scalars []float64, table []uint32)
 func loopc3afc8bd0467b1e7AVX512(vectors, scalars []float64, table []uint32)
 func loopc4f3d66a3343c1c4AVX512(vectors, scalars []float64, table []uint32)
 func loopc6fe64b7df739ac1AVX512(vectors, scalars []float64, table []uint32)
+func loopc70d7b8af836cceeAVX512(vectors, scalars []float64, table []uint32)
 func loopc73cbfc5b21ab9cfAVX512(vectors, scalars []float64, table []uint32)
 func loopc7b8133695490763AVX512(vectors, scalars []float64, table []uint32)
 func loopc7e79093645c9345AVX512(vectors, scalars []float64, table []uint32)
+func loopc860a61abaaa2f7aAVX512(vectors, scalars []float64, table []uint32)
 func loopc87f08fece849cb5AVX512(vectors, scalars []float64, table []uint32)
 func loopca64e2249a421c78AVX512(vectors, scalars []float64, table []uint32)
 func loopcaf2fa23ec9cfde1AVX512(vectors, scalars []float64, table []uint32)
@@ -834,6 +889,8 @@ func loopcdbf08ac13765d37AVX512(vectors, scalars []float64, table []uint32)
 func loopcdf8e72811982d44AVX512(vectors, scalars []float64, table []uint32)
 func loopce49fbca98777675AVX512(vectors, scalars []float64, table []uint32)
 func loopcedf8f60bd35e876AVX512(vectors, scalars []float64, table []uint32)
+func loopcee00ac8563001e1AVX512(vectors, scalars []float64, table []uint32)
+func loopcf11a5b8e1435c93AVX512(vectors, scalars []float64, table []uint32)
 func loopd06f6ba64416c437AVX512(vectors, scalars []float64, table []uint32)
 func loopd0bdf8796bf9a395AVX512(vectors, scalars []float64, table []uint32)
 func loopd1e2e60d32673a20AVX512(vectors, scalars []float64, table []uint32)
@@ -846,6 +903,7 @@ func loopd9c7fa5230f42fc2AVX512(vectors, scalars []float64, table []uint32)
 func loopda75bd01b2eba38aAVX512(vectors, scalars []float64, table []uint32)
 func loopdba615b41baa82e8AVX512(vectors, scalars []float64, table []uint32)
 func loopdc1c364943ddf90fAVX512(vectors, scalars []float64, table []uint32)
+func loopdcf3a240823fcbf6AVX512(vectors, scalars []float64, table []uint32)
 func loope00cace2cc4c70b6AVX512(vectors, scalars []float64, table []uint32)
 func loope0b8b19093cc6dafAVX512(vectors, scalars []float64, table []uint32)
 func loope15e73b8076c1bceAVX512(vectors, scalars []float64, table []uint32)
@@ -860,6 +918,7 @@ func loope4a220fbaaa57f69AVX512(vectors, scalars []float64, table []uint32)
 func loope54ba17b8f0f9660AVX512(vectors, scalars []float64, table []uint32)
 func loope61c80a666a77a14AVX512(vectors, scalars []float64, table []uint32)
 func loope77629900fbbcc46AVX512(vectors, scalars []float64, table []uint32)
+func loope8180645c17cfc35AVX512(vectors, scalars []float64, table []uint32)
 func loope818fc75ef76cbbcAVX512(vectors, scalars []float64, table []uint32)
 func loope8ef7f4498695c93AVX512(vectors, scalars []float64, table []uint32)
 func loope9ade71fc7b7f534AVX512(vectors, scalars []float64, table []uint32)
@@ -870,6 +929,7 @@ func loopecc52b83720d118dAVX512(vectors, scalars []float64, table []uint32)
 func loopecc5fa7bef8fafbeAVX512(vectors, scalars []float64, table []uint32)
 func looped359a99cc6fdae8AVX512(vectors, scalars []float64, table []uint32)
 func loopedca4a395b6b66d3AVX512(vectors, scalars []float64, table []uint32)
+func loopef32a99f8840b8d1AVX512(vectors, scalars []float64, table []uint32)
 func loopefba8b693c5924c1AVX512(vectors, scalars []float64, table []uint32)
 func loopf13b21effa7fd66cAVX512(vectors, scalars []float64, table []uint32)
 func loopf33a235f45d530acAVX512(vectors, scalars []float64, table []uint32)
