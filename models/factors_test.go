@@ -89,18 +89,20 @@ func TestOneSourceCarriesTheFoetalBeats(t *testing.T) {
 	beats := []int{87, 202, 316, 430, 542, 656, 768, 880, 993, 1105, 1216, 1328, 1438, 1549, 1661, 1772, 1883, 1994, 2106, 2218, 2330, 2442}
 	fit := fitStock(t, "nifa", publicTable(t, "foetal_ecg/foetal_ecg.dat", "2-9"), models.Settings{Sources: 7}, vb.Options{})
 	most := 0
-	for _, source := range sourceTable(t, fit).Columns { // count the beats among a source's 22 highest peaks, to 32 ms
-		height, centre, found := slices.Clone(source.Values), stat.Mean(source.Values, nil), 0
-		floats.AddConst(-centre, height)
-		floats.Scale(math.Copysign(1, stat.Skew(height, nil)), height)
-		for range beats {
-			peak := floats.MaxIdx(height)
-			clear(height[max(peak-30, 0):min(peak+30, len(height))])
-			if slices.ContainsFunc(beats, func(beat int) bool { return beat >= peak-8 && beat <= peak+8 }) {
-				found++
+	for _, source := range sourceTable(t, fit).Columns {
+		for _, sign := range []float64{1, -1} { // count the beats among the 22 highest peaks, to 32 ms
+			height, found := slices.Clone(source.Values), 0
+			floats.AddConst(-stat.Mean(height, nil), height)
+			floats.Scale(sign, height)
+			for range beats {
+				peak := floats.MaxIdx(height)
+				clear(height[max(peak-30, 0):min(peak+30, len(height))])
+				if slices.ContainsFunc(beats, func(beat int) bool { return beat >= peak-8 && beat <= peak+8 }) {
+					found++
+				}
 			}
+			most = max(most, found)
 		}
-		most = max(most, found)
 	}
 	if most < len(beats) {
 		t.Errorf("the best source has %d of the %d beats", most, len(beats))

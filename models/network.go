@@ -15,7 +15,7 @@ import (
 type networkMixing struct{}
 
 // fewSources is the most sources for which a neighbour-graph start is tried. With more, neighbours are too far apart.
-const fewSources = 3
+const fewSources = 6
 
 func defaultHidden(sources int) int { return min(max(6*sources, 24), 2*sources+40) }
 

@@ -17,9 +17,9 @@ import (
 
 // The schedule of an opening, in sweeps.
 const (
-	warmSweeps     = 80
-	gaussianSweeps = 100
-	linearSweeps   = 300
+	warmSweeps   = 80
+	mixingSweeps = 100
+	linearSweeps = 300
 )
 
 // heatSweeps are the lengths of the race's heats.
@@ -29,7 +29,7 @@ var heatSweeps = [...]int{50, 120, 120}
 const trimmed = 0.03
 
 // opening takes a source model from its start to its last stage. It races structures on a sample of the rows,
-// leaves out the rows that fit worst, rotates Gaussian sources to their mixture priors, and then climbs a ladder to
+// leaves out the rows that fit worst, rotates the sources to independent ones, and then climbs a ladder to
 // all the rows. Processes that share the rows all hold the whole of that first sample.
 type opening struct {
 	factors
@@ -38,6 +38,7 @@ type opening struct {
 	settings Settings
 	channels channels
 	rng      *rand.Rand
+	linear   *mat.Dense // the sources of a linear mixing, for the first rows
 }
 
 func timeless(g *model.Graph) bool {
@@ -86,18 +87,15 @@ func (op *opening) run() error {
 	if op.options.RowWeight != 0 {
 		return op.learn(vb.Stage{Name: "condensed rows"})
 	}
-	if op.separatesFirst() {
-		return nil
-	}
 	if op.mixture || op.rows != op.data {
-		if err := op.learn(vb.Stage{Name: "Gaussian sources", Sweeps: gaussianSweeps}); err != nil {
+		if err := op.learn(vb.Stage{Name: "mixing", Sweeps: mixingSweeps}); err != nil {
 			return err
 		}
 	}
-	if op.mixture {
-		return op.rotate()
+	if !op.mixture || op.stopped && op.separatesFirst() {
+		return nil
 	}
-	return nil
+	return op.rotate()
 }
 
 // firstStages are the warm-up, in which the scales are held, and that many heats of the race.
@@ -154,6 +152,7 @@ func (op *opening) entrants() ([]*entrant, error) {
 			return nil, err
 		}
 	}
+	op.linear = guesses[0]
 	structures := op.structures(op.settings)
 	if op.how.Plain {
 		guesses = guesses[:1]
@@ -221,15 +220,15 @@ func (op *opening) trim() error {
 	kept := expr.Table(op.rows.Rows(), func(row int) int { return row })
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(costs[0][a], costs[0][b]) })
 	kept = slices.Sorted(slices.Values(kept[:len(kept)-drop]))
-	p := posterior(op.engine.Posterior())
-	if p.of(sourcesNode) == nil || !p.livesIn(kept) {
+	if !livesIn(op.linear, kept) { // the network's own sources would mistake a row that has run away for a rare event
 		return nil
 	}
-	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), vb.TakeRows(p, op.rows, kept), op.interim())
+	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), vb.TakeRows(op.engine.Posterior(), op.rows, kept), op.interim())
 	return err
 }
 
-// rotate moves on to mixture priors, with the sources turned by FastICA.
+// rotate turns the sources by FastICA, and starts their mixture priors. Sources that have such priors already need it
+// too: a pair that the linear start left mixed is held so by its own priors.
 func (op *opening) rotate() error {
 	g, err := build(op.factors, op.data, op.settings)
 	if err != nil {

@@ -117,9 +117,9 @@ const usedVariance = 1e-3
 
 // livesIn reports whether every direction of the sources keeps a fair share of its variance in the given rows. One
 // that does not is a rare event, which would be pruned without its rows.
-func (p posterior) livesIn(rows []int) bool {
+func livesIn(sources *mat.Dense, rows []int) bool {
 	const fairShare = 0.2
-	all, err := decompose.PCA(p.sources(), p.of(sourcesNode).Size)
+	all, err := decompose.PCA(sources, sources.RawMatrix().Cols)
 	if err != nil {
 		return false
 	}
