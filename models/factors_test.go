@@ -109,6 +109,14 @@ func TestOneSourceCarriesTheFoetalBeats(t *testing.T) {
 	}
 }
 
+func TestNetworkDoesAsWellAsTheLinearModelOnAPlant(t *testing.T) {
+	data, s := publicTable(t, "tennessee_eastman/d00_te.dat"), models.Settings{Sources: 6, Hidden: 12}
+	linear := fitStock(t, "fa", data, models.Settings{Sources: s.Sources}, vb.Options{})
+	if network := fitStock(t, "nfa", data, s, vb.Options{}); network.Cost > linear.Cost+100 {
+		t.Errorf("nfa costs %v, and fa %v", network.Cost, linear.Cost)
+	}
+}
+
 func TestPlantDataConverge(t *testing.T) {
 	for name, sources := range map[string]int{"gas_turbine/gt_2015.csv": 2, "tennessee_eastman/d00_te.dat": 4} {
 		if fit := fitStock(t, "nfa", publicTable(t, name), models.Settings{Sources: sources}, vb.Options{}); !fit.Converged {

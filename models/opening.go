@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -38,7 +37,8 @@ type opening struct {
 	settings Settings
 	channels channels
 	rng      *rand.Rand
-	linear   *mat.Dense // the sources of a linear mixing, for the first rows
+	guess    *mat.Dense // the first rows' sources under a linear mixing
+	linear   *vb.Fit    // see linearFit
 }
 
 func timeless(g *model.Graph) bool {
@@ -80,6 +80,9 @@ func (op *opening) run() error {
 		return err
 	}
 	if _, network := op.mixing.(networkMixing); network && timeless(g) && !op.how.Plain {
+		if err := op.straighten(); err != nil {
+			return err
+		}
 		if err := op.trim(); err != nil {
 			return err
 		}
@@ -152,7 +155,7 @@ func (op *opening) entrants() ([]*entrant, error) {
 			return nil, err
 		}
 	}
-	op.linear = guesses[0]
+	op.guess = guesses[0]
 	structures := op.structures(op.settings)
 	if op.how.Plain {
 		guesses = guesses[:1]
@@ -189,17 +192,13 @@ func (op *opening) separatesFirst() bool {
 
 // separate replaces the first guess by the sources of the linear model, and turns the others by FastICA.
 func (op *opening) separate(guesses []*mat.Dense) error {
-	s, o := op.settings, quiet(op.options)
-	o.Sweeps = linearSweeps
-	asked := Settings{Sources: s.Sources, Components: s.Components, Sequence: s.Sequence}
-	linear := factors{"ifa", linearMixing{}, true}
-	fit, err := linear.opening(context.WithoutCancel(op.ctx), op.rows, unfinished{Asked: asked}, o).fit()
+	fit, err := op.linearFit()
 	if err != nil {
 		return err
 	}
 	guesses[0], _ = decompose.Standardise(posterior(fit.Posterior).sources())
 	for i, guess := range guesses[1:] {
-		if turned, err := decompose.FastICA(guess, decompose.ICAOptions{Sources: s.Sources, Starts: 3}, op.rng); err == nil {
+		if turned, err := decompose.FastICA(guess, decompose.ICAOptions{Sources: op.settings.Sources, Starts: 3}, op.rng); err == nil {
 			guesses[i+1] = turned.Sources
 		}
 	}
@@ -220,7 +219,7 @@ func (op *opening) trim() error {
 	kept := expr.Table(op.rows.Rows(), func(row int) int { return row })
 	slices.SortStableFunc(kept, func(a, b int) int { return cmp.Compare(costs[0][a], costs[0][b]) })
 	kept = slices.Sorted(slices.Values(kept[:len(kept)-drop]))
-	if !livesIn(op.linear, kept) { // the network's own sources would mistake a row that has run away for a rare event
+	if !livesIn(op.guess, kept) { // the network's own sources would mistake a row that has run away for a rare event
 		return nil
 	}
 	_, err = op.continueAs(op.engine.Graph(), op.rows.Take(kept), vb.TakeRows(op.engine.Posterior(), op.rows, kept), op.interim())

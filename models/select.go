@@ -34,7 +34,7 @@ type Selection struct {
 const patience = 2
 
 // Select searches for the number of sources, and for each races the structures that the settings leave open. It
-// starts at Settings.Sources or, if that is not set, at the number of leading principal components, and walks while
+// starts at Settings.Sources or, if that is not set, at a guess from linear models, and walks while
 // the cost falls. Long tables are searched on a sample. If the context ends it returns the best so far with the
 // context's error.
 func Select(ctx context.Context, name string, data *table.Table, s Settings, o vb.Options) (Selection, error) {
@@ -56,7 +56,7 @@ func Select(ctx context.Context, name string, data *table.Table, s Settings, o v
 	w.options.Checkpoint, w.options.Kernels = nil, nil
 	first := s.Sources
 	if first == 0 {
-		if first, err = leadingComponents(c, sample(data, sampleRows).Whole()); err != nil {
+		if first, err = w.firstSize(c, sample(data, sampleRows).Whole()); err != nil {
 			return Selection{}, err
 		}
 	}
@@ -67,6 +67,22 @@ func Select(ctx context.Context, name string, data *table.Table, s Settings, o v
 	}
 	w.Best, err = m.fit(ctx, data, w.chosen, o)
 	return w.Selection, err
+}
+
+// firstSize is the number of leading components. A nonlinear mixing starts lower if a linear one needs fewer sources.
+func (w *search) firstSize(c channels, rows *table.Table) (int, error) {
+	leading, err := leadingComponents(c, rows)
+	f, static := w.model.(factors)
+	if _, linear := f.mixing.(linearMixing); err != nil || !static || linear {
+		return leading, err
+	}
+	leading = min(leading, w.most)
+	fa := &search{
+		ctx: w.ctx, model: f.gaussian().linearModel(), rows: rows, most: leading,
+		settings: Settings{Sequence: w.settings.Sequence}, options: quiet(w.options),
+	}
+	err = fa.run(leading)
+	return max(fa.chosen.Sources, 1), unlessInterrupted(w.ctx, err)
 }
 
 // leadingComponents is the number of principal components that hold nine tenths of the variance.
