@@ -91,15 +91,15 @@ func (l *ladder) interim() vb.Options {
 	return o
 }
 
-// climb learns the first sample, with any rows that were left out of it, and then larger ones if it is asked to.
-func (l *ladder) climb(larger bool) error {
+// climb learns the first sample, with any rows that were left out of it, and then larger ones.
+func (l *ladder) climb() error {
 	if l.rows == l.data || l.options.RowWeight != 0 {
 		return nil
 	}
 	if err := l.learn(vb.Stage{Name: "typical rows", Sweeps: typicalSweeps}); err != nil || short(l.data) {
 		return err
 	}
-	if err := l.step(sample(l.data, sampleRows).Whole()); err != nil || !larger {
+	if err := l.step(sample(l.data, sampleRows).Whole()); err != nil {
 		return err
 	}
 	return l.grow()

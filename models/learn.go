@@ -55,8 +55,10 @@ func (op *opening) fit() (*vb.Fit, error) {
 	r := recipe{Model: op.name, Settings: op.settings}
 	op.options.Checkpoint = r.stamping(o).Checkpoint
 	opened := !op.stopped
-	if err := op.climb(!op.how.Plain); err != nil {
-		return nil, err
+	if !op.how.Plain {
+		if err := op.climb(); err != nil {
+			return nil, err
+		}
 	}
 	if op.stopped && op.how.Asked.Around == nil && (!opened || !op.cutShort()) { // Extend takes a sample's fit on
 		r.Unfinished = &op.how
