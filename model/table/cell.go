@@ -86,10 +86,24 @@ func (n *notation) kind(cell []byte) cellKind {
 	if n.isHole(cell) {
 		return hole
 	}
-	if point, comma := readings(cell); point || comma || len(cell) < 10 && isInfinity(string(cell)) {
+	if point, comma := readings(cell); point || comma || len(cell) < 10 && isInfinity(string(cell)) || isLedgerNegative(cell) {
 		return number
 	}
 	return word
+}
+
+// isLedgerNegative recognises (1.5) and 1.5-. They count as numbers so that a column of them is refused, and not
+// taken for labels.
+func isLedgerNegative(cell []byte) bool {
+	digits, marked := bytes.CutSuffix(cell, []byte("-"))
+	if n := len(cell); n > 2 && cell[0] == '(' && cell[n-1] == ')' {
+		digits, marked = cell[1:n-1], true
+	}
+	if !marked || !bytes.ContainsAny(digits, ".,") {
+		return false
+	}
+	point, comma := readings(digits)
+	return point || comma
 }
 
 // readings tells whether a cell is a number if the decimal mark is a point, and if it is a comma.
@@ -183,6 +197,9 @@ func (n *notation) unusualValue(cell []byte) (float64, error) {
 	}
 	if n.kind(cell) == word {
 		return 0, notNumber(cell)
+	}
+	if isLedgerNegative(cell) {
+		return 0, fmt.Errorf("%s may be a negative number; save those with a leading minus, or leave the column out with --columns", quote(cell))
 	}
 	if n.learnMark([][]byte{cell}); n.mark == 0 {
 		switch comma := bytes.ContainsRune(cell, ','); {

@@ -379,3 +379,12 @@ func BenchmarkWriteCSV(b *testing.B) {
 		}
 	}
 }
+
+func TestLedgerNegativesAreRefused(t *testing.T) {
+	for _, text := range []string{"a,b\n1,(2.5)\n3,(4.5)\n", "a;b\n1;2,5-\n3;4,5-\n"} {
+		_, err := Read(strings.NewReader(text), "data", Options{})
+		if err == nil || !strings.Contains(err.Error(), `column "b"`) || !strings.Contains(err.Error(), "leading minus") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}

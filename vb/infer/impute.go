@@ -88,6 +88,12 @@ func (c channel) fill(given table.Column, sds []float64) table.Column {
 
 // describeHoles describes the observed columns of matched data, at least where they have holes.
 func describeHoles(ctx context.Context, fit *vb.Fit, data *table.Table, nodes []*model.Var, o Options) (map[string]channel, error) {
+	complete := !slices.ContainsFunc(data.Columns, func(c table.Column) bool {
+		return slices.ContainsFunc(c.Values, math.IsNaN) || slices.Contains(c.Text, "")
+	})
+	if complete { // no result will be read
+		o.Effort = StartOnly
+	}
 	if o.Effort != Thorough || hasDelays(fit.Graph) || !hasRowLatents(fit.Graph) {
 		values, err := solved(ctx, fit, data, o, describe(fit, nodes, unseen))
 		if err != nil {
