@@ -43,8 +43,8 @@ func (f *Fit) Sweeps() int { return len(f.Trace) }
 // Stage names the stage of learning in which the fit was taken.
 func (f *Fit) Stage() string { return f.progress.Stage }
 
-// Finish marks the fit as converged, and drops the optimiser's history.
-func (f *Fit) Finish() { f.Converged, f.progress.History, f.progress.Damping = true, nil, nil }
+// finish marks the fit as converged, and drops the optimiser's history.
+func (f *Fit) finish() { f.Converged, f.progress.History, f.progress.Damping = true, nil, nil }
 
 // Fit returns the engine's present state, from which [Restore] continues exactly. It shares the optimiser's history
 // with the engine, so save or restore it before the engine runs again.

@@ -66,7 +66,7 @@ func (e *Engine) Complete(ctx context.Context, stages ...Stage) (*Fit, error) {
 	}
 	f := e.Fit()
 	if finished && e.learner.Settled {
-		f.Finish()
+		f.finish()
 	}
 	return f, err
 }

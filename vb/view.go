@@ -65,13 +65,6 @@ func (v *View) enter(node *model.Var) { v.current, v.program.builder.Scope = nod
 // Builder makes constants for the view's expressions.
 func (v *View) Builder() *expr.Builder { return v.program.builder }
 
-// Feed is an expression of the given row-major values, of which there are size for each row.
-func (v *View) Feed(size int, values []float64) *expr.Expr {
-	f := newField(v.engine.data.rowGrid, size)
-	f.set(values)
-	return v.program.read("feed", f)
-}
-
 // Moments are those of a variable under the posterior.
 func (v *View) Moments(node *model.Var) model.Moments { return v.moments(instance{node, 0}) }
 

@@ -80,10 +80,10 @@ func (e *Expr) LogGamma() *Expr { return elementwise(OpLogGamma, e) }
 func (e *Expr) Zero() *Expr { return e.builder.Fill(0, e.size) }
 
 // Frozen is e with no derivative.
-func (e *Expr) Frozen() *Expr { return WithDerivativeOf(e, e.Zero()) }
+func (e *Expr) Frozen() *Expr { return withDerivativeOf(e, e.Zero()) }
 
-// WithDerivativeOf is value, differentiated as if it were standIn. It states a derivative in a cheaper form.
-func WithDerivativeOf(value, standIn *Expr) *Expr {
+// withDerivativeOf is value, differentiated as if it were standIn. It states a derivative in a cheaper form.
+func withDerivativeOf(value, standIn *Expr) *Expr {
 	if value.op == OpConst {
 		return value
 	}

@@ -60,7 +60,7 @@ func (l layer) throughInputs() *Expr {
 		u, b = Concat(u.Transpose(k, l.h), u.builder.identity(k)).Transpose(l.h+k, k), Concat(b, l.c)
 	}
 	standIn := l.s.Frozen().Times(2).Unpack().MatMul(u, k).Add(l.s.folded().MatMul(u.Frozen(), k))
-	su := WithDerivativeOf(l.s.Unpack().MatMul(u, k), standIn)
+	su := withDerivativeOf(l.s.Unpack().MatMul(u, k), standIn)
 	return b.Mul(transposedProductOverRows(u.Frozen(), su, k).MatMul(b, u.size/k)).SumDown(l.n)
 }
 
@@ -98,7 +98,7 @@ func (l layer) fixedProduct() *Expr { return l.s.Unpack().MatMul(l.j, l.k).Froze
 // withDerivatives completes a total that was made from fixedProduct.
 func (l layer) withDerivatives(total *Expr) *Expr {
 	fixed := l.j.Frozen()
-	return WithDerivativeOf(total, total.Times(2).Add(fixed.Mul(l.s.folded().MatMul(fixed, l.k)).SumRows().SumDown(l.n)))
+	return withDerivativeOf(total, total.Times(2).Add(fixed.Mul(l.s.folded().MatMul(fixed, l.k)).SumRows().SumDown(l.n)))
 }
 
 // transposedProductOverRows is the sum over the rows of x' y, for matrices of k rows.

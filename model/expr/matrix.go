@@ -105,7 +105,7 @@ func Quadratic(s, j *Expr) *Expr {
 	sj := s.Unpack().MatMul(fixed, k)
 	// By symmetry the derivative for J is 2 S J, which saves a second product.
 	standIn := j.Mul(sj.Frozen()).SumDown(n).Times(2).Add(fixed.Mul(s.folded().MatMul(fixed, k)).SumDown(n))
-	diagonal := WithDerivativeOf(fixed.Mul(sj).SumDown(n), standIn)
+	diagonal := withDerivativeOf(fixed.Mul(sj).SumDown(n), standIn)
 	if diagonal.op == opProxy {
 		diagonal.quadratic = findLayer(s, j)
 	}

@@ -21,7 +21,7 @@ const (
 	OpSpread                // a global argument repeated in every row
 	OpLookup                // out[j] = table[group*size+j], for a global table and a per-row group number
 	OpScatterRows           // out[group*size+j] += x[j], over the rows, for per-row x and group number
-	opProxy                 // the first argument's value with the second's derivative; see [WithDerivativeOf]
+	opProxy                 // the first argument's value with the second's derivative; see withDerivativeOf
 )
 
 // The elementwise operations. Their arguments all have the result's size.

@@ -63,9 +63,6 @@ func Parse(name, text string) (*File, error) {
 	return &File{name, text, program}, nil
 }
 
-// Name is the name that the file has in messages.
-func (f *File) Name() string { return f.name }
-
 // Text is the file's source.
 func (f *File) Text() string { return f.text }
 

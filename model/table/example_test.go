@@ -29,17 +29,14 @@ func ExampleStream() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	out := table.NewCSVWriter(os.Stdout, []string{"sum"})
 	for err == nil {
 		var row *table.Table
 		if row, err = s.Next(); err == nil {
-			_ = out.WriteRow([]float64{row.Columns[0].Values[0] + row.Columns[1].Values[0]})
-			err = out.Flush()
+			fmt.Println(row.Columns[0].Values[0] + row.Columns[1].Values[0])
 		}
 	}
 	fmt.Println(err)
 	// Output:
-	// sum
 	// 3
 	// 7
 	// EOF

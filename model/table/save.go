@@ -26,7 +26,7 @@ func Save(path string, t *Table) error {
 	case ".npy":
 		write = writeNPYTable
 	case ".wav":
-		write = WriteWAV
+		write = writeWAV
 	case ".xlsx", ".xls", ".parquet", ".npz", ".edf", ".tsv", ".zarr":
 		return fmt.Errorf("cannot write %s: a table is saved as .csv, .json, .npy or .wav, not as %s", path, extension)
 	}

@@ -62,9 +62,6 @@ func (s *Stream) open(r io.Reader, o Options) error {
 	return nil
 }
 
-// Names lists the columns of every row, labels included.
-func (s *Stream) Names() []string { return namesOf(s.row.Columns) }
-
 // Next waits for the next row and returns it as a table of one row, valid until the following call.
 // At the end it returns io.EOF.
 func (s *Stream) Next() (*Table, error) {

@@ -82,9 +82,9 @@ func (f wavFormat) read(data *io.SectionReader, size int64, o Options) (*Table, 
 	return finish(&Table{Columns: columns, Rate: float64(f.Rate)}, false, o)
 }
 
-// WriteWAV writes the numeric columns as channels of 32-bit floats at t.Rate, with holes silent.
+// writeWAV writes the numeric columns as channels of 32-bit floats at t.Rate, with holes silent.
 // If a value lies outside [-1, 1], where players clip, all are divided by the largest magnitude.
-func WriteWAV(w io.Writer, t *Table) error {
+func writeWAV(w io.Writer, t *Table) error {
 	columns := numericColumns(t.Columns)
 	size := 4 * len(columns) * t.Rows()
 	switch {

@@ -65,7 +65,7 @@ func Isomap(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
 
 // landmarkPool prefers complete rows, because a linear fill puts a row off a curved manifold.
 func landmarkPool(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
-	if complete := CompleteRows(x); len(complete) >= min(isomapLandmarks, x.RawMatrix().Rows/4+1) {
+	if complete := completeRows(x); len(complete) >= min(isomapLandmarks, x.RawMatrix().Rows/4+1) {
 		x = TakeRows(x, complete)
 	}
 	return FillLowRank(Subsample(x, isomapPool, rng), k)

@@ -46,7 +46,7 @@ func PCA(x *mat.Dense, k int) (*Principal, error) {
 // FillLowRank returns x with its holes filled from k principal components, or x itself if it has none.
 func FillLowRank(x *mat.Dense, k int) (*mat.Dense, error) {
 	rows, cols := x.Dims()
-	if len(CompleteRows(x)) == rows {
+	if len(completeRows(x)) == rows {
 		return x, nil
 	}
 	means, _ := Moments(x)

@@ -18,16 +18,16 @@ func Ridge(x, y *mat.Dense, penalty float64) (weights *mat.Dense, bias []float64
 	if targets != rows {
 		return nil, nil, fmt.Errorf("ridge regression has %d rows of inputs but %d of outputs", rows, targets)
 	}
-	if len(CompleteRows(x)) < rows {
+	if len(completeRows(x)) < rows {
 		return nil, nil, errors.New("the inputs of a ridge regression may not have holes")
 	}
-	if len(CompleteRows(y)) == rows {
+	if len(completeRows(y)) == rows {
 		return completeRidge(x, y, penalty)
 	}
 	weights, bias = mat.NewDense(outputs, inputs, nil), make([]float64, outputs)
 	for j := range outputs {
 		column := y.Slice(0, rows, j, j+1).(*mat.Dense)
-		seen := CompleteRows(column)
+		seen := completeRows(column)
 		if len(seen) == 0 {
 			continue
 		}

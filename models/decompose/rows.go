@@ -18,8 +18,8 @@ func TakeRows(x *mat.Dense, rows []int) *mat.Dense {
 	return out
 }
 
-// CompleteRows lists the rows of x that have no hole.
-func CompleteRows(x *mat.Dense) []int {
+// completeRows lists the rows of x that have no hole.
+func completeRows(x *mat.Dense) []int {
 	rows := make([]int, 0, x.RawMatrix().Rows)
 	for i := range cap(rows) {
 		if !floats.HasNaN(x.RawRowView(i)) {
@@ -46,7 +46,7 @@ func Subsample(x *mat.Dense, limit int, rng *rand.Rand) *mat.Dense {
 func NearestRows(reference, query *mat.Dense) []int {
 	candidates, cols := reference.Dims()
 	complete := make([]bool, candidates)
-	for _, r := range CompleteRows(reference) {
+	for _, r := range completeRows(reference) {
 		complete[r] = true
 	}
 	nearest := make([]int, query.RawMatrix().Rows)
