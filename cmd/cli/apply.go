@@ -49,9 +49,9 @@ func (x *applyCommand) follow(c *console, fit *vb.Fit) error {
 	if err != nil {
 		return err
 	}
-	return online(c, x.dataFlags, x.estimateFlags, x.Data, func(row *table.Table) (estimate, error) {
-		marginals, err := monitor.Apply(c.ctx, row, x.Node...)
-		return x.joined(fit, marginals, row), err
+	return online(c, x.dataFlags, x.estimateFlags, x.Data, func(rows *table.Table) (estimate, error) {
+		marginals, err := monitor.Apply(c.ctx, rows, x.Node...)
+		return x.joined(fit, marginals, rows), err
 	})
 }
 

@@ -10,9 +10,12 @@ import (
 	"example.com/ensemble/model/table"
 )
 
-// online reads delimited text a row at a time, from standard input if the path is "-", and writes each row's result
+// mostAtOnce bounds the waiting rows that are taken together, which share the work of setting up.
+const mostAtOnce = 1024
+
+// online reads delimited text as it arrives, from standard input if the path is "-", and writes each row's result
 // before it waits for the next: as a line of CSV, or as a JSON object.
-func online(c *console, flags dataFlags, out estimateFlags, path string, result func(row *table.Table) (estimate, error)) error {
+func online(c *console, flags dataFlags, out estimateFlags, path string, result func(rows *table.Table) (estimate, error)) error {
 	if err := c.refuse("has no use with --online, which writes each row to standard output", "out"); err != nil {
 		return err
 	}
@@ -32,14 +35,18 @@ func online(c *console, flags dataFlags, out estimateFlags, path string, result 
 	var text bytes.Buffer
 	buffered := *c
 	buffered.stdout = &text
+	most := mostAtOnce
+	if out.JSON {
+		most = 1
+	}
 	for first := true; ; first = false {
-		row, err := interruptible(c, stream.Next)
+		rows, err := interruptible(c, func() (*table.Table, error) { return stream.Next(most) })
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		e, err := result(row)
+		e, err := result(rows)
 		if err == nil {
 			err = out.write(&buffered, e)
 		}

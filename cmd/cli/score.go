@@ -71,9 +71,9 @@ func (x *scoreCommand) follow(c *console, out estimateFlags) error {
 		return err
 	}
 	c.notef("watching with %s", describeThreshold(threshold))
-	return online(c, x.dataFlags, out, x.Data, func(row *table.Table) (estimate, error) {
-		scores, err := monitor.Score(c.ctx, row)
-		return estimate{mean: scores.Table(threshold), rows: row}, err
+	return online(c, x.dataFlags, out, x.Data, func(rows *table.Table) (estimate, error) {
+		scores, err := monitor.Score(c.ctx, rows)
+		return estimate{mean: scores.Table(threshold), rows: rows}, err
 	})
 }
 

@@ -31,7 +31,7 @@ func ExampleStream() {
 	}
 	for err == nil {
 		var row *table.Table
-		if row, err = s.Next(); err == nil {
+		if row, err = s.Next(1); err == nil {
 			fmt.Println(row.Columns[0].Values[0] + row.Columns[1].Values[0])
 		}
 	}

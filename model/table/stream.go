@@ -7,7 +7,7 @@ import (
 	"io"
 )
 
-// Stream reads delimited text one row at a time, in constant memory. It follows the rules of Read, except that the layout
+// Stream reads delimited text as its rows arrive, in constant memory. It follows the rules of Read, except that the layout
 // is found from the lines that have arrived with the first row, and that empty rows at the end are delivered too.
 type Stream struct {
 	name    string
@@ -16,6 +16,7 @@ type Stream struct {
 	sample  []record
 	order   []int
 	row     Table
+	err     error
 }
 
 // NewStream reads up to the first row of data; name is for messages.
@@ -62,31 +63,44 @@ func (s *Stream) open(r io.Reader, o Options) error {
 	return nil
 }
 
-// Next waits for the next row and returns it as a table of one row, valid until the following call.
-// At the end it returns io.EOF.
-func (s *Stream) Next() (*Table, error) {
+// Next waits for the next row. It returns that and any others that have already arrived, up to most in all, as a table
+// that is valid until the following call. The rows before a fault come first. At the end it returns io.EOF.
+func (s *Stream) Next(most int) (*Table, error) {
 	b := s.builder
 	for j := range b.columns {
 		c := &b.columns[j]
 		c.Values, c.Text = c.Values[:0], c.Text[:0]
 	}
-	for b.held, b.textBytes, b.spare = 0, 0, 1; b.held == 0; {
-		r, err := nextRecord(&s.sample, s.text.next)
-		if errors.Is(err, io.EOF) {
-			return nil, io.EOF
+	b.held, b.textBytes, b.spare = 0, 0, max(most, 1)
+	rows := 0
+	for s.err == nil && (rows == 0 || rows < most && (len(s.sample) > 0 || s.text.lines.ready())) {
+		if s.err = s.read(); s.err == nil {
+			rows = b.held
 		}
-		if err == nil && b.isRow(r) {
-			err = b.add(r)
-		}
-		if err == nil && len(s.sample) == 0 {
-			err = b.checkWords()
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name, err)
-		}
+	}
+	switch {
+	case rows > 0:
+	case errors.Is(s.err, io.EOF):
+		return nil, io.EOF
+	default:
+		return nil, fmt.Errorf("%s: %w", s.name, s.err)
 	}
 	for i, j := range s.order {
-		s.row.Columns[i] = b.columns[j].Column
+		c := b.columns[j].Column
+		c.Values, c.Text = c.Values[:min(len(c.Values), rows)], c.Text[:min(len(c.Text), rows)]
+		s.row.Columns[i] = c
 	}
 	return &s.row, nil
+}
+
+// read takes one record, which may not be a row.
+func (s *Stream) read() error {
+	r, err := nextRecord(&s.sample, s.text.next)
+	if err == nil && s.builder.isRow(r) {
+		err = s.builder.add(r)
+	}
+	if err == nil && len(s.sample) == 0 {
+		err = s.builder.checkWords()
+	}
+	return err
 }

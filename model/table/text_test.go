@@ -259,12 +259,12 @@ func TestStreamDeliversEachLineAtOnce(t *testing.T) {
 			if i > 0 {
 				pipe.sent = append(pipe.sent, c.rows[i])
 			}
-			if row, err := s.Next(); err != nil || show(row) != want {
+			if row, err := s.Next(1); err != nil || show(row) != want {
 				t.Fatalf("%q: got %v, %v, want %s", c.rows, row, err, want)
 			}
 		}
 		pipe.done = true
-		if _, err := s.Next(); !errors.Is(err, io.EOF) {
+		if _, err := s.Next(1); !errors.Is(err, io.EOF) {
 			t.Error(err)
 		}
 	}
@@ -275,10 +275,10 @@ func TestStreamNeedsNoMemoryForARow(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if allocations := testing.AllocsPerRun(29999, func() { _, err = s.Next() }); allocations > 0 || err != nil {
+	if allocations := testing.AllocsPerRun(29999, func() { _, err = s.Next(1) }); allocations > 0 || err != nil {
 		t.Error(allocations, err)
 	}
-	if _, err := s.Next(); err == nil || !strings.Contains(err.Error(), `(row 30001), column "a"`) {
+	if _, err := s.Next(1); err == nil || !strings.Contains(err.Error(), `(row 30001), column "a"`) {
 		t.Error(err)
 	}
 }
@@ -338,7 +338,7 @@ func FuzzText(f *testing.F) {
 		s, err := NewStream(iotest.OneByteReader(bytes.NewReader(data)), "data", Options{})
 		for err == nil {
 			var row *Table
-			if row, err = s.Next(); err == nil && slices.ContainsFunc(row.Columns, func(c Column) bool { return c.Len() != 1 }) {
+			if row, err = s.Next(1); err == nil && slices.ContainsFunc(row.Columns, func(c Column) bool { return c.Len() != 1 }) {
 				t.Fatal(show(row))
 			}
 		}
@@ -386,5 +386,20 @@ func TestLedgerNegativesAreRefused(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), `column "b"`) || !strings.Contains(err.Error(), "leading minus") {
 			t.Errorf("%q: %v", text, err)
 		}
+	}
+}
+
+func TestStreamGivesWaitingRowsTogetherAndThenTheFault(t *testing.T) {
+	s, err := NewStream(strings.NewReader("a,b\n1,2\n3,4\n5,6\n7,oops\n"), "feed", Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"a=[1 3] b=[2 4]", "a=[5] b=[6]"} {
+		if rows, err := s.Next(2); err != nil || show(rows) != want {
+			t.Fatalf("got %v and %v, want %s", rows, err, want)
+		}
+	}
+	if _, err := s.Next(2); err == nil || !strings.Contains(err.Error(), "oops") {
+		t.Errorf("the fault is reported as %v", err)
 	}
 }
