@@ -16,7 +16,12 @@ import (
 const npyMagic = "\x93NUMPY"
 
 // readNPY reads one array of at most two dimensions from size bytes. A vector is one column.
-func readNPY(r io.Reader, size int64) (columns []Column, shape []int, err error) {
+func readNPY(source io.Reader, size int64) (columns []Column, shape []int, err error) {
+	// From version 2 the header's length has four bytes, and npyio allocates whatever they say.
+	r := bufio.NewReader(source)
+	if start, _ := r.Peek(12); len(start) == 12 && start[6] > 1 && binary.LittleEndian.Uint32(start[8:]) > math.MaxUint16 {
+		return nil, nil, damaged(errors.New("its header is too long for an array of plain numbers"))
+	}
 	array, err := npy.NewReader(r)
 	if err != nil {
 		return nil, nil, damaged(err)
