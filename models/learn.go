@@ -33,6 +33,9 @@ func (f factors) fit(ctx context.Context, data *table.Table, s Settings, o vb.Op
 	if _, err := build(f, data, s); err != nil {
 		return nil, err
 	}
+	if _, sensors := f.mixing.(sensorMixing); sensors && short(data) && o.Sweeps == 0 && o.Tolerance != vb.Never {
+		o.Restarts = cmp.Or(o.Restarts, sensorRestarts)
+	}
 	starts := 0
 	return vb.Cheapest(o, func(o vb.Options, rng *rand.Rand) (*vb.Fit, error) {
 		o.Seed, starts = rng.Uint64(), starts+1

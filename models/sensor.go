@@ -2,14 +2,18 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/nodes"
+	"example.com/ensemble/vb"
 )
 
 // sensorMixing is the post-nonlinear model: a linear mixing z = s A, and then for each channel its own small network
@@ -34,7 +38,9 @@ const (
 
 	sensorUnits  = 6
 	sensorGainSD = 2
-	sensorStarts = 4
+	sensorStarts = 2 // from each guess
+	// sensorRestarts is the default on a short table, where a few far-out rows can hold the race's winner in a poor optimum.
+	sensorRestarts = 2
 )
 
 func (sensorMixing) structures(s Settings) []Settings {
@@ -67,10 +73,27 @@ func (sensorMixing) signal(sources *model.Var, c channels, s Settings) *model.Va
 	)
 }
 
-// guesses are principal components of the channels with their distortions undone, as far as ranks can tell.
+// guesses come from the channels with their distortions undone, as far as ranks can tell. Ranks also blow up a channel
+// that is mostly noise, which misleads principal components and neighbours more than it does factors.
 func (sensorMixing) guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error) {
-	guesses, err := linearMixing{}.guesses(decompose.Gaussianise(x), sources, rng)
-	return slices.Repeat(guesses, sensorStarts), err
+	ranked := decompose.Gaussianise(x)
+	guesses, err := linearMixing{}.guesses(ranked, sources, rng)
+	if err != nil {
+		return nil, err
+	}
+	if embedded, err := decompose.Isomap(ranked, sources, rng); err == nil {
+		guesses = append(guesses, embedded)
+	}
+	names := make([]string, ranked.RawMatrix().Cols)
+	for j := range names {
+		names[j] = strconv.Itoa(j)
+	}
+	data := table.FromRows(names, ranked.RawMatrix().Data)
+	if fit, err := Fit(context.Background(), "fa", data, Settings{Sources: sources}, vb.Options{Threads: 1, Sweeps: linearSweeps}); err == nil {
+		factors, _ := decompose.Standardise(posterior(fit.Posterior).sources())
+		guesses = append(guesses, factors)
+	}
+	return slices.Repeat(guesses, sensorStarts), nil
 }
 
 func (sensorMixing) start(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) (*mat.Dense, error) {
