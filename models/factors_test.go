@@ -68,10 +68,13 @@ func TestSourcesAreSeparated(t *testing.T) {
 }
 
 func TestTheNoiseOfAHelixIsFound(t *testing.T) {
-	fit := fitStock(t, "nfa", problem(t, "helix", 101, 1000).Data, models.Settings{Sources: 1}, vb.Options{})
-	for _, sd := range means(t, fit, "noise_sd") {
-		if math.Abs(sd/0.05-1) > 0.15 {
-			t.Errorf("a noise sd is %v, want 0.05", sd)
+	for seed := range uint64(6) {
+		name := []string{"nfa", "nifa"}[seed%2]
+		fit := fitStock(t, name, problem(t, "helix", 101+seed, 1000).Data, models.Settings{Sources: 1}, vb.Options{})
+		for _, sd := range means(t, fit, "noise_sd") {
+			if math.Abs(sd/0.05-1) > 0.15 {
+				t.Errorf("%s, seed %d: a noise sd is %v, want 0.05", name, 101+seed, sd)
+			}
 		}
 	}
 }

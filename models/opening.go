@@ -27,6 +27,10 @@ var heatSweeps = [...]int{50, 120, 120}
 // trimmed is the share of the rows that is left out while the mixing takes shape.
 const trimmed = 0.03
 
+// windingSources is the most sources for which no rows are left out. A curve or a sheet may wind, and its last turn
+// cannot be guessed from the others.
+const windingSources = 2
+
 // opening takes a source model from its start to its last stage. It races structures on a sample of the rows,
 // leaves out the rows that fit worst, rotates the sources to independent ones, and then climbs a ladder to
 // all the rows. Processes that share the rows all hold the whole of that first sample.
@@ -209,7 +213,7 @@ func (op *opening) separate(guesses []*mat.Dense) error {
 // and units bend to serve it; it finds its place more easily once the others have shaped the mixing.
 func (op *opening) trim() error {
 	drop := int(trimmed * float64(op.rows.Rows()))
-	if op.stopped || drop == 0 {
+	if op.stopped || drop == 0 || op.settings.Sources <= windingSources {
 		return nil
 	}
 	costs, err := op.engine.Query(func(v *vb.View) []*expr.Expr { return []*expr.Expr{v.RowCost()} })

@@ -42,7 +42,7 @@ func (op *opening) straighten() error {
 	}
 	trace := op.engine.Fit().Trace
 	now := trace[len(trace)-1]
-	if hoped := now - (trace[len(trace)/3] - now); hoped < linear.Cost { // it may yet fall as far again
+	if hoped := now - 2*(trace[2*len(trace)/3]-now); hoped < linear.Cost { // it may yet fall twice as far as in its last third
 		return nil
 	}
 	op.settings.Shortcut = new(true)
