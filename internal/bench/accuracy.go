@@ -71,3 +71,36 @@ func (b bench) accuracy(first uint64) error {
 	}
 	return nil
 }
+
+// mixings gives the SNR of the default nifa and of NumPyro on networks of other kinds and sizes, over two seeds.
+func (b bench) mixings(first uint64) error {
+	header("Units", "Weight sd", "Sources-hidden-channels", "SNR, dB", "NumPyro, dB")
+	for _, m := range []simulate.Mixture{
+		{Activation: "tanh", WeightSD: 0.5, Sources: 8, Hidden: 30, Channels: 20},
+		{Activation: "tanh", WeightSD: 1, Sources: 4, Hidden: 15, Channels: 10},
+		{Activation: "asinh", WeightSD: 1, Sources: 12, Hidden: 40, Channels: 32},
+		{Activation: "softplus", WeightSD: 1, Sources: 8, Hidden: 30, Channels: 20},
+		{Activation: "linear", WeightSD: 1, Sources: 6, Hidden: 20, Channels: 16},
+		{Activation: "sin", WeightSD: 0.4, Sources: 4, Hidden: 15, Channels: 10},
+	} {
+		m.BiasSD, m.NoiseSD = 1, 0.1
+		var ours, theirs []float64
+		for seed := first; seed < first+2; seed++ {
+			p, err := m.Make(seed, 1000)
+			if err != nil {
+				return err
+			}
+			own, err := separate("nifa", p, models.Settings{})
+			if err != nil {
+				return err
+			}
+			peer, err := b.numpyro(p)
+			if err != nil {
+				return err
+			}
+			ours, theirs = append(ours, own.snr), append(theirs, peer.snr)
+		}
+		fmt.Printf("| %s | %g | %d-%d-%d | %.1f | %.1f |\n", m.Activation, m.WeightSD, m.Sources, m.Hidden, m.Channels, stat.Mean(ours, nil), stat.Mean(theirs, nil))
+	}
+	return nil
+}
