@@ -24,6 +24,9 @@ const (
 // heatSweeps are the lengths of the race's heats.
 var heatSweeps = [...]int{50, 120, 120}
 
+// leastEntrants is made up with further random starts when a network's settings leave little to race.
+const leastEntrants = 6
+
 // trimmed is the share of the rows that is left out while the mixing takes shape.
 const trimmed = 0.03
 
@@ -166,6 +169,9 @@ func (op *opening) entrants() ([]*entrant, error) {
 	}
 	if op.how.Plain || op.options.Kernels != nil {
 		structures = structures[:1]
+	}
+	if _, network := op.mixing.(networkMixing); network && !op.how.Plain {
+		guesses = slices.Repeat(guesses, max(leastEntrants/(len(structures)*len(guesses)), 1))
 	}
 	var entrants []*entrant
 	for _, settings := range structures {
