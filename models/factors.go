@@ -68,6 +68,11 @@ type mixing interface {
 	start(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) (*mat.Dense, error)
 }
 
+func (f factors) isNetwork() bool {
+	_, network := f.mixing.(networkMixing)
+	return network
+}
+
 // gaussian is the model of the first stage.
 func (f factors) gaussian() factors {
 	f.mixture = false

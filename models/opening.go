@@ -86,7 +86,7 @@ func (op *opening) run() error {
 	if err := op.race(); err != nil {
 		return err
 	}
-	if _, network := op.mixing.(networkMixing); network && timeless(g) && !op.how.Plain {
+	if op.isNetwork() && timeless(g) && !op.how.Plain {
 		if err := op.straighten(); err != nil {
 			return err
 		}
@@ -170,7 +170,7 @@ func (op *opening) entrants() ([]*entrant, error) {
 	if op.how.Plain || op.options.Kernels != nil {
 		structures = structures[:1]
 	}
-	if _, network := op.mixing.(networkMixing); network && !op.how.Plain {
+	if op.isNetwork() && !op.how.Plain {
 		guesses = slices.Repeat(guesses, max(leastEntrants/(len(structures)*len(guesses)), 1))
 	}
 	var entrants []*entrant
@@ -195,10 +195,7 @@ func (op *opening) entrants() ([]*entrant, error) {
 
 // separatesFirst reports whether the race starts from separated sources with their mixture priors. A network of
 // Gaussian sources would bend to make them Gaussian, which no rotation undoes.
-func (op *opening) separatesFirst() bool {
-	_, network := op.mixing.(networkMixing)
-	return network && op.mixture
-}
+func (op *opening) separatesFirst() bool { return op.isNetwork() && op.mixture }
 
 // separate replaces the first guess by the sources of the linear model, and turns the others by FastICA.
 func (op *opening) separate(guesses []*mat.Dense) error {

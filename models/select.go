@@ -78,7 +78,7 @@ func (w *search) firstSize(c channels, rows *table.Table) (int, error) {
 	}
 	leading = min(leading, w.most)
 	fa := &search{
-		ctx: w.ctx, model: f.gaussian().linearModel(), rows: rows, most: leading,
+		ctx: w.ctx, model: stocks["fa"], rows: rows, most: leading,
 		settings: Settings{Sequence: w.settings.Sequence}, options: quiet(w.options),
 	}
 	err = fa.run(leading)

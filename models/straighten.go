@@ -18,16 +18,13 @@ func (op *opening) linearFit() (_ *vb.Fit, err error) {
 		s, o := op.settings, quiet(op.options)
 		o.Sweeps = linearSweeps
 		asked := unfinished{Asked: Settings{Sources: s.Sources, Components: s.Components, Sequence: s.Sequence}}
-		op.linear, err = op.linearModel().opening(context.WithoutCancel(op.ctx), op.rows, asked, o).fit()
+		name := "fa"
+		if op.mixture {
+			name = "ifa"
+		}
+		op.linear, err = stocks[name].(factors).opening(context.WithoutCancel(op.ctx), op.rows, asked, o).fit()
 	}
 	return op.linear, err
-}
-
-func (f factors) linearModel() factors {
-	if f.mixture {
-		return factors{"ifa", linearMixing{}, true}
-	}
-	return factors{"fa", linearMixing{}, false}
 }
 
 // straighten gives up the race's winner for a network that is all shortcut, if that is far cheaper. A network cannot

@@ -13,7 +13,7 @@ import (
 func WriteCSV(w io.Writer, t *Table) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var row []byte
-	for i := -1; i < t.Rows(); i++ {
+	for i, rows := -1, t.Rows(); i < rows; i++ { // row -1 is the header
 		row = row[:0]
 		for j := range t.Columns {
 			switch column := &t.Columns[j]; {
