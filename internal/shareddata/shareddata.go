@@ -21,3 +21,9 @@ func Path(t testing.TB, name string) string {
 	}
 	return path
 }
+
+// Case returns the place of a file under ../shared/cases, as [Path] does for the data sets.
+func Case(t testing.TB, name string) string {
+	t.Helper()
+	return Path(t, "../cases/"+name)
+}

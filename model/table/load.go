@@ -29,10 +29,13 @@ func Load(path string, o Options) (*Table, error) {
 
 // Read reads a table in any of the formats that Load knows; name is for messages.
 func Read(r io.Reader, name string, o Options) (*Table, error) {
+	o = o.inherited()
 	t, err := read(r, o.prefixed(name))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	t.Reading.Missing = o.Missing
+	t.Reading.Time = o.Time
 	return t, nil
 }
 

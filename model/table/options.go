@@ -13,6 +13,13 @@ type Options struct {
 	Columns []string
 	// Labels lists columns to read as text, in the same notation.
 	Labels []string
+	// Time names the time axis: one column, or a date and a time of day. "none" says that the rows have no times.
+	Time []string
+	// Like is the reading of an earlier file, such as a fit's. Its spellings of a hole and its time axis apply unless
+	// Missing or Time is set. Those of its labels that this file has are read as text, unless Columns names them.
+	Like Reading
+	// DeferFaults carries a column that mixes numbers and words as text, with a [Column.Fault], and does not refuse it.
+	DeferFaults bool
 	// Separator is one character, "tab" or "space". By default it is found from the text.
 	Separator string
 	// Decimal is the decimal mark, "." or ",". By default it is found from the text.

@@ -2,7 +2,9 @@ package table
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -13,6 +15,33 @@ type Column struct {
 	Values []float64
 	// Text holds a text, date or time column, with "" for a hole.
 	Text []string
+	// Fault is set, under [Options.DeferFaults], for a column that is carried as text because a word stands among its
+	// numbers. It names the cell, and is the error of any use of the column as numbers.
+	Fault error
+}
+
+// Label is a cell as its file spells it, or "" for a hole.
+func (c Column) Label(row int) string {
+	switch {
+	case !c.Numeric():
+		return c.Text[row]
+	case math.IsNaN(c.Values[row]):
+		return ""
+	default:
+		return strconv.FormatFloat(c.Values[row]+0, 'f', -1, 64)
+	}
+}
+
+// AsLabels returns the column as text.
+func (c Column) AsLabels() Column {
+	if !c.Numeric() {
+		return c
+	}
+	labels := make([]string, c.Len())
+	for row := range labels {
+		labels[row] = c.Label(row)
+	}
+	return Column{Name: c.Name, Text: labels}
 }
 
 // Numeric reports whether the column holds numbers.
@@ -32,6 +61,8 @@ type Table struct {
 	FileRows int
 	// Shard is set if other processes hold the rest of the rows.
 	Shard *Shard
+	// Reading is what was said about the file's cells and columns when it was read.
+	Reading Reading
 }
 
 // FromRows makes a table of row-major values, one name a column.
