@@ -13,6 +13,7 @@ import (
 // corrects the error bars, once for each restart.
 // If the context ends it returns the best fit so far with the context's error.
 func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*Fit, error) {
+	o.Context = ctx
 	return Cheapest(o, func(o Options, rng *rand.Rand) (*Fit, error) {
 		e, err := New(g, data, o)
 		if err != nil {
@@ -27,6 +28,7 @@ func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*
 
 // Resume continues a fit that [Learn] made, exactly as if it had not stopped, for at most [Options.Sweeps] more.
 func Resume(ctx context.Context, f *Fit, o Options) (*Fit, error) {
+	o.Context = ctx
 	e, err := Restore(f, o)
 	if err != nil {
 		return nil, err

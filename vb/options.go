@@ -1,6 +1,7 @@
 package vb
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"runtime"
@@ -67,6 +68,10 @@ type Options struct {
 	// Kernels are loops generated for this graph.
 	Kernels tile.Kernels
 
+	// Context, if set, also ends the work that takes no context of its own, such as building an engine.
+	Context context.Context
+	// Notify, if set, receives one-line remarks, such as which rows fell in groups that the fit has not seen.
+	Notify func(string)
 	// Report is called after each sweep.
 	Report func(Progress)
 	// Checkpoint is given a fit that can be resumed, soon after the start and then at intervals. The interval is
@@ -117,4 +122,11 @@ func (o Options) Cores() int {
 		return all
 	}
 	return o.Threads
+}
+
+// Notef passes a remark to [Options.Notify], if that is set.
+func (o Options) Notef(format string, args ...any) {
+	if o.Notify != nil {
+		o.Notify(fmt.Sprintf(format, args...))
+	}
 }
