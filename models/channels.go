@@ -30,7 +30,13 @@ type channels struct {
 func channelsOf(data *table.Table, except ...string) (channels, error) {
 	var c channels
 	for _, column := range data.Columns {
-		if !column.Numeric() || slices.Contains(except, column.Name) {
+		if slices.Contains(except, column.Name) {
+			continue
+		}
+		if column.Fault != nil {
+			return c, column.Fault
+		}
+		if !column.Numeric() {
 			continue
 		}
 		centre, scale, seen := moments(data, column.Values)

@@ -42,6 +42,11 @@ func Select(ctx context.Context, name string, data *table.Table, s Settings, o v
 	if err != nil {
 		return Selection{}, err
 	}
+	o.Context = ctx
+	data, err = prepared(name, data, s, o)
+	if err != nil {
+		return Selection{}, err
+	}
 	c, err := channelsOf(data, append([]string{s.Sequence}, s.Inputs...)...)
 	if err != nil {
 		return Selection{}, err

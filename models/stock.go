@@ -3,7 +3,6 @@ package models
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -93,13 +92,14 @@ func Graph(name string, data *table.Table, s Settings) (*model.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
+	data, err = prepared(name, data, s, vb.Options{})
+	if err != nil {
+		return nil, err
+	}
 	return build(m, data, s)
 }
 
 func build(m stock, data *table.Table, s Settings) (*model.Graph, error) {
-	if data == nil || data.Rows() == 0 {
-		return nil, errors.New("the data have no rows")
-	}
 	g := model.New(data)
 	g.Sequence = s.Sequence
 	add := func() error { return m.add(g, s) }
@@ -121,10 +121,12 @@ func Fit(ctx context.Context, name string, data *table.Table, s Settings, o vb.O
 	if err != nil {
 		return nil, err
 	}
-	if data == nil || data.Rows() == 0 {
-		return nil, errors.New("the data have no rows")
-	}
 	if err := s.CheckFor(name); err != nil {
+		return nil, err
+	}
+	o.Context = ctx
+	data, err = prepared(name, data, s, o)
+	if err != nil {
 		return nil, err
 	}
 	return m.fit(ctx, data, s, o)
@@ -145,6 +147,7 @@ func recipeOf(f *vb.Fit) (r recipe, err error) {
 
 // Resume continues any fit, exactly as if it had not stopped, for at most [vb.Options.Sweeps] more sweeps.
 func Resume(ctx context.Context, f *vb.Fit, o vb.Options) (*vb.Fit, error) {
+	o.Context = ctx
 	r, err := recipeOf(f)
 	if err != nil {
 		return nil, err
