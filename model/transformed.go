@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"example.com/ensemble/model/expr"
 )
@@ -100,8 +101,8 @@ func (t transformed) Draw(dims []int, in []Moments, noise Noise) *expr.Expr {
 }
 
 func (t transformed) undo(mean, variance *expr.Expr) (_, _ *expr.Expr) {
-	for i := len(t.steps) - 1; i >= 0; i-- {
-		if s := t.steps[i]; s.Log {
+	for _, s := range slices.Backward(t.steps) {
+		if s.Log {
 			mean = mean.Add(variance.Times(0.5)).Exp()
 			variance = mean.Square().Mul(variance.Exp().Plus(-1))
 		} else {

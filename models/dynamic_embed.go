@@ -68,7 +68,7 @@ func (d dynamic) embed(data *table.Table, s Settings, reach int) (embedding, err
 func bridge(x *mat.Dense, ages []int) {
 	rows, width := x.Dims()
 	for j := range width {
-		for from := 0; from < rows; from++ {
+		for from := range rows {
 			if !math.IsNaN(x.At(from, j)) {
 				continue
 			}

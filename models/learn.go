@@ -47,7 +47,7 @@ func (f factors) fit(ctx context.Context, data *table.Table, s Settings, o vb.Op
 
 // opening prepares one fit, from the seed in the options.
 func (f factors) opening(ctx context.Context, data *table.Table, how unfinished, o vb.Options) *opening {
-	return &opening{factors: f, how: how, settings: how.Asked, ladder: ladder{ctx: ctx, share: data, data: data, options: o}}
+	return &opening{factors: f, how: how, settings: how.Asked, ctx: ctx, share: data, data: data, options: o}
 }
 
 func (op *opening) fit() (*vb.Fit, error) {

@@ -59,7 +59,7 @@ func Chapter(ctx context.Context, o ChapterOptions) (*Report, []Result, error) {
 	case o.Plant == nil && o.PlantSources != 0:
 		return nil, nil, errors.New("a number of plant sources needs plant data")
 	}
-	c := &chapter{ChapterOptions: o, Report: Report{Title: "The chapter's experiments"}}
+	c := &chapter{ChapterOptions: o, Title: "The chapter's experiments"}
 	c.fact("Rows", strconv.Itoa(o.Rows))
 	c.fact("Seed", strconv.FormatUint(o.Seed, 10))
 	steps := []func(context.Context) error{

@@ -51,7 +51,7 @@ type arguments struct {
 }
 
 func newProgram(name string) *program {
-	return &program{Program: Program{Name: name}, builder: &expr.Builder{}}
+	return &program{Name: name, builder: &expr.Builder{}}
 }
 
 func (p *program) input(name string, s span, from port) *expr.Expr {

@@ -97,7 +97,7 @@ func TestGeneratedProgram(t *testing.T) {
 	mustRun(t, "simulate helix --rows 70 --seed 2 --out d.csv")
 	const structure = " --sources 1 --hidden 4 --activation tanh --no-shortcut"
 	mustRun(t, "gen nifa few.csv --out . --main"+structure)
-	mustWrite(t, "go.mod", "module program\n\ngo 1.26.0\n")
+	mustWrite(t, "go.mod", "module program\n\ngo 1.27.0\n")
 	execute := func(name string, args ...string) string {
 		command := exec.Command(name, args...)
 		command.Env = append(os.Environ(), "GOWORK=", "GOFLAGS=")

@@ -17,8 +17,7 @@ import (
 // and a device or pipe such as /dev/null is written in place.
 func Write(path string, fill func(io.Writer) error) error {
 	if err := write(path, fill); err != nil {
-		var pathErr *fs.PathError
-		if errors.As(err, &pathErr) {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // its own text names the temporary file
 		}
 		return fmt.Errorf("cannot write %s: %w", path, err)

@@ -34,7 +34,7 @@ func main() {
 	flag.Parse()
 	var sums bytes.Buffer
 	err := os.MkdirAll(*out, 0o755)
-	for _, target := range strings.Split(*targets, ",") {
+	for target := range strings.SplitSeq(*targets, ",") {
 		if err != nil {
 			break
 		}

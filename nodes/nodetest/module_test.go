@@ -19,7 +19,7 @@ func TestANodeInAnotherModule(t *testing.T) {
 	if err == nil {
 		err = os.CopyFS(dir, os.DirFS("testdata/laplace"))
 	}
-	const module = "module laplace\n\ngo 1.26.0\n\nrequire example.com/ensemble v0.0.0\n\nreplace example.com/ensemble => %q\n"
+	const module = "module laplace\n\ngo 1.27.0\n\nrequire example.com/ensemble v0.0.0\n\nreplace example.com/ensemble => %q\n"
 	for name, text := range map[string][]byte{"go.sum": sums, "go.mod": fmt.Appendf(nil, module, root)} {
 		if err == nil {
 			err = os.WriteFile(filepath.Join(dir, name), text, 0o600)

@@ -170,7 +170,7 @@ func TestARowDoesNotDependOnItsCompanions(t *testing.T) {
 	}
 	wild.Columns[4].Values[3] += 5
 	want := must(infer.Apply(t.Context(), fit, calm, defaults))[0]
-	got := must(infer.Apply(t.Context(), fit, reversed(wild), infer.Options{Options: vb.Options{Threads: 1}}))[0]
+	got := must(infer.Apply(t.Context(), fit, reversed(wild), infer.Options{Threads: 1}))[0]
 	near(t, "the change of other rows", floats.Distance(got.Mean[4*8:], want.Mean[4*8:], math.Inf(1)), 0, 1e-9)
 	alone := must(infer.Apply(t.Context(), fit, rowsOf(calm, 77, 78), defaults))[0]
 	near(t, "the change of a row on its own", floats.Distance(alone.Mean, want.Mean[77*8:][:8], math.Inf(1)), 0, 1e-9)

@@ -63,8 +63,8 @@ func split(members []*node) []*task {
 		t := describe([]*node{left[len(left)-1]}, false)
 		t.bind(primitive.Loop)
 		left = left[:len(left)-1]
-		for i := len(left) - 1; i >= 0; i-- {
-			if n := left[i]; n.uses == 1 && slices.Contains(t.subjects, n) {
+		for i, n := range slices.Backward(left) {
+			if n.uses == 1 && slices.Contains(t.subjects, n) {
 				if larger := describe(append([]*node{n}, t.members...), false); larger.bind(fused.Loop) {
 					t, left = larger, slices.Delete(left, i, i+1)
 				}

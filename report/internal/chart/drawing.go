@@ -81,7 +81,7 @@ func Grid(panels []*Panel, height float64, widths ...float64) Drawing {
 				corner = vg.Point{Y: c.Max.Y - vg.Length(height*float64(1+i/len(widths)))}
 			}
 			size := vg.Point{X: vg.Length(widths[i%len(widths)]), Y: vg.Length(height)}
-			p.draw(draw.Canvas{Canvas: c.Canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(size)}})
+			p.draw(draw.Canvas{Canvas: c.Canvas, Min: corner, Max: corner.Add(size)})
 			corner.X += size.X
 		}
 	}}
