@@ -36,6 +36,7 @@ func Read(r io.Reader, name string, o Options) (*Table, error) {
 	}
 	t.Reading.Missing = o.Missing
 	t.Reading.Time = o.Time
+	t.Reading.Sequence = o.Sequence
 	return t, nil
 }
 

@@ -15,6 +15,9 @@ type Options struct {
 	Labels []string
 	// Time names the time axis: one column, or a date and a time of day. "none" says that the rows have no times.
 	Time []string
+	// Sequence names the column whose changes of value start a new sequence, in place of the one that a fit has. It is
+	// read as text.
+	Sequence string
 	// Like is the reading of an earlier file, such as a fit's. Its spellings of a hole and its time axis apply unless
 	// Missing or Time is set. Those of its labels that this file has are read as text, unless Columns names them.
 	Like Reading

@@ -10,6 +10,8 @@ type Reading struct {
 	Named []string `json:"named,omitempty"`
 	// Time names the columns of the time axis, as [Options.Time] does.
 	Time []string `json:"time,omitempty"`
+	// Sequence is [Options.Sequence]. It is not saved, since a fit's graph names its own.
+	Sequence string `json:"-"`
 }
 
 // inherited fills the options that are not set from the earlier reading.

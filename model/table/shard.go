@@ -153,11 +153,15 @@ func (t *Table) Whole() *Table {
 			whole.Columns[j].Text = Join(t, c.Text)
 		}
 	}
+	if t.Timing != nil {
+		whole.Timing = new(*t.Timing)
+		whole.Timing.FileRows = Join(t, t.Timing.FileRows)
+	}
 	return &whole
 }
 
 // Join is given values for the table's rows, one row after another, and returns those of all processes' rows.
-func Join[T float64 | string](t *Table, values []T) []T {
+func Join[T int | float64 | string](t *Table, values []T) []T {
 	if t.Shard == nil {
 		return values
 	}
@@ -172,7 +176,7 @@ const (
 )
 
 // Funnel is [Join] for rank 0 alone, which takes the values a stretch at a time.
-func Funnel[T float64 | string](t *Table, values []T, take func([]T)) {
+func Funnel[T int | float64 | string](t *Table, values []T, take func([]T)) {
 	if t.Shard == nil {
 		take(values)
 		return
@@ -192,7 +196,7 @@ func Funnel[T float64 | string](t *Table, values []T, take func([]T)) {
 // width is the number of values in each row.
 func (s *Shard) width(values int) int { return values / max(len(s.Places), 1) }
 
-func merge[T float64 | string](s *Shard, values []T, from, to int, toAll bool) (merged []T) {
+func merge[T int | float64 | string](s *Shard, values []T, from, to int, toAll bool) (merged []T) {
 	type part struct {
 		Places []int
 		Values []T

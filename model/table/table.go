@@ -63,6 +63,8 @@ type Table struct {
 	Shard *Shard
 	// Reading is what was said about the file's cells and columns when it was read.
 	Reading Reading
+	// Timing is set if the rows have been put in time order for a model with delays, as those of a fit may be.
+	Timing *Timing
 }
 
 // FromRows makes a table of row-major values, one name a column.
@@ -150,10 +152,27 @@ func (t *Table) NumericNames() []string {
 func (t *Table) Take(rows []int) *Table {
 	out := *t
 	out.Columns, out.Shard = slices.Clone(t.Columns), nil
+	out.Timing = t.Timing.take(rows)
 	for j, c := range t.Columns {
 		out.Columns[j].Values, out.Columns[j].Text = pick(c.Values, rows), pick(c.Text, rows)
 	}
 	return &out
+}
+
+// Slice returns a run of the rows, without copying them. It is no shard, even if t is.
+func (t *Table) Slice(from, to int) *Table {
+	part := *t
+	part.Columns = slices.Clone(t.Columns)
+	part.Shard = nil
+	part.Timing = t.Timing.slice(from, to)
+	for j, c := range t.Columns {
+		if c.Numeric() {
+			part.Columns[j].Values = c.Values[from:to]
+		} else {
+			part.Columns[j].Text = c.Text[from:to]
+		}
+	}
+	return &part
 }
 
 func pick[T float64 | string](from []T, rows []int) []T {

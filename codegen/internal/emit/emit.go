@@ -5,6 +5,7 @@ package emit
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"example.com/ensemble/codegen/internal/asm"
+	"example.com/ensemble/internal/atomicfile"
 	"example.com/ensemble/vb/simd/loop"
 )
 
@@ -120,14 +122,18 @@ func (files Files) CheckReplaceable(root string) error {
 	return nil
 }
 
-// Write puts the files under a folder.
+// Write puts the files under a folder. A kill or a full disk leaves each file whole, either old or new.
 func (files Files) Write(root string) error {
 	for path, text := range files {
 		path = filepath.Join(root, path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		if err := os.WriteFile(path, text, 0o666); err != nil {
+		err := atomicfile.Write(path, func(w io.Writer) error {
+			_, err := w.Write(text)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
