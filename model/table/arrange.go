@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 )
 
 // arrange applies the options that all formats share to a table as its file has it; named says that the file had names.
@@ -15,7 +14,7 @@ func arrange(t *Table, named bool, o Options) (*Table, error) {
 			return nil, err
 		}
 	}
-	if t.Columns, err = chooseColumns(t.Columns, o); err != nil {
+	if err := chooseColumns(t, o); err != nil {
 		return nil, err
 	}
 	return keepRows(t, o), nil
@@ -54,27 +53,35 @@ func (s selection) chosenOrder(columns []Column) []int {
 	})
 }
 
-func chooseColumns(columns []Column, o Options) ([]Column, error) {
-	s, err := selectColumns(namesOf(columns), o)
+// chooseColumns leaves the table with the columns that the options ask for, and records how they were read.
+func chooseColumns(t *Table, o Options) error {
+	s, err := selectColumns(namesOf(t.Columns), o)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var out []Column
-	for _, j := range s.chosenOrder(columns) {
-		c := columns[j]
-		if c.Values == nil && c.Text == nil { // its reader left it out
+	for _, j := range s.chosenOrder(t.Columns) {
+		c := t.Columns[j]
+		switch {
+		case c.Values == nil && c.Text == nil: // its reader left it out
 			continue
-		}
-		if s.roles[j] == label && c.Numeric() {
-			c = Column{Name: c.Name, Text: spell(c.Values)}
+		case s.roles[j] == label:
+			c = c.AsLabels()
+			c.Fault = nil
+		case s.roles[j] == unlisted && c.Fault != nil:
+			continue
+		case c.Fault != nil && !o.DeferFaults:
+			return c.Fault
 		}
 		out = append(out, c)
 	}
 	if len(out) == 0 {
-		return nil, fmt.Errorf("--columns leaves none of the %d columns", len(columns))
+		return fmt.Errorf("--columns leaves none of the %d columns", len(t.Columns))
 	}
 	notifyLabels(out, o)
-	return out, nil
+	t.Columns = out
+	t.Reading = s.reading
+	return nil
 }
 
 func notifyLabels(columns []Column, o Options) {
@@ -83,18 +90,13 @@ func notifyLabels(columns []Column, o Options) {
 	}
 }
 
-func spell(values []float64) []string {
-	text := make([]string, len(values))
-	for i, v := range values {
-		if !math.IsNaN(v) {
-			text[i] = strconv.FormatFloat(v, 'f', -1, 64)
-		}
-	}
-	return text
-}
-
 // transpose turns rows into columns. The first text column gives their names, and the header becomes a label column.
 func transpose(t *Table, named bool, o Options) (*Table, error) {
+	for _, c := range t.Columns {
+		if c.Fault != nil { // it has a cell in every column of the turned table
+			return nil, c.Fault
+		}
+	}
 	numeric := numericColumns(t.Columns)
 	if len(numeric) == 0 {
 		return nil, errNoRows
@@ -118,10 +120,14 @@ func transpose(t *Table, named bool, o Options) (*Table, error) {
 			break
 		}
 		values := make([]float64, len(numeric))
+		turned := Column{Name: name, Values: values}
 		for j, c := range numeric {
 			values[j] = c.Values[i]
+			if values[j] == math.Trunc(values[j]) { // a code, perhaps
+				turned.Spell(j, values[j], []byte(c.Label(i)))
+			}
 		}
-		out.Columns = append(out.Columns, Column{Name: name, Values: values})
+		out.Columns = append(out.Columns, turned)
 	}
 	return out, nil
 }
@@ -140,40 +146,16 @@ func finish(t *Table, named bool, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := newNotation(o)
-	for _, c := range t.Columns {
-		for i, v := range c.Values {
-			// A code such as -999.9 is stored inexactly in single precision.
-			if slices.ContainsFunc(n.holeCodes, func(code float64) bool { return v == code || v == float64(float32(code)) }) {
-				c.Values[i] = math.NaN()
-			} else if math.IsInf(v, 0) {
-				return nil, fmt.Errorf("row %d, column %q: %w", i+1, c.Name, infinite(fmt.Sprint(v)))
-			}
-		}
-		for i, text := range c.Text {
-			if slices.Contains(n.holeTexts, text) {
-				c.Text[i] = ""
-			}
+	holes := NewHoles(o.Missing)
+	for j, c := range t.Columns {
+		c = holes.Clear(c)
+		t.Columns[j] = c
+		i := slices.IndexFunc(c.Values, func(v float64) bool { return math.IsInf(v, 0) })
+		if i >= 0 && !o.DeferFaults {
+			return nil, fmt.Errorf("row %d, column %q: %w", i+1, c.Name, infinite(fmt.Sprint(c.Values[i])))
 		}
 	}
 	return keepRows(t, o), nil
-}
-
-// firstFault returns the first of the faults, which are by position, in a column that is wanted as numbers.
-func firstFault(columns []Column, faults map[int]error, o Options) error {
-	if len(faults) == 0 {
-		return nil
-	}
-	s, err := selectForReading(distinctNames(namesOf(columns), Options{}), o)
-	if err != nil {
-		return err
-	}
-	for j, role := range s.roles {
-		if role == chosen && faults[j] != nil {
-			return faults[j]
-		}
-	}
-	return nil
 }
 
 func numericColumns(columns []Column) []Column {

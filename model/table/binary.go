@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strconv"
 )
 
 var errCutShort = errors.New("the file is cut short or damaged")
@@ -26,8 +27,8 @@ func (s sampleType) valid() bool {
 	return (s.kind == 'i' || s.kind == 'u' || s.kind == 'b') && s.size >= 1 && s.size <= 8
 }
 
-// decode reads the number at the start of b.
-func (s sampleType) decode(b []byte) float64 {
+// bits reads the sample at the start of b, with a signed one extended to 64 bits.
+func (s sampleType) bits(b []byte) uint64 {
 	var word uint64
 	switch {
 	case s.bigEndian:
@@ -41,9 +42,29 @@ func (s sampleType) decode(b []byte) float64 {
 			word |= uint64(x) << (8 * i)
 		}
 	}
-	switch unused := 64 - 8*s.size; {
+	if s.kind == 'i' {
+		unused := 64 - 8*s.size
+		return uint64(int64(word<<unused) >> unused)
+	}
+	return word
+}
+
+// spellInteger keeps every digit of a stored integer that is too long for a float64.
+func spellInteger(c *Column, row int, value float64, bits uint64) {
+	switch {
+	case value >= 1<<53:
+		c.Spell(row, value, strconv.AppendUint(nil, bits, 10))
+	case value <= -(1 << 53):
+		c.Spell(row, value, strconv.AppendInt(nil, int64(bits), 10))
+	}
+}
+
+// decode reads the number at the start of b.
+func (s sampleType) decode(b []byte) float64 {
+	word := s.bits(b)
+	switch {
 	case s.kind == 'i':
-		return float64(int64(word<<unused) >> unused)
+		return float64(int64(word))
 	case s.kind != 'f':
 		return float64(word)
 	case s.size == 8:
@@ -80,6 +101,9 @@ func readColumns(r io.Reader, available int64, rows, width int, s sampleType, by
 		}
 		for at := 0; at < len(buffer); at += s.size {
 			columns[j].Values[i] = s.decode(buffer[at:])
+			if s.kind != 'f' && s.size == 8 {
+				spellInteger(&columns[j], i, columns[j].Values[i], s.bits(buffer[at:]))
+			}
 			if byColumn {
 				if i++; i == rows {
 					i, j = 0, j+1

@@ -18,6 +18,7 @@ const (
 	words
 	labels // text at the user's word
 	unread
+	faulty // numbers, carried as text since a cell could not be read
 )
 
 // growingColumn is a column being read. Numbers go in blocks, so that growth copies nothing.
@@ -165,18 +166,31 @@ func (b *builder) add(r record) error {
 		switch c.kind {
 		case numbers, undecided:
 			value, err := b.value(cell)
-			if err != nil {
+			if err == nil {
+				if kept {
+					c.Values = append(c.Values, value)
+					c.Spell(b.held, value, cell)
+				}
+				continue
+			}
+			if !b.options.DeferFaults {
 				return b.fault(r, c, err)
 			}
-			if kept {
-				c.Values = append(c.Values, value)
-			}
-		case words, labels:
+			c.Values = slices.Concat(append(c.blocks, c.Values)...)
+			c.Column = c.AsLabels()
+			c.Fault = b.fault(r, c, err)
+			c.blocks = nil
+			c.kind = faulty
+			fallthrough
+		case words, labels, faulty:
 			if len(cell) > MaxCellBytes {
 				return b.fault(r, c, fmt.Errorf("the cell is longer than the limit of %d MiB", MaxCellBytes>>20))
 			}
 			if c.kind == words {
-				cell = b.countWord(r, c, cell)
+				b.countWord(r, c, cell)
+			}
+			if isLabelHole(cell) || b.isDeclared(cell) || c.kind == faulty && b.isHole(cell) {
+				cell = nil
 			}
 			if kept {
 				if b.textBytes += len(cell); b.textBytes > MaxPackedBytes {
@@ -202,16 +216,12 @@ func (b *builder) decide(c *growingColumn, cell []byte) {
 	}
 }
 
-// countWord tallies a cell of a text column, which may yet prove numeric, and returns it with a hole made empty.
-func (b *builder) countWord(r record, c *growingColumn, cell []byte) []byte {
+// countWord tallies a cell of a text column, which may yet prove numeric.
+func (b *builder) countWord(r record, c *growingColumn, cell []byte) {
 	kind := b.kind(cell)
 	if c.count[kind]++; kind == word && c.firstWord == nil {
 		c.firstWord = b.fault(r, c, notNumber(cell))
 	}
-	if isLabelHole(cell) || slices.Contains(b.holeTexts, string(cell)) {
-		return nil
-	}
-	return cell
 }
 
 // intern shares the text of repeated labels.
@@ -236,7 +246,10 @@ func (b *builder) fault(r record, c *growingColumn, err error) error {
 func (b *builder) checkWords() error {
 	for j := range b.columns {
 		if c := &b.columns[j]; c.count.numeric() && c.firstWord != nil && !c.unlisted {
-			return c.firstWord
+			if !b.options.DeferFaults {
+				return c.firstWord
+			}
+			c.Fault = c.firstWord
 		}
 	}
 	return nil
@@ -268,7 +281,7 @@ func (b *builder) table() (*Table, error) {
 		}
 		if c.unlisted && c.count.numeric() {
 			c.Text = nil
-		} else if c.count[number] > 0 {
+		} else if c.count[number] > 0 && c.Fault == nil {
 			b.options.notify("column %q holds %d numbers among %d cells of text", c.Name, c.count[number], c.count[word])
 		}
 		t.Columns[j] = c.Column

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 )
 
@@ -18,27 +17,19 @@ const (
 
 // notation says how a file spells numbers and holes.
 type notation struct {
-	mark      byte // the decimal mark, or 0 while only whole numbers have been seen
-	grouped   bool // the other mark may separate thousands
-	stated    bool // the user gave the mark
-	semicolon bool // the file is separated by semicolons, where 1,234 is by custom a fraction
-	holeTexts []string
-	holeCodes []float64
+	mark       byte // the decimal mark, or 0 while only whole numbers have been seen
+	grouped    bool // the other mark may separate thousands
+	stated     bool // the user gave the mark
+	semicolon  bool // the file is separated by semicolons, where 1,234 is by custom a fraction
+	declared   Holes
+	declares   bool
+	infinities bool // are values, not errors
 }
 
 func newNotation(o Options) *notation {
-	n := &notation{}
+	n := &notation{declared: NewHoles(o.Missing), declares: len(o.Missing) > 0, infinities: o.DeferFaults}
 	if o.Decimal != "" {
 		n.mark, n.grouped, n.stated = o.Decimal[0], true, true
-	}
-	for _, spelling := range o.Missing {
-		spelling = strings.TrimSpace(spelling)
-		n.holeTexts = append(n.holeTexts, spelling)
-		if code, ok := parseDecimal([]byte(strings.Replace(spelling, ",", ".", 1)), '.'); ok {
-			n.holeCodes = append(n.holeCodes, code)
-		} else if isInfinity(spelling) {
-			n.holeCodes = append(n.holeCodes, math.Inf(1-2*strings.Count(spelling, "-")))
-		}
 	}
 	return n
 }
@@ -52,8 +43,12 @@ func isLabelHole(cell []byte) bool {
 	return false
 }
 
+func (n *notation) isDeclared(cell []byte) bool {
+	return n.declares && n.declared.HasText(string(cell))
+}
+
 func (n *notation) isHole(cell []byte) bool {
-	if isLabelHole(cell) || slices.Contains(n.holeTexts, string(cell)) {
+	if isLabelHole(cell) || n.isDeclared(cell) {
 		return true
 	}
 	if len(cell) > 8 || string(cell) == "Na" { // sodium
@@ -182,10 +177,10 @@ func (n *notation) value(cell []byte) (float64, error) {
 			return 0, err
 		}
 	}
-	if slices.Contains(n.holeCodes, value) {
+	if n.declared.HasValue(value) {
 		return math.NaN(), nil
 	}
-	if math.IsInf(value, 0) {
+	if math.IsInf(value, 0) && !n.infinities {
 		return 0, infinite(string(cell))
 	}
 	return value, nil

@@ -16,12 +16,13 @@ const maxNesting = 8
 
 // jsonArray is a rectangular value in row-major order. A scalar has no shape.
 type jsonArray struct {
-	name   string
-	shape  []int
-	rank   int // the depth at which elements lie, plus one; 0 before the first
-	values []float64
-	words  map[int]string // the strings that are neither holes nor numbers, by offset
-	quoted map[int]string // the strings that are numbers
+	name    string
+	shape   []int
+	rank    int // the depth at which elements lie, plus one; 0 before the first
+	values  []float64
+	words   map[int]string // the strings that are neither holes nor numbers, by offset
+	quoted  map[int]string // the strings that are numbers
+	spelled Column         // the text of the other numbers
 }
 
 func isJSON(head []byte) bool {
@@ -47,17 +48,14 @@ func readJSON(r io.Reader, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, faults := &Table{Extra: map[string][]float64{}}, map[int]error{}
+	t := &Table{Extra: map[string][]float64{}}
 	var aside []string
 	for _, a := range arrays {
 		if len(a.shape) > 0 && a.shape[0] == rows {
-			if t.Columns, err = a.appendColumns(t.Columns, faults); err != nil {
+			if t.Columns, err = a.appendColumns(t.Columns); err != nil {
 				return nil, err
 			}
 			continue
-		}
-		if slices.ContainsFunc(a.values, func(v float64) bool { return math.IsInf(v, 0) }) {
-			return nil, fmt.Errorf("%q holds an infinite value", a.name)
 		}
 		if len(a.words) == 0 {
 			t.Extra[a.name] = a.values
@@ -65,9 +63,6 @@ func readJSON(r io.Reader, o Options) (*Table, error) {
 		if len(a.shape) > 0 {
 			aside = append(aside, a.name)
 		}
-	}
-	if err := firstFault(t.Columns, faults, o); err != nil {
-		return nil, err
 	}
 	if aside != nil {
 		o.notify("not columns, since their length is not %d: %s", rows, listNames(aside))
@@ -171,14 +166,19 @@ func (p *jsonParser) element(a *jsonArray, depth int) error {
 		return p.list(a, depth)
 	case json.Number:
 		value, _ = token.Float64() // out of range gives an infinity, which is refused later
+		a.spelled.Spell(len(a.values), value, []byte(token))
 	case bool:
-		if value = 0; token {
-			value = 1
+		value = 0
+		text := "0"
+		if token {
+			value, text = 1, "1"
 		}
+		a.spelled.Spell(len(a.values), value, []byte(text))
 	case string:
 		if number, err := strconv.ParseFloat(token, 64); err == nil || p.isHole([]byte(token)) {
 			if a.quoted[len(a.values)] = token; err == nil {
 				value = number
+				a.spelled.Spell(len(a.values), value, []byte(token))
 			}
 		} else {
 			a.words[len(a.values)] = token
@@ -216,8 +216,8 @@ func (p *jsonParser) list(a *jsonArray, depth int) error {
 }
 
 // appendColumns adds a column for each element of a row. An array with words gives labels,
-// and a fault by position if it is numeric all the same.
-func (a *jsonArray) appendColumns(columns []Column, faults map[int]error) ([]Column, error) {
+// with a fault if it is numeric all the same.
+func (a *jsonArray) appendColumns(columns []Column) ([]Column, error) {
 	rows := a.shape[0]
 	width := len(a.values) / max(rows, 1)
 	if err := checkSize(rows, len(columns)+width); err != nil {
@@ -229,19 +229,23 @@ func (a *jsonArray) appendColumns(columns []Column, faults map[int]error) ([]Col
 			count[number]++
 		}
 	}
+	a.spelled.Values = a.values
 	for j := range width {
-		c := Column{Name: elementName(a.name, a.shape[1:], j), Values: make([]float64, rows)}
-		for i := range rows {
-			c.Values[i] = a.values[i*width+j]
+		offsets := make([]int, rows)
+		for i := range offsets {
+			offsets[i] = i*width + j
 		}
+		c := (&Table{Columns: []Column{a.spelled}}).Take(offsets).Columns[0]
+		c.Name = elementName(a.name, a.shape[1:], j)
 		if len(a.words) > 0 {
-			c.Text, c.Values = spell(c.Values), nil
-			for i := range rows {
-				text, isWord := a.words[i*width+j]
-				if isWord && count.numeric() && faults[len(columns)] == nil {
-					faults[len(columns)] = fmt.Errorf("row %d, column %q: %w", i+1, c.Name, notNumber([]byte(text)))
+			c = c.AsLabels()
+			for i, offset := range offsets {
+				text, isWord := a.words[offset]
+				if isWord && count.numeric() && c.Fault == nil {
+					c.Fault = fmt.Errorf("row %d, column %q: %w", i+1, c.Name, notNumber([]byte(text)))
 				}
-				if text += a.quoted[i*width+j]; !isLabelHole([]byte(text)) {
+				text += a.quoted[offset]
+				if !isLabelHole([]byte(text)) {
 					c.Text[i] = text
 				}
 			}

@@ -29,15 +29,21 @@ func Load(path string, o Options) (*Table, error) {
 
 // Read reads a table in any of the formats that Load knows; name is for messages.
 func Read(r io.Reader, name string, o Options) (*Table, error) {
-	o = o.inherited()
-	t, err := read(r, o.prefixed(name))
+	t, err := read(r, o.forFile(name))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	t.Reading.Missing = o.Missing
-	t.Reading.Time = o.Time
-	t.Reading.Sequence = o.Sequence
+	nameFaults(t.Columns, name)
 	return t, nil
+}
+
+// nameFaults starts the deferred errors with the file's name, as the others do.
+func nameFaults(columns []Column, name string) {
+	for j, c := range columns {
+		if c.Fault != nil {
+			columns[j].Fault = fmt.Errorf("%s: %w", name, c.Fault)
+		}
+	}
 }
 
 func read(r io.Reader, o Options) (t *Table, err error) {

@@ -14,6 +14,7 @@ type Options struct {
 	// Labels lists columns to read as text, in the same notation.
 	Labels []string
 	// Time names the time axis: one column, or a date and a time of day. "none" says that the rows have no times.
+	// The notation is that of Columns. A column that Columns leaves out is kept as labels; otherwise its type stays.
 	Time []string
 	// Sequence names the column whose changes of value start a new sequence, in place of the one that a fit has. It is
 	// read as text.
@@ -22,6 +23,7 @@ type Options struct {
 	// Missing or Time is set. Those of its labels that this file has are read as text, unless Columns names them.
 	Like Reading
 	// DeferFaults carries a column that mixes numbers and words as text, with a [Column.Fault], and does not refuse it.
+	// Infinities stay among the values. It suits a file from which a model picks columns by name.
 	DeferFaults bool
 	// Separator is one character, "tab" or "space". By default it is found from the text.
 	Separator string
@@ -97,8 +99,11 @@ func checkSize(rows, columns int) error {
 	return nil
 }
 
-// prefixed makes remarks start with the file's name.
-func (o Options) prefixed(name string) Options {
+// forFile makes remarks start with the file's name, and inherits the spellings of a hole.
+func (o Options) forFile(name string) Options {
+	if o.Missing == nil {
+		o.Missing = o.Like.Missing
+	}
 	if notify := o.Notify; notify != nil {
 		o.Notify = func(remark string) { notify(name + ": " + remark) }
 	}

@@ -45,23 +45,31 @@ func readParquet(file *io.SectionReader, o Options) (*Table, error) {
 		case !field.Leaf() || field.Repeated():
 			return nil, fmt.Errorf("column %q holds lists or structures; leave it out with --columns", c.Name)
 		case half[c.Name]:
-			c.Values, err = readParquetColumn(field, rows, func(v parquet.Value) float64 { return sampleType{kind: 'f', size: 2}.decode(v.ByteArray()) }, math.NaN())
+			c.Values, err = readParquetColumn(field, rows, func(_ int, v parquet.Value) float64 { return sampleType{kind: 'f', size: 2}.decode(v.ByteArray()) }, math.NaN())
 		case c.Numeric():
-			c.Values, err = readParquetColumn(field, rows, parquetNumber(field.Type()), math.NaN())
+			number := parquetNumber(field.Type())
+			c.Values, err = readParquetColumn(field, rows, func(row int, v parquet.Value) float64 {
+				value := number(v)
+				if v.Kind() == parquet.Int64 {
+					spellInteger(c, row, value, v.Uint64())
+				}
+				return value
+			}, math.NaN())
 		default:
-			c.Text, err = readParquetColumn(field, rows, parquetText(field.Type()), "")
+			text := parquetText(field.Type())
+			c.Text, err = readParquetColumn(field, rows, func(_ int, v parquet.Value) string { return text(v) }, "")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, damaged(err))
 		}
 		if strings.HasPrefix(c.Name, "__index_level_") && c.Numeric() { // pandas's row labels
-			c.Values, c.Text = nil, spell(c.Values)
+			*c = c.AsLabels()
 		}
 	}
 	return finish(t, true, o)
 }
 
-func readParquetColumn[T float64 | string](field *parquet.Column, rows int, convert func(parquet.Value) T, hole T) ([]T, error) {
+func readParquetColumn[T float64 | string](field *parquet.Column, rows int, convert func(int, parquet.Value) T, hole T) ([]T, error) {
 	pages := field.Pages()
 	defer pages.Close()
 	cells, buffer := make([]T, 0, min(rows, 1<<20)), make([]parquet.Value, 1024)
@@ -77,7 +85,7 @@ func readParquetColumn[T float64 | string](field *parquet.Column, rows int, conv
 				if v.IsNull() {
 					cells = append(cells, hole)
 				} else {
-					cells = append(cells, convert(v))
+					cells = append(cells, convert(len(cells), v))
 				}
 			}
 		}

@@ -113,3 +113,24 @@ func TestContextsEndTogether(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestWholeKeepsSpellings(t *testing.T) {
+	want := []string{"1", "01", "1.10", "1.1", "12345678901234567890", "12345678901234567891", "7"}
+	path := filepath.Join(t.TempDir(), "codes.csv")
+	if err := os.WriteFile(path, []byte("g\n"+strings.Join(want, "\n")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	err := localpeers.Run(3, func(p table.Peers) error {
+		shard, err := table.LoadShard(path, table.Options{}, "", p)
+		if err != nil {
+			return err
+		}
+		if got := shard.Whole().Columns[0].AsLabels().Text; !slices.Equal(got, want) {
+			t.Error(got)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}

@@ -22,7 +22,7 @@ type Stream struct {
 // NewStream reads up to the first row of data; name is for messages.
 func NewStream(r io.Reader, name string, o Options) (*Stream, error) {
 	s := &Stream{name: name}
-	if err := s.open(r, o.prefixed(name)); err != nil {
+	if err := s.open(r, o.forFile(name)); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
@@ -59,6 +59,7 @@ func (s *Stream) open(r io.Reader, o Options) error {
 			s.order, s.row.Columns = append(s.order, j), append(s.row.Columns, columns[j])
 		}
 	}
+	s.row.Reading = choice.reading
 	notifyLabels(s.row.Columns, o)
 	return nil
 }
@@ -69,7 +70,11 @@ func (s *Stream) Next(most int) (*Table, error) {
 	b := s.builder
 	for j := range b.columns {
 		c := &b.columns[j]
-		c.Values, c.Text = c.Values[:0], c.Text[:0]
+		if c.kind == faulty { // each batch has its own chance
+			c.kind = numbers
+			c.Text = nil
+		}
+		c.Column = Column{Name: c.Name, Values: c.Values[:0], Text: c.Text[:0]}
 	}
 	b.held, b.textBytes, b.spare = 0, 0, max(most, 1)
 	rows := 0
@@ -90,6 +95,7 @@ func (s *Stream) Next(most int) (*Table, error) {
 		c.Values, c.Text = c.Values[:min(len(c.Values), rows)], c.Text[:min(len(c.Text), rows)]
 		s.row.Columns[i] = c
 	}
+	nameFaults(s.row.Columns, s.name)
 	return &s.row, nil
 }
 
@@ -99,7 +105,7 @@ func (s *Stream) read() error {
 	if err == nil && s.builder.isRow(r) {
 		err = s.builder.add(r)
 	}
-	if err == nil && len(s.sample) == 0 {
+	if err == nil && (len(s.sample) == 0 || s.builder.options.DeferFaults) {
 		err = s.builder.checkWords()
 	}
 	return err

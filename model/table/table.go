@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -18,9 +17,11 @@ type Column struct {
 	// Fault is set, under [Options.DeferFaults], for a column that is carried as text because a word stands among its
 	// numbers. It names the cell, and is the error of any use of the column as numbers.
 	Fault error
+
+	spellings spellings
 }
 
-// Label is a cell as its file spells it, or "" for a hole.
+// Label is a cell as its file spells it, or "" for a hole. See [Column.Spell] for the numbers whose text is kept.
 func (c Column) Label(row int) string {
 	switch {
 	case !c.Numeric():
@@ -28,7 +29,7 @@ func (c Column) Label(row int) string {
 	case math.IsNaN(c.Values[row]):
 		return ""
 	default:
-		return strconv.FormatFloat(c.Values[row]+0, 'f', -1, 64)
+		return c.spellings.at(row).spell(c.Values[row])
 	}
 }
 
@@ -154,7 +155,9 @@ func (t *Table) Take(rows []int) *Table {
 	out.Columns, out.Shard = slices.Clone(t.Columns), nil
 	out.Timing = t.Timing.take(rows)
 	for j, c := range t.Columns {
-		out.Columns[j].Values, out.Columns[j].Text = pick(c.Values, rows), pick(c.Text, rows)
+		out.Columns[j].Values = pick(c.Values, rows)
+		out.Columns[j].Text = pick(c.Text, rows)
+		out.Columns[j].spellings = c.spellings.take(rows)
 	}
 	return &out
 }
@@ -168,6 +171,7 @@ func (t *Table) Slice(from, to int) *Table {
 	for j, c := range t.Columns {
 		if c.Numeric() {
 			part.Columns[j].Values = c.Values[from:to]
+			part.Columns[j].spellings = c.spellings.slice(from, to)
 		} else {
 			part.Columns[j].Text = c.Text[from:to]
 		}
