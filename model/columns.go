@@ -2,9 +2,9 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"example.com/ensemble/model/table"
 )
@@ -22,10 +22,11 @@ func (g *Graph) Observe(name string, law Law, columns ...string) *Var {
 	v := g.add(name, &Var{Role: Observed})
 	g.name(v, name)
 	for _, c := range g.read(v, columns) {
-		if _, discrete := law.Distribution.(Discrete); !c.Numeric() && (!discrete || len(columns) > 1) {
-			g.Fail(v.Errorf("column %q holds text, not numbers", c.Name))
-		} else if !c.Numeric() {
+		_, discrete := law.Distribution.(Discrete)
+		if !c.Numeric() && c.Fault == nil && discrete && len(columns) == 1 {
 			v.Levels = AllLevels(g.data, c)
+		} else if _, err := Numbers(c); err != nil {
+			g.Fail(v.Errorf("%w", err))
 		}
 		v.Resolution = append(v.Resolution, 1e-12*magnitude(g.data, c))
 	}
@@ -36,7 +37,9 @@ func (g *Graph) Observe(name string, law Law, columns ...string) *Var {
 func (g *Graph) Columns(names ...string) *Var {
 	v := g.add("column", &Var{Role: Input})
 	for _, c := range g.read(v, names) {
-		if !c.Numeric() {
+		if c.Fault != nil {
+			g.Fail(v.Errorf("%w", c.Fault))
+		} else if !c.Numeric() {
 			g.Fail(v.Errorf("column %q holds text: use it as an index of groups", c.Name))
 		}
 	}
@@ -81,48 +84,47 @@ func (g *Graph) read(v *Var, names []string) []table.Column {
 	return found
 }
 
-// Label is a cell as the name of a group, or "" for a hole.
-func Label(c table.Column, row int) string {
-	switch {
-	case !c.Numeric():
-		return c.Text[row]
-	case math.IsNaN(c.Values[row]):
+// ColumnsOf lists the columns that the variables of the given roles read, in the order of the variables.
+func (g *Graph) ColumnsOf(roles ...Role) (names []string) {
+	for _, v := range g.vars {
+		if slices.Contains(roles, v.Role) {
+			names = append(names, v.Columns...)
+		}
+	}
+	return names
+}
+
+// HasDelays reports whether the graph ties rows to earlier ones.
+func (g *Graph) HasDelays() bool {
+	return slices.ContainsFunc(g.vars, func(v *Var) bool { return v.Lag() > 0 })
+}
+
+// SequenceIn names the column that tells a table's sequences apart: the one that it was read with, or else the
+// graph's. It is "" if the table has neither, and is then one sequence.
+func (g *Graph) SequenceIn(t *table.Table) string {
+	name := cmp.Or(t.Reading.Sequence, g.Sequence)
+	if name == "" {
 		return ""
-	default:
-		return strconv.FormatFloat(c.Values[row]+0, 'f', -1, 64)
 	}
+	c, _ := t.Column(name) // which has no name if it is absent
+	return c.Name
 }
 
-// Levels lists a column's distinct labels, in numerical or else alphabetical order.
-func Levels(c table.Column) []string {
-	first := map[string]int{}
-	var levels []string
-	for row := range c.Len() {
-		label := Label(c, row)
-		if _, seen := first[label]; !seen && label != "" {
-			first[label], levels = row, append(levels, label)
-		}
+// CheckSequence is an error if the data to be learned lack the graph's sequence column.
+func (g *Graph) CheckSequence(t *table.Table) error {
+	if t == nil || g.Sequence == "" {
+		return nil
 	}
-	slices.SortFunc(levels, func(a, b string) int {
-		if c.Numeric() {
-			return cmp.Compare(c.Values[first[a]], c.Values[first[b]])
-		}
-		return cmp.Compare(a, b)
-	})
-	return levels
+	_, err := t.Column(g.Sequence)
+	return err
 }
 
-// AllLevels is [Levels] for a column of a table that may be a shard, over the rows of all processes.
-func AllLevels(t *table.Table, c table.Column) []string {
-	labels := slices.Concat(table.Exchange(t.Peers(), Levels(c))...)
-	if !c.Numeric() {
-		return Levels(table.Column{Text: labels})
+// Numbers returns the values of a column, or says why it has none.
+func Numbers(c table.Column) ([]float64, error) {
+	if c.Numeric() {
+		return c.Values, nil
 	}
-	values := make([]float64, len(labels))
-	for i, label := range labels {
-		values[i], _ = strconv.ParseFloat(label, 64) // Label wrote it
-	}
-	return Levels(table.Column{Values: values})
+	return nil, cmp.Or(c.Fault, fmt.Errorf("column %q holds text, not numbers", c.Name))
 }
 
 // magnitude is the largest absolute value in a column, or 1 if there is none but zero.

@@ -52,3 +52,14 @@ func (t *Table) RowAt(place int) (row int, held bool) {
 	}
 	return slices.BinarySearch(t.Shard.Places, place)
 }
+
+// FileRow is the number, from 0, that a row has in its file. A missing step has that of the row before it.
+func (t *Table) FileRow(row int) int {
+	if t.Timing == nil {
+		return t.Place(row)
+	}
+	for row > 0 && t.Timing.FileRows[row] == MissingStep {
+		row--
+	}
+	return t.Timing.FileRows[row]
+}
