@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
@@ -12,29 +11,28 @@ import (
 )
 
 // prepared returns the table that a stock model learns from. A model that explains all numeric columns does not take
-// time stamps and row counters for some of them. Preparing a table a second time changes nothing.
+// time stamps and row counters for some of them, and one with delays takes the rows in time order. Preparing a table
+// a second time changes nothing.
 func prepared(name string, data *table.Table, s Settings, o vb.Options) (*table.Table, error) {
 	if data == nil || data.Rows() == 0 {
 		return nil, errors.New("the data have no rows")
 	}
-	if s.Target != "" || len(timeaxis.Stamps(data)) == 0 && data.Reading.Time == nil {
+	timeless := len(data.NumericNames()) == len(data.Columns) && data.Reading.Time == nil && s.Sequence == ""
+	if data.Timing != nil || timeless && timeaxis.Stamps(data) == nil {
 		return data, nil
 	}
 	g, err := smallestGraph(name, data, s)
 	if err != nil {
 		return nil, err
 	}
-	inputs := []string{s.Sequence}
-	for _, v := range g.Vars() {
-		if v.Role == model.Input {
-			inputs = slices.Concat(inputs, v.Columns)
-		}
+	if err := g.CheckSequence(data); err != nil {
+		return nil, err
 	}
-	data, stamps := timeaxis.Unmeasured(data, inputs)
-	if stamps != nil {
-		o.Notef("%s", timeaxis.StampRemark(stamps))
+	remark := func(text string) { o.Notef("%s", text) }
+	if s.Target == "" {
+		data = timeaxis.WithoutStamps(data, append(g.ColumnsOf(model.Input), s.Sequence), remark)
 	}
-	return data, nil
+	return timeaxis.Arrange(g, data, nil, remark)
 }
 
 // smallestGraph is the model's graph with one source, unless their number is given. It shows which columns the model

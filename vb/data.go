@@ -24,9 +24,11 @@ type dataset struct {
 	allRows, allValues float64
 }
 
+var errNoRows = errors.New("the data have no rows")
+
 func bind(g *model.Graph, t *table.Table) (*dataset, error) {
 	if t == nil || t.Rows() == 0 {
-		return nil, errors.New("the data have no rows")
+		return nil, errNoRows
 	}
 	d := &dataset{rowGrid: newRowGrid(t.Rows()), columns: map[*model.Var]field{}, holes: map[*model.Var]bool{}}
 	d.newGroups = map[*model.Var]newGroups{}
@@ -86,7 +88,7 @@ func (d *dataset) add(v *model.Var, t *table.Table) (holes int, err error) {
 				err = discrete.Check(x, shapes)
 			}
 			if err != nil {
-				return 0, fmt.Errorf("column %q, row %d: %w", name, t.Place(row)+1, err)
+				return 0, fmt.Errorf("column %q, row %d: %w", name, t.FileRow(row)+1, err)
 			}
 		}
 	}
@@ -124,23 +126,18 @@ func ColumnValues(t *table.Table, name string, levels []string) ([]float64, erro
 		return nil, err
 	case c.Len() != t.Rows():
 		return nil, fmt.Errorf("column %q has %d rows, and the first column %d", name, c.Len(), t.Rows())
-	case levels == nil && !c.Numeric():
-		return nil, fmt.Errorf("column %q holds text, not numbers", name)
 	case levels == nil:
-		return c.Values, nil
+		return model.Numbers(c)
 	}
-	places := map[string]float64{"": math.NaN()}
-	for i, level := range levels {
-		places[level] = float64(i)
-	}
+	groups := model.NewGroups(levels)
 	values := make([]float64, c.Len())
 	for row := range values {
-		label := model.Label(c, row)
-		place, known := places[label]
-		if values[row] = place; !known {
-			if values[row] = -1; err == nil {
-				err = fmt.Errorf("column %q, row %d: %w %q", name, t.Place(row)+1, errNewLabel, label)
-			}
+		cell := c.Label(row)
+		values[row] = float64(groups.Place(cell))
+		if cell == "" {
+			values[row] = math.NaN()
+		} else if values[row] == model.NoGroup && err == nil {
+			err = fmt.Errorf("column %q, row %d: %w %q", name, t.FileRow(row)+1, errNewLabel, cell)
 		}
 	}
 	return values, err
@@ -150,13 +147,14 @@ func ColumnValues(t *table.Table, name string, levels []string) ([]float64, erro
 // the sequence before it.
 func Ages(g *model.Graph, t *table.Table) ([]int, error) {
 	ages := make([]int, t.Rows())
-	if g.Sequence == "" {
+	name := g.SequenceIn(t)
+	if name == "" {
 		for row := range ages {
 			ages[row] = row
 		}
 		return ages, nil
 	}
-	c, err := t.Column(g.Sequence)
+	c, err := t.Column(name)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +164,7 @@ func Ages(g *model.Graph, t *table.Table) ([]int, error) {
 		case row > 0 && (label == current || label == ""):
 			ages[row] = ages[row-1] + 1
 		case started[label]:
-			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together", c.Name, row+1, label)
+			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together", c.Name, t.FileRow(row)+1, label)
 		default:
 			current, started[label] = label, true
 		}
@@ -174,21 +172,24 @@ func Ages(g *model.Graph, t *table.Table) ([]int, error) {
 	return ages, nil
 }
 
-// modelled returns the columns of t that a fit keeps: those that the graph reads, and the labels.
+// modelled returns the columns of t that a fit keeps: those that the graph reads, and the labels. A numeric column
+// that serves only as the time axis is kept as labels.
 func modelled(g *model.Graph, t *table.Table) *table.Table {
-	used := map[string]bool{}
-	for _, v := range g.Vars() {
-		for _, name := range v.Columns {
-			c, _ := t.Column(name)
-			used[c.Name] = true
-		}
-	}
-	if c, err := t.Column(g.Sequence); err == nil {
+	used := map[string]bool{g.SequenceIn(t): true}
+	for _, name := range g.ColumnsOf(model.Observed, model.Input) {
+		c, _ := t.Column(name)
 		used[c.Name] = true
 	}
-	kept := slices.DeleteFunc(slices.Clone(t.Columns), func(c table.Column) bool { return c.Numeric() && !used[c.Name] })
-	if len(kept) == 0 { // the rows must still be counted
-		kept = t.Columns[:1]
+	kept := &table.Table{Rate: t.Rate, Shard: t.Shard, Reading: t.Reading, Timing: t.Timing}
+	for _, c := range t.Columns {
+		if used[c.Name] || !c.Numeric() {
+			kept.Columns = append(kept.Columns, c)
+		} else if t.Timing != nil && slices.Contains(t.Timing.Columns, c.Name) {
+			kept.Columns = append(kept.Columns, c.AsLabels())
+		}
 	}
-	return &table.Table{Columns: kept, Rate: t.Rate, Shard: t.Shard}
+	if kept.Columns == nil { // the rows must still be counted
+		kept.Columns = t.Columns[:1]
+	}
+	return kept
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // FormatVersion is the version of the files that [Fit.Save] writes.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // A saved fit is a zip archive, whose checksums reveal damage: a JSON header, and raw little-endian arrays.
 const headerEntry = "fit.json"
@@ -27,11 +27,38 @@ type header struct {
 	Progress *state        `json:"progress"`
 	Columns  []savedColumn `json:"columns"`
 	Rate     float64       `json:"rate,omitempty"`
+	Reading  table.Reading `json:"reading"`
+	Timing   *table.Timing `json:"timing,omitempty"`
 }
 
 type savedColumn struct {
 	Name string   `json:"name"`
 	Text []string `json:"text,omitempty"`
+	// Spellings are the cells of a numeric column of groups, if its values alone do not give them: 01 is not 1.
+	Spellings []string `json:"spellings,omitempty"`
+}
+
+// savedColumns describes the data's columns, and holds their text.
+func (f *Fit) savedColumns() (columns []savedColumn) {
+	grouping := map[string]bool{f.Graph.Sequence: true}
+	for _, v := range f.Graph.Vars() {
+		if v.Levels != nil {
+			grouping[v.Columns[0]] = true
+		}
+	}
+	for _, c := range f.Data.Columns {
+		saved := savedColumn{Name: c.Name}
+		if !c.Numeric() {
+			table.Funnel(f.Data, c.Text, func(labels []string) { saved.Text = append(saved.Text, labels...) })
+		} else if grouping[c.Name] {
+			cells := c.AsLabels().Text
+			if f.Data.Anywhere(!slices.Equal(cells, table.Column{Values: c.Values}.AsLabels().Text)) {
+				table.Funnel(f.Data, cells, func(labels []string) { saved.Spellings = append(saved.Spellings, labels...) })
+			}
+		}
+		columns = append(columns, saved)
+	}
+	return columns
 }
 
 // arrays names the fit's large arrays, and says of each whether it runs over the rows. The same walk writes and reads
@@ -41,6 +68,13 @@ func (f *Fit) arrays(doubles func(name string, byRow bool, values *[]float64), s
 	for i := range f.Data.Columns {
 		if c := &f.Data.Columns[i]; c.Numeric() {
 			doubles(fmt.Sprintf("data/%d", i), true, &c.Values)
+		}
+	}
+	if timing := f.Data.Timing; timing != nil {
+		rows := converted[float64](timing.FileRows)
+		doubles("fileRows", true, &rows)
+		if timing.FileRows == nil {
+			timing.FileRows = converted[int](rows)
 		}
 	}
 	for i := range f.Posterior {
@@ -53,6 +87,14 @@ func (f *Fit) arrays(doubles func(name string, byRow bool, values *[]float64), s
 		singles("history/s", &h.S)
 		singles("history/y", &h.Y)
 	}
+}
+
+func converted[To, From int | float64](values []From) []To {
+	result := make([]To, len(values))
+	for i, x := range values {
+		result[i] = To(x)
+	}
+	return result
 }
 
 // Save writes the fit to a file. An earlier file of that name is replaced only by a complete new one.
@@ -80,13 +122,9 @@ func (f *Fit) Write(w io.Writer) error {
 		f = new(*f)
 		f.progress.History = nil
 	}
-	head := header{Version: FormatVersion, Fit: f, Progress: &f.progress, Rate: f.Data.Rate}
-	for _, c := range f.Data.Columns {
-		saved := savedColumn{Name: c.Name}
-		if !c.Numeric() {
-			table.Funnel(f.Data, c.Text, func(labels []string) { saved.Text = append(saved.Text, labels...) })
-		}
-		head.Columns = append(head.Columns, saved)
+	head := header{
+		Version: FormatVersion, Fit: f, Progress: &f.progress,
+		Columns: f.savedColumns(), Rate: f.Data.Rate, Reading: f.Data.Reading, Timing: f.Data.Timing,
 	}
 	entries := entryWriter{archive: zip.NewWriter(w)}
 	if entries.begin(headerEntry); entries.err == nil {
@@ -158,30 +196,43 @@ func OpenShard(path string, shard *table.Shard) (*Fit, error) {
 // Read reads a fit of the given number of bytes.
 func Read(r io.ReaderAt, size int64) (*Fit, error) { return read(r, size, nil) }
 
-func read(r io.ReaderAt, size int64, shard *table.Shard) (*Fit, error) {
-	damaged := func(err error) error { return fmt.Errorf("not a fit, or a damaged or cut-off one: %w", err) }
-	archive, err := zip.NewReader(r, size)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	entries := entryReader{archive: archive, limit: size}
-	text := readArray[byte](&entries, headerEntry, nil)
+func damaged(err error) error { return fmt.Errorf("not a fit, or a damaged or cut-off one: %w", err) }
+
+// readHeader reads a header of any format so far, and brings it up to the present one.
+func readHeader(entries *entryReader) (header, error) {
+	text := readArray[byte](entries, headerEntry, nil)
 	var version struct{ Version int }
 	if entries.err == nil {
 		entries.err = json.Unmarshal(text, &version)
 	}
 	if entries.err != nil {
-		return nil, damaged(entries.err)
+		return header{}, damaged(entries.err)
 	}
-	if version.Version != FormatVersion {
-		return nil, fmt.Errorf("the fit has format version %d, and this program reads version %d: use a newer release", version.Version, FormatVersion)
+	if version.Version < 1 || version.Version > FormatVersion {
+		return header{}, fmt.Errorf("the fit has format version %d, and this program reads up to version %d: use a newer release",
+			version.Version, FormatVersion)
 	}
-	f := &Fit{Data: &table.Table{}}
+	f := &Fit{}
 	head := header{Fit: f, Progress: &f.progress}
-	if err := json.Unmarshal(text, &head); err != nil {
+	err := json.Unmarshal(text, &head)
+	if head.Version == 1 { // which kept no reading, and did not tell a checkpoint from a fit that had run out of sweeps
+		f.Interrupted = !f.Converged
+	}
+	return head, err
+}
+
+func read(r io.ReaderAt, size int64, shard *table.Shard) (*Fit, error) {
+	archive, err := zip.NewReader(r, size)
+	if err != nil {
+		return nil, damaged(err)
+	}
+	entries := entryReader{archive: archive, limit: size}
+	head, err := readHeader(&entries)
+	if err != nil {
 		return nil, err
 	}
-	f.Data.Rate = head.Rate
+	f := head.Fit
+	f.Data = &table.Table{Rate: head.Rate, Reading: head.Reading, Timing: head.Timing}
 	for _, c := range head.Columns {
 		f.Data.Columns = append(f.Data.Columns, table.Column{Name: c.Name, Text: c.Text})
 	}
@@ -197,6 +248,15 @@ func read(r io.ReaderAt, size int64, shard *table.Shard) (*Fit, error) {
 	}, func(name string, a *[]float32) { *a = readArray[float32](&entries, name, nil) })
 	if err := errors.Join(entries.err, f.check()); err != nil {
 		return nil, damaged(err)
+	}
+	for j, c := range head.Columns {
+		if len(c.Spellings) == f.Data.AllRows() {
+			spellings := make([]string, f.Data.Rows())
+			for row := range spellings {
+				spellings[row] = c.Spellings[f.Data.Place(row)]
+			}
+			f.Data.Columns[j] = f.Data.Columns[j].Spelled(spellings)
+		}
 	}
 	return f, nil
 }
@@ -230,6 +290,13 @@ func (f *Fit) check() error {
 	}
 	if slices.ContainsFunc(f.Data.Columns, func(c table.Column) bool { return c.Len() != f.Data.Rows() }) {
 		return errors.New("its columns differ in length")
+	}
+	if t := f.Data.Timing; t != nil {
+		outside := func(row int) bool { return row < table.MissingStep || row >= t.AllFileRows }
+		sound := t.Step > 0 && len(t.Columns) > 0 && t.AllFileRows <= table.MaxCells && len(t.FileRows) == f.Data.Rows()
+		if !sound || slices.ContainsFunc(t.FileRows, outside) {
+			return errors.New("its time axis is inconsistent")
+		}
 	}
 	if h == nil {
 		return nil

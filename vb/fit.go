@@ -24,6 +24,8 @@ type Fit struct {
 	Trace []float64 `json:"-"`
 	// Converged says that learning ended because the cost had settled.
 	Converged bool `json:"converged"`
+	// Interrupted marks a checkpoint, or the state at which a run was stopped, in a [Destination].
+	Interrupted bool `json:"interrupted,omitempty"`
 	// Response holds the corrected error bars, and names the nodes that have them. It is nil if none has.
 	Response *Response `json:"response,omitempty"`
 	// ParetoK says how well the reported Gaussian covers the exact posterior; see [ParetoK]. Only small models have it.

@@ -5,15 +5,24 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 )
 
 // Learn fits a graph to data: it starts the latents, runs the graph's stages, learns everything together and
-// corrects the error bars, once for each restart.
+// corrects the error bars, once for each restart. If the graph has delays and the rows have times, it takes the rows
+// in time order, with holes for the missing steps.
 // If the context ends it returns the best fit so far with the context's error.
 func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*Fit, error) {
 	o.Context = ctx
+	if err := g.CheckSequence(data); err != nil {
+		return nil, err
+	}
+	data, err := timeaxis.Arrange(g, data, nil, o.remark)
+	if err != nil {
+		return nil, err
+	}
 	return Cheapest(o, func(o Options, rng *rand.Rand) (*Fit, error) {
 		e, err := New(g, data, o)
 		if err != nil {

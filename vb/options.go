@@ -124,6 +124,8 @@ func (o Options) Cores() int {
 	return o.Threads
 }
 
+func (o Options) remark(text string) { o.Notef("%s", text) }
+
 // Notef passes a remark to [Options.Notify], if that is set.
 func (o Options) Notef(format string, args ...any) {
 	if o.Notify != nil {

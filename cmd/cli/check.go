@@ -21,6 +21,7 @@ func (x *checkCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
+	x.byName = from.Text != nil
 	data, err := x.load(c, x.Data)
 	if err != nil {
 		return err

@@ -75,6 +75,9 @@ func (c *console) notef(format string, args ...any) {
 	fmt.Fprintln(c.stderr, printable(fmt.Sprintf(format, args...)))
 }
 
+// remark writes one of the library's remarks to standard error.
+func (c *console) remark(text string) { c.notef("%s", text) }
+
 // refuse is an error if any of the flags was given. The reason follows the flag's name.
 func (c *console) refuse(reason string, flags ...string) error {
 	for _, flag := range flags {

@@ -62,24 +62,54 @@ func TestEveryCommandHasAnExampleAndASection(t *testing.T) {
 	}
 }
 
-func TestAnInterruptedFitIsSavedAndResumes(t *testing.T) {
-	t.Chdir(t.TempDir())
-	mustRun(t, "simulate helix --rows 60 --out d.csv")
+// interruptOnceSaved stops a command line as soon as a checkpoint exists, and returns its standard error.
+func interruptOnceSaved(t *testing.T, line, checkpoint string) string {
+	t.Helper()
 	ctx, interrupt := context.WithCancel(t.Context())
 	go func() {
 		defer interrupt()
-		for _, err := os.Stat("a.fit"); err != nil && ctx.Err() == nil; _, err = os.Stat("a.fit") {
-			time.Sleep(time.Millisecond) // until the first checkpoint
+		for _, err := os.Stat(checkpoint); err != nil && ctx.Err() == nil; _, err = os.Stat(checkpoint) {
+			time.Sleep(time.Millisecond)
 		}
 	}()
 	var stderr bytes.Buffer
-	status := Run(ctx, strings.Fields("fit nfa d.csv --sources 1 --sweeps 100000000 --tolerance 0 --out a.fit"), new(bytes.Buffer), &stderr)
-	if status != 1 || !strings.Contains(stderr.String(), "--resume a.fit") {
+	if status := Run(ctx, strings.Fields(line), new(bytes.Buffer), &stderr); status != 1 {
 		t.Fatalf("status %d: %s", status, &stderr)
+	}
+	return stderr.String()
+}
+
+func TestAnInterruptedFitIsSavedAndResumes(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, "simulate helix --rows 60 --out d.csv")
+	said := interruptOnceSaved(t, "fit nfa d.csv --sources 1 --sweeps 100000000 --tolerance 0 --out a.fit", "a.fit")
+	if !strings.Contains(said, "--resume a.fit ") {
+		t.Fatal(said)
 	}
 	mustRun(t, "fit nfa d.csv --resume a.fit --sweeps 3 --tolerance 0 --out b.fit")
 	if a, b := mustOpen(t, "a.fit"), mustOpen(t, "b.fit"); b.Sweeps() != a.Sweeps()+3 || b.Cost > a.Cost+1e-9 {
 		t.Errorf("cost %v after %d sweeps, then %v after %d", a.Cost, a.Sweeps(), b.Cost, b.Sweeps())
+	}
+}
+
+func TestAFinishedFitIsReplacedOnlyByAFinishedOne(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustRun(t, "simulate helix --rows 60 --out d.csv")
+	mustRun(t, "fit nfa d.csv --sources 1 --sweeps 20 --tolerance 0 --out a.fit")
+	finished := mustOpen(t, "a.fit").Cost
+	const endless = "fit nfa d.csv --sources 1 --sweeps 100000000 --tolerance 0 --out a.fit"
+	for _, beside := range []string{"a.fit.checkpoint", "a.fit.checkpoint2"} {
+		if said := interruptOnceSaved(t, endless, beside); !strings.Contains(said, "--resume "+beside+" ") {
+			t.Errorf("%s is not named: %s", beside, said)
+		}
+		if mustOpen(t, "a.fit").Cost != finished {
+			t.Fatal("the finished fit was replaced")
+		}
+	}
+	sweeps := mustOpen(t, "a.fit.checkpoint").Sweeps()
+	mustRun(t, "fit nfa d.csv --resume a.fit.checkpoint --sweeps 3 --tolerance 0 --out a.fit")
+	if _, err := os.Stat("a.fit.checkpoint"); err == nil || mustOpen(t, "a.fit").Sweeps() != sweeps+3 {
+		t.Error("the resumed checkpoint did not become the fit")
 	}
 }
 

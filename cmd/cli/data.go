@@ -15,24 +15,25 @@ type dataFlags struct {
 	Missing   repeated `group:"Reading data:" placeholder:"VALUE" help:"A further spelling of a missing value, such as -200. May be repeated."`
 	Sequence  string   `group:"Reading data:" placeholder:"COLUMN" help:"The column whose changes of value start a new sequence."`
 	Text      repeated `group:"Reading data:" placeholder:"LIST" help:"Columns to read as labels even if they hold numbers, written as for --columns."`
+	Time      repeated `group:"Reading data:" placeholder:"COLUMN" help:"The time axis, if it is not found unaided: one column, or a date and a time of day. With none, each row is one step."`
 	Transpose bool     `group:"Reading data:" help:"The file has one variable a row."`
 	Sheet     string   `group:"Reading data:" placeholder:"NAME" help:"The sheet of a workbook, or the array of an .npz file."`
 	Separator string   `group:"Reading data:" placeholder:"CHAR" help:"One character, tab or space. Found from the text by default."`
 	Decimal   string   `group:"Reading data:" placeholder:"MARK" help:"The decimal mark, . or , (found from the text by default)."`
 	Header    string   `group:"Reading data:" placeholder:"yes|no" help:"Whether the first row holds names. Found from the rows by default."`
 	Skip      int      `group:"Reading data:" placeholder:"N" help:"Lines to pass over first."`
+
+	like   table.Reading // that of the fit for which the rows are read
+	byName bool          // a model picks its columns by name, so a fault in another column does not matter
 }
 
 // options are the flags as the readers take them. Remarks go to standard error.
 func (f dataFlags) options(c *console) table.Options {
-	o := table.Options{
-		Columns: f.Columns, Labels: f.Text, Missing: f.Missing, Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator,
-		Decimal: f.Decimal, Header: f.Header, Skip: f.Skip, Notify: func(remark string) { c.notef("%s", remark) },
+	return table.Options{
+		Columns: f.Columns, Labels: f.Text, Missing: f.Missing, Time: f.Time, Sequence: f.Sequence,
+		Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator, Decimal: f.Decimal, Header: f.Header, Skip: f.Skip,
+		Like: f.like, DeferFaults: f.byName, Notify: c.remark,
 	}
-	if f.Sequence != "" {
-		o.Labels = append(slices.Clip(o.Labels), f.Sequence)
-	}
-	return o
 }
 
 // load reads a table, from standard input if the path is "-".

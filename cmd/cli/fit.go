@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"strings"
 
 	"example.com/ensemble/model/star"
@@ -35,7 +34,7 @@ type learnArguments struct {
 
 // fitArguments are all that fit takes but the model.
 type fitArguments struct {
-	Out    string `required:"" short:"o" writes:"" placeholder:"FIT" help:"The file to save the fit in. It holds a checkpoint while learning runs."`
+	Out    string `required:"" short:"o" writes:"" placeholder:"FIT" help:"The file to save the fit in. An earlier fit there is replaced only by a finished one."`
 	Resume string `placeholder:"FIT" help:"Continue this fit: exactly on its own data, and from its weights on other rows."`
 	learnArguments
 }
@@ -56,6 +55,10 @@ func (x *fitCommand) run(c *console) error {
 
 // fit loads, learns and saves. The kernels may be nil.
 func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error {
+	to, err := c.destination(x.Out, x.Resume)
+	if err != nil {
+		return err
+	}
 	j, err := x.prepare(c, from)
 	if err != nil {
 		return err
@@ -66,7 +69,7 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 	if j.options.Kernels, err = matching(c, kernels, j); err != nil {
 		return err
 	}
-	j.checkpointTo(c, x.Out)
+	j.options.Checkpoint = checkpoints(c, to)
 	done := showProgress(c, &j.options, x.Verbose)
 	var fit *vb.Fit
 	if x.Resume != "" {
@@ -81,7 +84,7 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 	if fit != nil && fit.Data.AllRows() < j.data.AllRows() {
 		c.notef("the fit holds a sample of %d of the %d rows so far", fit.Data.AllRows(), j.data.AllRows())
 	}
-	return saveLearned(c, fit, err, x.Out)
+	return saveTo(c, fit, err, to)
 }
 
 // job is all that learning needs.
@@ -100,6 +103,8 @@ func (x *learnArguments) prepare(c *console, from origin) (j job, err error) {
 	if j.options, err = x.learnFlags.options(); err != nil {
 		return j, err
 	}
+	j.options.Notify = c.remark
+	x.byName = from.Text != nil || from.Graph != nil
 	if j.data, err = x.loadShare(c, x.Data); err != nil {
 		return j, err
 	}
@@ -117,28 +122,55 @@ func (j job) noteCutSearch(c *console, fit *vb.Fit) {
 	}
 }
 
-func (j *job) checkpointTo(c *console, path string) {
-	info, err := os.Stat(path)
-	if table.Exchange(j.data.Peers(), err != nil || info.Mode().IsRegular())[0] { // a pipe takes only one fit
-		j.options.Checkpoint = func(f *vb.Fit) error { return c.save(f, path) }
+// destination checks the file that a fit is to be saved in.
+func (c *console) destination(path, resumed string) (*vb.Destination, error) {
+	to, err := vb.NewDestination(path, resumed)
+	if err != nil {
+		return nil, err
+	}
+	to.Peers = c.peers
+	return to, nil
+}
+
+// checkpoints saves each checkpoint, and names their file if it is not the fit's own.
+func checkpoints(c *console, to *vb.Destination) func(*vb.Fit) error {
+	named := to.Unfinished == to.Path
+	return func(f *vb.Fit) error {
+		if !named {
+			c.notef("%s stays as it is until this fit has finished; checkpoints go to %s", to.Path, to.Unfinished)
+			named = true
+		}
+		return to.Checkpoint(f)
 	}
 }
 
-// saveLearned saves what learning returned, even if it was interrupted, and says how it ended.
 func saveLearned(c *console, fit *vb.Fit, failure error, path string) error {
+	to, err := c.destination(path, "")
+	if err != nil {
+		return err
+	}
+	return saveTo(c, fit, failure, to)
+}
+
+// saveTo saves what learning returned, even if it was interrupted, and says how it ended.
+func saveTo(c *console, fit *vb.Fit, failure error, to *vb.Destination) error {
 	if fit == nil || failure != nil && c.ctx.Err() == nil {
 		return failure
 	}
-	if err := c.save(fit, path); err != nil {
-		return err
-	}
 	if failure != nil {
-		return fmt.Errorf("interrupted after %s; the best state so far is saved, and --resume %s continues it", plural(fit.Sweeps(), "sweep"), path)
+		if err := to.Interrupt(fit); err != nil {
+			return err
+		}
+		return fmt.Errorf("interrupted after %s; the best state so far is saved, and --resume %s continues it",
+			plural(fit.Sweeps(), "sweep"), to.Unfinished)
+	}
+	if err := to.Finish(fit); err != nil {
+		return err
 	}
 	name, settings, err := models.Describe(fit)
 	line := fmt.Sprintf("%s: cost %.2f; %s", commandLine(name, settings), fit.Cost, convergence(fit))
 	if !fit.Converged {
-		line += "; --resume " + path + " continues it"
+		line += "; --resume " + to.Path + " continues it"
 	}
 	c.notef("%s", strings.TrimPrefix(line, ": "))
 	return err

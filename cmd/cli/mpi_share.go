@@ -40,11 +40,3 @@ func openShare(path string, data *table.Table) (*vb.Fit, error) {
 	}
 	return openFit(path) // which knows best what is wrong with the file
 }
-
-// save writes a fit once, whether the ranks each hold a part of it or all hold the whole.
-func (c *console) save(fit *vb.Fit, path string) error {
-	if c.peers != nil && c.peers.Rank() > 0 && fit.Data.Shard == nil {
-		return nil
-	}
-	return fit.Save(path)
-}

@@ -44,6 +44,9 @@ func (x *fitCommand) separate(c *console) error {
 	if err != nil {
 		return err
 	}
+	if _, err := c.destination(x.Out, ""); err != nil {
+		return err
+	}
 	data, err := x.load(c, x.Data)
 	if err != nil {
 		return err

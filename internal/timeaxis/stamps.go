@@ -125,32 +125,25 @@ func unixTimes(values []float64) bool {
 	})
 }
 
-// Unmeasured returns a table in which the [Stamps] are labels, and their names. It spares those that the table's
-// reading asked for and those that are listed, and changes nothing if no numeric column would be left.
-func Unmeasured(t *table.Table, spared []string) (*table.Table, []string) {
-	stamps := slices.DeleteFunc(Stamps(t), func(name string) bool {
-		return slices.Contains(t.Reading.Named, name) || slices.Contains(spared, name)
-	})
-	for _, name := range t.NumericNames() {
-		if slices.Contains(t.Reading.Time, name) && !slices.Contains(slices.Concat(stamps, spared, t.Reading.Named), name) {
-			stamps = append(stamps, name)
-		}
-	}
-	if len(stamps) == 0 || len(stamps) == len(t.NumericNames()) {
-		return t, nil
-	}
+// WithoutStamps returns a table in which the [Stamps] and any named time axis are labels, and tells remark which
+// those are. It spares the columns that the table's reading asked for and those that are listed, and changes nothing
+// if no numeric column would be left.
+func WithoutStamps(t *table.Table, spared []string, remark func(string)) *table.Table {
+	stamps := slices.Concat(Stamps(t), t.Reading.Time)
+	spared = slices.Concat(spared, t.Reading.Named)
 	labelled := *t
 	labelled.Columns = slices.Clone(t.Columns)
+	var changed []string
 	for j, c := range t.Columns {
-		if slices.Contains(stamps, c.Name) {
+		if c.Numeric() && slices.Contains(stamps, c.Name) && !slices.Contains(spared, c.Name) {
 			labelled.Columns[j] = c.AsLabels()
+			changed = append(changed, c.Name)
 		}
 	}
-	return &labelled, stamps
-}
-
-// StampRemark tells the user what [Unmeasured] did.
-func StampRemark(names []string) string {
-	return "carried as labels, being time stamps or row counters: " + strings.Join(names, ", ") +
-		" (to model such a column, name it with --columns)"
+	if changed == nil || labelled.NumericNames() == nil {
+		return t
+	}
+	remark("carried as labels, being time stamps or row counters: " + strings.Join(changed, ", ") +
+		" (to model such a column, name it with --columns)")
+	return &labelled
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 )
@@ -51,8 +52,8 @@ func (j *job) chooseChannels(data *table.Table) ([]string, error) {
 
 func numericColumn(data *table.Table, name string) (table.Column, error) {
 	c, err := data.Column(name)
-	if err == nil && !c.Numeric() {
-		err = fmt.Errorf("column %q holds text, not numbers", name)
+	if err == nil {
+		_, err = model.Numbers(c)
 	}
 	return c, err
 }

@@ -7,17 +7,20 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"example.com/ensemble/internal/atomicfile"
 )
 
 // A saved separator is its JSON in a gzip stream, whose checksum reveals damage and whose header names the format.
 const (
-	fileName    = "separator.json"
-	fileVersion = "version 1"
+	fileName = "separator.json"
 	// mostExpansion is the limit of Huffman coding, which takes at least a bit for each byte.
 	mostExpansion = 8
 )
+
+// fileVersions are the formats so far, the present one last. Version 1 differs only in having no reading.
+var fileVersions = []string{"version 1", "version 2"}
 
 // ErrOtherFile is what [Open] reports of a file that does not start as a saved separator does.
 var ErrOtherFile = errors.New("not a saved separator")
@@ -29,7 +32,7 @@ func (s *Separator) Save(path string) error {
 		if err != nil {
 			return err
 		}
-		packer.Name, packer.Comment = fileName, fileVersion
+		packer.Name, packer.Comment = fileName, fileVersions[len(fileVersions)-1]
 		return errors.Join(json.NewEncoder(packer).Encode(s), packer.Close())
 	})
 }
@@ -49,8 +52,8 @@ func Open(path string) (*Separator, error) {
 	if err != nil || packed.Name != fileName {
 		return nil, fmt.Errorf("%s: %w", path, ErrOtherFile)
 	}
-	if packed.Comment != fileVersion {
-		return nil, fmt.Errorf("%s: the fit has format %s, and this program reads %s: use a newer release", path, packed.Comment, fileVersion)
+	if !slices.Contains(fileVersions, packed.Comment) {
+		return nil, fmt.Errorf("%s: the fit has format %s, which this program cannot read: use a newer release", path, packed.Comment)
 	}
 	s := new(Separator)
 	text, err := io.ReadAll(io.LimitReader(packed, mostExpansion*info.Size()))

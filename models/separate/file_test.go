@@ -39,7 +39,7 @@ func TestFilesOpenOrSayWhatIsWrong(t *testing.T) {
 		want    string
 	}{
 		{saved[:len(saved)-3], "damaged"}, {altered, "damaged"},
-		{bytes.Replace(saved, []byte("version 1"), []byte("version 2"), 1), "newer release"},
+		{bytes.Replace(saved, []byte("version 2"), []byte("version 9"), 1), "newer release"},
 		{[]byte("x,y\n"), separate.ErrOtherFile.Error()},
 	} {
 		err := os.WriteFile(path, c.content, 0o666)
@@ -48,6 +48,18 @@ func TestFilesOpenOrSayWhatIsWrong(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestSeparatorsOfEveryFormatOpen(t *testing.T) {
+	for version, missing := range map[string][]string{"v1": nil, "v2": {"-200"}} {
+		s, err := separate.Open(filepath.Join("..", "..", "testdata", "fits", "separator-"+version+".fit"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.Sources().Rows() != 37 || len(s.Channels()) != 2 || !reflect.DeepEqual(s.Reading().Missing, missing) {
+			t.Errorf("%s has %d rows of %q, read as %+v", version, s.Sources().Rows(), s.Channels(), s.Reading())
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 )
@@ -139,7 +140,13 @@ func Fit(ctx context.Context, name string, data *table.Table, options Options) (
 }
 
 func (m method) run(j *job, data *table.Table) (*Separator, error) {
-	s := &Separator{method: m.Name}
+	data = timeaxis.WithoutStamps(data, j.Columns, func(text string) { j.note("%s", text) })
+	s := &Separator{method: m.Name, reading: data.Reading}
+	for _, c := range data.Columns {
+		if c.Fault != nil && j.Columns == nil {
+			return nil, c.Fault
+		}
+	}
 	var err error
 	if s.channels, err = j.chooseChannels(data); err != nil {
 		return nil, err

@@ -22,6 +22,7 @@ type Separator struct {
 	scaling  decompose.Scaling
 	mapping  mapping
 	notes    []string
+	reading  table.Reading
 	training []float64 // the training rows' sources, row by row
 }
 
@@ -34,12 +35,15 @@ func (s *Separator) Channels() []string { return slices.Clone(s.channels) }
 // Notes says, one sentence each, what the fit left out or chose, and if it did not converge.
 func (s *Separator) Notes() []string { return slices.Clone(s.notes) }
 
+// Reading says how the training data were read. As [table.Options.Like] it reads a later file in the same way.
+func (s *Separator) Reading() table.Reading { return s.reading }
+
 // Sources returns the sources of the training rows, in columns s1, s2, ...
 func (s *Separator) Sources() *table.Table { return s.tabulate(s.training) }
 
 // Apply returns the sources of new rows. Columns match by name, and a row with a hole gets holes.
 func (s *Separator) Apply(data *table.Table) (*table.Table, error) {
-	x, complete, err := readChannels(data, s.channels)
+	x, complete, err := readChannels(s.reading.Apply(data), s.channels)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +90,14 @@ type savedSeparator struct {
 	Scaling  decompose.Scaling `json:"scaling"`
 	Mapping  json.RawMessage   `json:"mapping"`
 	Notes    []string          `json:"notes,omitempty"`
+	Reading  table.Reading     `json:"reading"`
 	// Sources holds little-endian float64 values, because JSON has no NaN.
 	Sources []byte `json:"sources"`
 }
 
 // MarshalJSON saves the separator with its training rows' sources.
 func (s *Separator) MarshalJSON() ([]byte, error) {
-	saved := savedSeparator{Method: s.method, Channels: s.channels, Scaling: s.scaling, Notes: s.notes}
+	saved := savedSeparator{Method: s.method, Channels: s.channels, Scaling: s.scaling, Notes: s.notes, Reading: s.reading}
 	var err error
 	if saved.Mapping, err = json.Marshal(s.mapping); err != nil {
 		return nil, err
@@ -124,7 +129,7 @@ func load(text []byte) (*Separator, error) {
 	}
 	s := &Separator{
 		method: m.Name, channels: saved.Channels, scaling: saved.Scaling, mapping: m.blank(), notes: saved.Notes,
-		training: make([]float64, len(saved.Sources)/8),
+		reading: saved.Reading, training: make([]float64, len(saved.Sources)/8),
 	}
 	if err := json.Unmarshal(saved.Mapping, s.mapping); err != nil {
 		return nil, err
