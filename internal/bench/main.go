@@ -26,7 +26,7 @@ func main() {
 	flag.StringVar(&b.python, "python", "", "a Python with JAX, NumPyro, optax and scikit-learn")
 	flag.StringVar(&b.bayespy, "bayespy", "", "a Python with BayesPy")
 	flag.StringVar(&b.scripts, "peers", filepath.Join("..", "shared", "peers"), "the folder of the peers' scripts")
-	only := flag.String("only", "sweeps,fit,linear", "the parts to run: sweeps, fit, linear, accuracy, mixings")
+	only := flag.String("only", "sweeps,fit,linear", "the parts to run: sweeps, fit, linear")
 	firstSeed := flag.Uint64("seed", 1, "the first seed of the problems")
 	flag.Parse()
 	if err := b.run(strings.Split(*only, ","), *firstSeed); err != nil {
@@ -39,7 +39,7 @@ func (b bench) run(parts []string, seed uint64) (err error) {
 		return err
 	}
 	defer os.RemoveAll(b.scratch)
-	known := map[string]func(seed uint64) error{"sweeps": b.sweeps, "fit": b.fit, "linear": b.linear, "accuracy": b.accuracy, "mixings": b.mixings}
+	known := map[string]func(seed uint64) error{"sweeps": b.sweeps, "fit": b.fit, "linear": b.linear}
 	for _, part := range parts {
 		if known[part] == nil {
 			return fmt.Errorf("there is no part %q", part)

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
 
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/models/simulate"
 	"example.com/ensemble/vb"
@@ -71,25 +73,68 @@ func sweepMilliseconds(p simulate.Problem, s models.Settings, path simd.Path) (f
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// fit times the default nifa against NumPyro.
+// fit sets the default nifa beside NumPyro: on mild over three seeds, and on other networks over two.
 func (b bench) fit(first uint64) error {
-	header("mild, seed", "SNR, dB", "NumPyro, dB", "Fit, s", "NumPyro, s", "Ratio")
+	header("Mixing", "Seed", "SNR, dB", "NumPyro, dB", "Fit, s", "NumPyro, s", "Ratio")
 	for seed := first; seed < first+3; seed++ {
 		p, err := simulate.Make("mild", seed, 1000)
+		if err == nil {
+			err = b.separate("mild", seed, p)
+		}
 		if err != nil {
 			return err
 		}
-		ours, err := separate("nifa", p, models.Settings{})
-		if err != nil {
-			return err
+	}
+	for _, m := range []simulate.Mixture{
+		{Activation: "tanh", WeightSD: 0.5, Sources: 8, Hidden: 30, Channels: 20},
+		{Activation: "tanh", WeightSD: 1, Sources: 4, Hidden: 15, Channels: 10},
+		{Activation: "asinh", WeightSD: 1, Sources: 12, Hidden: 40, Channels: 32},
+		{Activation: "softplus", WeightSD: 1, Sources: 8, Hidden: 30, Channels: 20},
+		{Activation: "linear", WeightSD: 1, Sources: 6, Hidden: 20, Channels: 16},
+		{Activation: "sin", WeightSD: 0.4, Sources: 4, Hidden: 15, Channels: 10},
+	} {
+		m.BiasSD, m.NoiseSD = 1, 0.1
+		for seed := first; seed < first+2; seed++ {
+			p, err := m.Make(seed, 1000)
+			if err == nil {
+				err = b.separate(fmt.Sprintf("%s %d-%d-%d", m.Activation, m.Sources, m.Hidden, m.Channels), seed, p)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		theirs, err := b.numpyro(p)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| %d | %.1f | %.1f | %.3g | %s |\n", seed, ours.snr, theirs.snr, ours.seconds, beside(theirs.seconds, ours.seconds))
 	}
 	return nil
+}
+
+// separate prints how well, and how quickly, nifa and NumPyro find a problem's sources.
+func (b bench) separate(name string, seed uint64, p simulate.Problem) error {
+	count := len(p.Sources.Columns)
+	began := time.Now()
+	fit, err := models.Fit(context.Background(), "nifa", p.Data, models.Settings{Sources: count}, vb.Options{})
+	ours := time.Since(began).Seconds()
+	if err != nil {
+		return err
+	}
+	sources, err := fit.Marginals("sources")
+	if err != nil {
+		return err
+	}
+	snr, err := simulate.SNR(p.Sources, table.FromRows(fit.Graph.Var("sources").ElementNames(), sources[0].Mean))
+	if err != nil {
+		return err
+	}
+	out := filepath.Join(b.scratch, "sources.csv")
+	theirs, err := b.peer(b.python, "numpyro_nfa.py", p.Data, "DATA", strconv.Itoa(count), "30", out)
+	theirSNR := math.NaN()
+	if theirs > 0 {
+		var found *table.Table
+		if found, err = table.Load(out, table.Options{}); err == nil {
+			theirSNR, err = simulate.SNR(p.Sources, found)
+		}
+	}
+	fmt.Printf("| %s | %d | %.1f | %.1f | %.3g | %s |\n", name, seed, snr, theirSNR, ours, beside(theirs, ours))
+	return err
 }
 
 // linear times fa to convergence against BayesPy.

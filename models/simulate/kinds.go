@@ -30,6 +30,10 @@ var kinds = []struct {
 	{Kind{"pnl-square", "4 sources mixed linearly into 4 noiseless channels, each then strongly distorted", 4}, recipe{4, squarePostNonlinear}},
 	{Kind{"som", "a sinusoid and uniform noise in 2 channels with a cubic distortion", 2}, recipe{2, cubicPair}},
 	{Kind{"gtm", "a sinusoid and uniform noise in 3 noisy channels, through a volume-conserving network", 2}, recipe{3, volumeConserving}},
+	{Kind{"pnl-clipped", "as pnl, with sensors that clip at 1.5 sds", 4}, sensors(clip)},
+	{Kind{"pnl-dead-zone", "as pnl, with sensors that read zero within 0.3 sds of it", 4}, sensors(deadZone)},
+	{Kind{"pnl-root", "as pnl, with sensors that read the signed square root", 4}, sensors(signedRoot)},
+	{Kind{"clusters", "4 Gaussian clusters in 5 channels; the sources mark each row's cluster", 4}, recipe{5, clusters}},
 }
 
 // Kinds lists the problems that Make knows.
@@ -76,6 +80,27 @@ func distort(x *mat.Dense) *mat.Dense {
 func postNonlinear(g generator) (data, sources *mat.Dense) {
 	sources = g.sources(4)
 	return g.addNoise(distort(g.mixRandomly(sources, 8)), 0.03), sources
+}
+
+// sensors is the post-nonlinear problem with one curve for all channels.
+func sensors(curve func(float64) float64) recipe {
+	return recipe{8, func(g generator) (data, sources *mat.Dense) {
+		sources = g.sources(4)
+		read := transform(g.mixRandomly(sources, 8), func(_, _ int, z float64) float64 { return curve(z) })
+		return g.addNoise(standardise(read), 0.03), sources
+	}}
+}
+
+func clip(z float64) float64       { return max(-1.5, min(z, 1.5)) }
+func deadZone(z float64) float64   { return math.Copysign(max(math.Abs(z)-0.3, 0), z) }
+func signedRoot(z float64) float64 { return math.Copysign(math.Sqrt(math.Abs(z)), z) }
+
+func clusters(g generator) (data, sources *mat.Dense) {
+	sources = mat.NewDense(g.rows, 4, nil)
+	for row := range g.rows {
+		sources.Set(row, g.signals.IntN(4), 1)
+	}
+	return g.addNoise(g.mixRandomly(sources, 5), 0.5), sources
 }
 
 func squarePostNonlinear(g generator) (data, sources *mat.Dense) {

@@ -18,6 +18,7 @@ var activations = map[string]func(float64) float64{
 	"tanh":     math.Tanh,
 	"sin":      math.Sin,
 	"softplus": func(v float64) float64 { return max(v, 0) + math.Log1p(math.Exp(-math.Abs(v))) },
+	"cubic":    func(v float64) float64 { return v + v*v*v },
 	"linear":   func(v float64) float64 { return v },
 }
 
@@ -25,7 +26,7 @@ var activations = map[string]func(float64) float64{
 // the rest sub-Gaussian. Sources and noiseless channels have about unit variance.
 type Mixture struct {
 	Sources, Hidden, Channels int
-	// Activation is f: asinh (the default), tanh, softplus, sin or linear.
+	// Activation is f: asinh (the default), tanh, softplus, sin, cubic or linear.
 	Activation string
 	// WeightSD and BiasSD are the standard deviations of A and a, which set how nonlinear the mixing is.
 	WeightSD, BiasSD float64
