@@ -27,14 +27,16 @@ const (
 	flatWidth = 100
 	// collinear is the share of a column's spread that the earlier columns must leave unexplained.
 	collinear = 1e-10
-	// rowsPerGroup is the fewest rows, on average, that the labels of a text column must have to count as groups.
-	rowsPerGroup = 3
 )
 
 func (r regression) fit(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
 	g, err := build(r, data, s)
 	if err != nil {
 		return nil, err
+	}
+	_, remarks := groupInputs(data, s)
+	for _, remark := range remarks {
+		o.Notef("%s", remark)
 	}
 	made := recipe{Model: "regression", Settings: s}
 	f, err := vb.Learn(ctx, g, data, made.stamping(o))
@@ -49,41 +51,75 @@ func (regression) resume(ctx context.Context, f *vb.Fit, r recipe, o vb.Options)
 // add declares the coefficients of whitened inputs, whose prior and posterior are the same however the columns are
 // scaled or correlated, and derives beta from them.
 func (regression) add(g *model.Graph, s Settings) error {
-	data := g.Data()
-	target, err := targetOf(data, s)
+	d, err := designOf(g.Data(), s)
 	if err != nil {
 		return err
 	}
-	centre, scale, seen := moments(data, target.Values)
-	inputs, _ := channelsOf(data, target.Name, s.Sequence) // having no inputs is allowed
-	if seen <= len(inputs.names)+1 {
-		return fmt.Errorf("a regression with %d coefficients needs more rows than that, and column %q has %d values", len(inputs.names)+1, target.Name, seen)
-	}
-	n := len(inputs.names) + 1
+	n := len(d.names) + 1
 	whitened := nodes.Part(g, "whitened", model.Global(n), func() model.Law {
-		return nodes.Gaussian(g.Array(append([]float64{centre}, make([]float64, n-1)...), n), g.SD(flatWidth*scale))
+		return nodes.Gaussian(g.Array(append([]float64{d.targetMean}, make([]float64, n-1)...), n), g.SD(flatWidth*d.targetSD))
 	})
 	whitened.Diagonal = false
-	line, toBeta, err := inputs.line(whitened, target.Values)
+	line, toBeta, err := d.line(whitened)
 	if err != nil {
 		return err
 	}
-	nodes.Linear(whitened, g.Array(toBeta, n, n)).As("beta").Labels = append([]string{"intercept"}, inputs.names...)
+	nodes.Linear(whitened, g.Array(toBeta, n, n)).As("beta").Labels = append([]string{"intercept"}, d.names...)
 
-	var terms []*model.Var
-	for _, c := range data.Columns {
-		if c.Numeric() || c.Name == s.Sequence || data.Anywhere(slices.Contains(c.Text, "")) {
-			continue
+	var meanTerms, logSDTerms []*model.Var
+	groups, _ := groupInputs(g.Data(), s)
+	for _, in := range groups {
+		mean, logSD, err := in.declare(g, d)
+		if err != nil {
+			return err
 		}
-		if levels := len(model.AllLevels(data, c)); levels > 1 && levels*rowsPerGroup <= data.AllRows() {
-			spread := g.Latent("effect."+c.Name+".spread", nodes.Gaussian(g.SD(scale), g.SD(2)))
-			terms = append(terms, nodes.Gather(g.Latent("effect."+c.Name, nodes.Gaussian(g.Const(0), spread), model.Global(levels)), g.Index(c.Name)))
-		}
+		meanTerms = append(meanTerms, mean...)
+		logSDTerms = append(logSDTerms, logSD...)
 	}
-	noise := nodes.Part(g, noiseNode, model.Global(), func() model.Law { return nodes.Gaussian(g.SD(scale), g.SD(20)) })
+	noise := nodes.Part(g, noiseNode, model.Global(), func() model.Law { return nodes.Gaussian(g.SD(d.targetSD), g.SD(20)) })
 	nodes.Exp(noise).As(noiseNode + "_sd")
-	g.Observe(dataNode, nodes.Gaussian(nodes.Sum(line, terms...), noise), target.Name)
+	if logSDTerms != nil {
+		noise = nodes.Sum(noise, logSDTerms...)
+	}
+	g.Observe(dataNode, nodes.Gaussian(nodes.Sum(line, meanTerms...), noise), d.targetName)
 	return nil
+}
+
+// design is a regression's numeric inputs and its target.
+type design struct {
+	channels
+	targetName           string
+	target               []float64
+	targetMean, targetSD float64
+	// filled holds the standardised inputs with their holes filled, and parts their nodes. Both are set by line.
+	filled *mat.Dense
+	parts  []inputPart
+}
+
+func designOf(data *table.Table, s Settings) (*design, error) {
+	target, err := targetOf(data, s)
+	if err != nil {
+		return nil, err
+	}
+	d := &design{targetName: target.Name, target: target.Values}
+	var seen int
+	d.targetMean, d.targetSD, seen = moments(data, target.Values)
+	if seen == 0 {
+		return nil, fmt.Errorf("the target %q is empty", target.Name)
+	}
+	// The target is checked with the inputs, of which there may be none.
+	if d.channels, err = channelsOf(data, s.Sequence); err != nil {
+		return nil, err
+	}
+	at := slices.Index(d.names, target.Name)
+	d.names = slices.Delete(d.names, at, at+1)
+	d.centre = slices.Delete(d.centre, at, at+1)
+	d.scale = slices.Delete(d.scale, at, at+1)
+	if n := len(d.names) + 1; seen <= n {
+		return nil, fmt.Errorf("a regression with %d coefficients needs more rows than that, and column %q has %d values",
+			n, target.Name, seen)
+	}
+	return d, nil
 }
 
 func targetOf(data *table.Table, s Settings) (table.Column, error) {
@@ -91,44 +127,61 @@ func targetOf(data *table.Table, s Settings) (table.Column, error) {
 		return table.Column{}, errors.New("a regression needs a target: the column to explain")
 	}
 	target, err := data.Column(s.Target)
-	if err == nil && !target.Numeric() {
+	switch {
+	case err != nil:
+	case target.Fault != nil:
+		err = target.Fault
+	case target.Name == s.Sequence:
+		err = fmt.Errorf("column %q cannot be both the target and the sequence", target.Name)
+	case !target.Numeric():
 		err = fmt.Errorf("the target %q holds text, not numbers", target.Name)
 	}
 	return target, err
 }
 
+// weighted is the sum of the standardised inputs times the weights.
+func (d *design) weighted(weights []float64) *model.Var {
+	var terms []*model.Var
+	for _, part := range d.parts {
+		own := make([]float64, len(part.columns))
+		for at, j := range part.columns {
+			own[at] = weights[j] / d.scale[j]
+		}
+		terms = append(terms, nodes.Dot(part.centred, part.centred.Graph().Const(own...)))
+	}
+	return nodes.Sum(terms[0], terms[1:]...)
+}
+
 // line declares the linear function whose coefficients are those of a 1 and the inputs, whitened over the rows that
 // have a target. It also returns the matrix that takes them to the coefficients of the columns as they are.
-func (c channels) line(whitened *model.Var, target []float64) (line *model.Var, toBeta []float64, err error) {
-	g, p := whitened.Graph(), len(c.names)
+func (d *design) line(whitened *model.Var) (line *model.Var, toBeta []float64, err error) {
+	g, p := whitened.Graph(), len(d.names)
 	if p == 0 {
 		return nodes.At(whitened, 0), []float64{1}, nil
 	}
-	x, err := c.standardised(g.Data())
-	if err != nil {
+	if d.filled, err = d.standardised(g.Data()); err != nil {
 		return nil, nil, err
 	}
-	parts, err := c.declareInputs(g, x, target)
-	if err != nil {
+	if d.parts, err = d.declareInputs(g, d.filled, d.target); err != nil {
 		return nil, nil, err
 	}
-	basis, err := c.orthonormalise(g.Data(), x, target)
+	basis, err := d.orthonormalise(g.Data(), d.filled, d.target)
 	if err != nil {
 		return nil, nil, err
 	}
 	slopes := mat.NewDense(p+1, p, nil)
-	slopes.Apply(func(j, i int, _ float64) float64 { return basis.At(j, i+1) / c.scale[i] }, slopes)
+	slopes.Apply(func(j, i int, _ float64) float64 { return basis.At(j, i+1) / d.scale[i] }, slopes)
 	for j := range p + 1 {
-		toBeta = append(append(toBeta, basis.At(j, 0)-floats.Dot(slopes.RawRowView(j), c.centre)), slopes.RawRowView(j)...)
+		toBeta = append(append(toBeta, basis.At(j, 0)-floats.Dot(slopes.RawRowView(j), d.centre)), slopes.RawRowView(j)...)
 	}
 	offsets := g.Const(mat.Col(nil, 0, basis)...)
-	if len(parts) == 1 {
-		design := nodes.Linear(parts[0].centred, g.Array(mat.DenseCopyOf(slopes.T()).RawMatrix().Data, p, p+1))
+	if len(d.parts) == 1 {
+		design := nodes.Linear(d.parts[0].centred, g.Array(mat.DenseCopyOf(slopes.T()).RawMatrix().Data, p, p+1))
 		return nodes.Dot(nodes.Sum(design, offsets), whitened), toBeta, nil
 	}
 	// To whiten uncertain inputs would cost p^4 in each row, so each part meets its own slopes.
 	var terms []*model.Var
-	for _, part := range parts {
+	for _, part := range d.parts {
 		own := mat.NewDense(p+1, len(part.columns), nil)
 		own.Apply(func(j, at int, _ float64) float64 { return slopes.At(j, part.columns[at]) }, own)
 		terms = append(terms, nodes.Dot(part.centred, nodes.Linear(whitened, g.Array(own.RawMatrix().Data, p+1, len(part.columns)))))
