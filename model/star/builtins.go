@@ -51,6 +51,14 @@ func (m marker) Hash() (uint32, error) { return starlark.String(m).Hash() }
 
 type starlarkFunc func(args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error)
 
+func (f starlarkFunc) named(name string) *starlark.Builtin {
+	return starlark.NewBuiltin(name, func(
+		_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, keywords []starlark.Tuple,
+	) (starlark.Value, error) {
+		return f(args, keywords)
+	})
+}
+
 // predeclared holds the names that a file starts with.
 func (r *run) predeclared() starlark.StringDict {
 	functions := r.meters()
@@ -62,9 +70,7 @@ func (r *run) predeclared() starlark.StringDict {
 	}
 	names := starlark.StringDict{string(rows): rows}
 	for name, f := range functions {
-		names[name] = starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, keywords []starlark.Tuple) (starlark.Value, error) {
-			return f(args, keywords)
-		})
+		names[name] = f.named(name)
 	}
 	return names
 }

@@ -34,6 +34,11 @@ func (a *Args) needData() {
 
 func (a *Args) numericNames() []string {
 	a.needData()
+	for _, c := range a.graph.Data().Columns {
+		if c.Fault != nil && c.Name != a.graph.Sequence { // or it would be left out without a word
+			a.Failf("%w", c.Fault)
+		}
+	}
 	return slices.DeleteFunc(a.graph.Data().NumericNames(), func(name string) bool { return name == a.graph.Sequence })
 }
 
@@ -103,8 +108,13 @@ func statistic(of func(mean, sd float64) float64) builtin {
 		for _, name := range a.columnNames(items(given)) {
 			column, _ := a.graph.Data().Column(name) // columnNames has reported any fault
 			mean, sd, seen := a.graph.Data().Moments(column.Values)
-			if seen == 0 {
+			switch {
+			case column.Fault != nil:
+				a.Failf("%w", column.Fault)
+			case seen == 0:
 				a.Failf("column %q holds no numbers", name)
+			case math.IsInf(sd, 0) || math.IsNaN(sd):
+				a.Failf("column %q has values too large to square", name)
 			}
 			results = append(results, starlark.Float(of(mean, sd)))
 		}

@@ -1,6 +1,7 @@
 package star
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -79,9 +80,22 @@ type run struct {
 	stock  stockPart
 	// dataless makes up each column that the file names.
 	dataless bool
+	// stopped is why the file was stopped by code that could not return an error.
+	stopped error
 }
 
-func (f *File) execute(r *run) error {
+// stop ends the file at its next step.
+func (r *run) stop(cause error) {
+	if r.stopped == nil {
+		r.stopped = fmt.Errorf("%s: %w", place(r.thread.CallStack()), cause)
+	}
+	r.thread.Cancel(cause.Error())
+}
+
+func (f *File) execute(ctx context.Context, r *run) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	r.asked, r.signs = map[string]bool{}, map[*model.Var]sign{}
 	r.thread = &starlark.Thread{Print: func(_ *starlark.Thread, line string) {
 		if r.print != nil {
@@ -90,9 +104,16 @@ func (f *File) execute(r *run) error {
 	}}
 	r.thread.SetMaxExecutionSteps(MaxSteps)
 	r.thread.OnMaxSteps = func(t *starlark.Thread) { t.Cancel(fmt.Sprintf("a model file may take %d steps", MaxSteps)) }
+	defer context.AfterFunc(ctx, func() { r.thread.Cancel("interrupted") })()
 	_, err := f.program.Init(r.thread, r.predeclared())
-	if r.graph.Where = ""; r.graph.Err() != nil && !errors.As(err, new(callError)) {
+	r.graph.Where = ""
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case r.graph.Err() != nil && !errors.As(err, new(callError)):
 		return r.graph.Err()
+	case r.stopped != nil:
+		return r.stopped
 	}
 	if failure, ok := errors.AsType[*starlark.EvalError](err); ok {
 		return fmt.Errorf("%s: %w", place(failure.CallStack), failure)

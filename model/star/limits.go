@@ -32,6 +32,9 @@ const (
 	meterFormat  = "<format>"
 )
 
+// meterOf names the builtin that stands for a comparison.
+func meterOf(op syntax.Token) string { return "<" + op.String() + ">" }
+
 var errTooLarge = fmt.Errorf("the file's lists, strings or numbers are too large: it may handle %d entries in all", MaxCells)
 
 // meter rewrites a file so that it is charged for its operations.
@@ -80,15 +83,27 @@ func metered(node syntax.Node) syntax.Node {
 		if name := multiplying[n.Op]; name != "" {
 			return callOf(name, n.OpPos, n.X, n.Y)
 		}
+		if slices.Contains(comparisons, n.Op) {
+			return callOf(meterOf(n.Op), n.OpPos, n.X, n.Y)
+		}
 		if n.Op != syntax.EQ && n.Op != syntax.AND && n.Op != syntax.OR { // EQ names an argument
 			charge(&n.X, n.OpPos)
 			charge(&n.Y, n.OpPos)
 		}
 	case *syntax.AssignStmt:
+		if n.Op == syntax.EQ {
+			break
+		}
+		first := nameParts(n)
 		if name := multiplying[n.Op]; name != "" {
-			n.Op, n.RHS = syntax.EQ, callOf(name, n.OpPos, reread(n.LHS), n.RHS)
-		} else if n.Op != syntax.EQ {
+			n.Op = syntax.EQ
+			n.RHS = callOf(name, n.OpPos, reread(n.LHS), n.RHS)
+		} else {
 			n.RHS = callOf(meterValue, n.OpPos, n.RHS, reread(n.LHS))
+		}
+		if first != nil { // a block is the one statement that can stand for several
+			always := &syntax.Literal{Token: syntax.INT, TokenPos: n.OpPos, Raw: "1", Value: int64(1)}
+			return &syntax.IfStmt{If: n.OpPos, Cond: always, True: append(first, n)}
 		}
 	case *syntax.UnaryExpr:
 		if n.Op == syntax.MINUS || n.Op == syntax.TILDE {
@@ -104,12 +119,35 @@ func metered(node syntax.Node) syntax.Node {
 	return node
 }
 
+// nameParts makes the target of x[key] op= y safe to read again. It returns statements that evaluate x and key once,
+// into variables that no file can spell, and puts those in the target.
+func nameParts(assignment *syntax.AssignStmt) (first []syntax.Stmt) {
+	name := func(part *syntax.Expr, name string) {
+		variable := &syntax.Ident{NamePos: assignment.OpPos, Name: name}
+		first = append(first, &syntax.AssignStmt{OpPos: assignment.OpPos, Op: syntax.EQ, LHS: variable, RHS: *part})
+		*part = reread(variable)
+	}
+	switch target := assignment.LHS.(type) {
+	case *syntax.ParenExpr:
+		assignment.LHS = target.X
+		return nameParts(assignment)
+	case *syntax.IndexExpr:
+		name(&target.X, "<target>")
+		name(&target.Y, "<key>")
+	}
+	return first
+}
+
 // reread is the target of an assignment as a value.
 func reread(target syntax.Expr) syntax.Expr {
-	if name, ok := target.(*syntax.Ident); ok {
-		return &syntax.Ident{NamePos: name.NamePos, Name: name.Name}
+	switch target := target.(type) {
+	case *syntax.Ident:
+		return &syntax.Ident{NamePos: target.NamePos, Name: target.Name}
+	case *syntax.IndexExpr:
+		return &syntax.IndexExpr{X: reread(target.X), Lbrack: target.Lbrack, Y: reread(target.Y), Rbrack: target.Rbrack}
+	default:
+		return target
 	}
-	return target
 }
 
 // cells is the size of values with all that they hold. It stops counting beyond MaxCells.
@@ -155,7 +193,7 @@ func (r *run) spend(a, b int) error {
 }
 
 func (r *run) meters() map[string]starlarkFunc {
-	return map[string]starlarkFunc{
+	meters := map[string]starlarkFunc{
 		meterValue: func(args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 			if _, inPlace := args[len(args)-1].(*starlark.List); inPlace { // += does not copy a list
 				args = args[:1]
@@ -166,6 +204,10 @@ func (r *run) meters() map[string]starlarkFunc {
 		meterProduct: r.meteredOperator(syntax.STAR),
 		meterFormat:  r.meteredOperator(syntax.PERCENT),
 	}
+	for _, op := range comparisons {
+		meters[meterOf(op)] = r.compare(op)
+	}
+	return meters
 }
 
 func (r *run) meteredOperator(op syntax.Token) starlarkFunc {
@@ -205,7 +247,7 @@ func (r *run) meteredCall(args starlark.Tuple, keywords []starlark.Tuple) (starl
 	if err := r.spend(cells(all...), factor); err != nil {
 		return nil, err
 	}
-	result, err := starlark.Call(r.thread, args[0], args[1:], keywords)
+	result, err := r.call(args[0], args[1:], keywords)
 	if err != nil {
 		return nil, err
 	}

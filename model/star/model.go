@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -24,6 +25,8 @@ type Options struct {
 	Settings models.Settings
 	// Print receives what the file prints.
 	Print func(line string)
+	// Context, if set, stops the file when it ends.
+	Context context.Context
 }
 
 // Model is what a file declares for some data: a graph, or a stock model with parts of the file's own.
@@ -40,10 +43,12 @@ type Model struct {
 func (f *File) Model(data *table.Table, o Options) (Model, error) {
 	r := &run{graph: model.New(cmp.Or(data, &table.Table{})), dataless: data == nil, params: o.Params, print: o.Print, stock: stockPart{settings: o.Settings}}
 	r.graph.Sequence = o.Settings.Sequence
-	err := f.execute(r)
+	ctx := cmp.Or(o.Context, context.Background())
+	err := f.execute(ctx, r)
+	if err == nil {
+		err = f.checkObserves(r.graph, data)
+	}
 	switch {
-	case err == nil && !slices.ContainsFunc(r.graph.Vars(), (*model.Var).Random):
-		return Model{}, fmt.Errorf("%s declares no latent and observes nothing", f.name)
 	case err == nil:
 		return Model{Graph: r.graph}, nil
 	case !errors.Is(err, errStockFound):
@@ -51,9 +56,38 @@ func (f *File) Model(data *table.Table, o Options) (Model, error) {
 	}
 	m := Model{Stock: r.stock.name, Settings: r.stock.settings}
 	m.Settings.Around = func(g *model.Graph, add func() error) error {
-		return f.execute(&run{graph: g, params: o.Params, stock: stockPart{add: add}})
+		ctx := ctx
+		if ctx.Err() != nil { // the model may outlive the context, or be asked for its best fit so far
+			ctx = context.Background()
+		}
+		return f.execute(ctx, &run{graph: g, params: o.Params, stock: stockPart{add: add}})
 	}
 	return m, m.checkParts(data, r.graph)
+}
+
+// checkObserves refuses a model whose posterior could only be its prior. The data may be nil.
+func (f *File) checkObserves(g *model.Graph, data *table.Table) error {
+	var observed []string
+	for _, v := range g.Vars() {
+		if v.Role == model.Observed {
+			observed = append(observed, v.Columns...)
+		}
+	}
+	if observed == nil {
+		return fmt.Errorf("%s observes nothing, so the data cannot change its priors; tie a column to it with observe", f.name)
+	}
+	if data == nil {
+		return nil
+	}
+	hasValue := func(name string) bool {
+		c, _ := data.Column(name) // the graph has read it
+		return slices.ContainsFunc(c.Values, func(x float64) bool { return !math.IsNaN(x) }) ||
+			slices.ContainsFunc(c.Text, func(label string) bool { return label != "" })
+	}
+	if !data.Anywhere(slices.ContainsFunc(observed, hasValue)) {
+		return fmt.Errorf("%s observes nothing, because column %q holds only holes", f.name, observed[0])
+	}
+	return nil
 }
 
 // Fit learns the model from the data that it was made for.

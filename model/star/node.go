@@ -57,10 +57,8 @@ func (n *node) String() string {
 	return fmt.Sprintf("<node %.40q>", n.made.Name)
 }
 
-func (*node) Type() string          { return "node" }
-func (*node) Freeze()               {}
-func (*node) Truth() starlark.Bool  { return true }
-func (*node) Hash() (uint32, error) { return 0, errors.New("a node cannot be a key") }
+func (*node) Type() string { return "node" }
+func (*node) Freeze()      {}
 
 // toVar makes a variable of a node, a number, or a list of either. With an error the variable is a stand-in.
 func (r *run) toVar(v starlark.Value) (*model.Var, error) {
@@ -71,7 +69,7 @@ func (r *run) toVar(v starlark.Value) (*model.Var, error) {
 		}
 		return made, nil
 	}
-	if list := items(v); slices.ContainsFunc(list, func(item starlark.Value) bool { return item.Type() == "node" }) {
+	if list := items(v); slices.ContainsFunc(list, isNode) {
 		return r.combine(list, nodes.Concat)
 	}
 	values, dims, err := toArray(v)

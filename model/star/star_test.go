@@ -229,7 +229,7 @@ d = {"k": 5}
 d["k"] *= 2
 b %= 2
 print(grow(a, 1, *[7], **d), a[1:], "%s-%d" % ("x", c), b or "ab" * 2, [i for i in range(4) if i not in a], (lambda: 1 << 3)())
-gaussian("a", 0, 1)`, sample(), star.Options{Print: func(line string) { printed = line }})
+observe("y", 0, 1)`, sample(), star.Options{Print: func(line string) { printed = line }})
 	if want := "10 [3, 7] x-3 abab [0, 2] 8"; err != nil || printed != want {
 		t.Errorf("printed %q with the error %v, want %q", printed, err, want)
 	}
@@ -237,7 +237,7 @@ gaussian("a", 0, 1)`, sample(), star.Options{Print: func(line string) { printed 
 
 func TestParameters(t *testing.T) {
 	const text = `print(param("n", 2), param("w", 0.5), param("on", False), repr(param("name", "a")))
-gaussian("a", 0, 1)`
+observe("y", 0, 1)`
 	for _, c := range []struct {
 		params map[string]string
 		want   string
@@ -300,7 +300,8 @@ func init() {
 }
 
 func TestAddedFunction(t *testing.T) {
-	fit := learn(t, `derived("out", scaled_square(gaussian("a", 3, 2), by = 2))`, sample())
+	fit := learn(t, `derived("out", scaled_square(gaussian("a", 3, 2), by = 2))
+observe("y", 0, 1)`, sample())
 	near(t, "2 E[a^2]", marginal(t, fit, "out").Mean[0], 26, 1e-4)
 }
 
