@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"example.com/ensemble/internal/memory"
 )
 
 // readArchive reads the two formats that are zip files: .xlsx and .npz.
@@ -19,7 +21,8 @@ func readArchive(file *io.SectionReader, o Options) (*Table, error) {
 	var arrays []*zip.File
 	for _, member := range archive.File {
 		// The zip reader holds a member to its declared size, and deflate cannot pack more than 1032 to 1.
-		if total += min(member.UncompressedSize64, MaxPackedBytes+1); total > MaxPackedBytes {
+		total += min(member.UncompressedSize64, MaxPackedBytes+1)
+		if total > MaxPackedBytes {
 			return nil, fmt.Errorf("it unpacks to more than the limit of %d GiB", MaxPackedBytes>>30)
 		} else if total > 1032*uint64(file.Size()) {
 			return nil, errCutShort
@@ -29,6 +32,10 @@ func readArchive(file *io.SectionReader, o Options) (*Table, error) {
 		}
 	}
 	if slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == workbookPath }) {
+		// The library holds the unpacked text, and its cells take several times as much.
+		if err := memory.Check(4 * float64(total)); err != nil {
+			return nil, fmt.Errorf("the workbook %w; save the table as CSV or Parquet", err)
+		}
 		return readWorkbook(file, o)
 	}
 	if len(arrays) == 0 {
@@ -46,7 +53,7 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 	if o.Sheet != "" {
 		i := slices.Index(names, o.Sheet)
 		if i < 0 {
-			return nil, fmt.Errorf("there is no array %q (there are %s)", o.Sheet, listNames(names))
+			return nil, fmt.Errorf("there is no array %q (there are %s)", o.Sheet, ListNames(names))
 		}
 		members = members[i : i+1]
 	}
@@ -63,12 +70,12 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 		columns, shape, err := readNPY(r, int64(member.UncompressedSize64))
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("array %q: %w (or choose one of %s with --sheet)", names[i], err, listNames(names))
+			return nil, fmt.Errorf("array %q: %w (or choose one of %s with --sheet)", names[i], err, ListNames(names))
 		case len(shape) == 0:
 			t.Extra[names[i]] = columns[0].Values
 			continue
 		case len(t.Columns) > 0 && shape[0] != t.Rows():
-			return nil, fmt.Errorf("the arrays differ in length; choose one of %s with --sheet", listNames(names))
+			return nil, fmt.Errorf("the arrays differ in length; choose one of %s with --sheet", ListNames(names))
 		}
 		for j := range columns {
 			columns[j].Name = elementName(names[i], shape[1:], j)
@@ -78,7 +85,7 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 			return nil, err
 		}
 	}
-	o.notify("the arrays %s are read side by side; --sheet chooses one", listNames(names))
+	o.notify("the arrays %s are read side by side; --sheet chooses one", ListNames(names))
 	return finish(t, true, o)
 }
 

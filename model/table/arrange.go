@@ -55,7 +55,7 @@ func (s selection) chosenOrder(columns []Column) []int {
 
 // chooseColumns leaves the table with the columns that the options ask for, and records how they were read.
 func chooseColumns(t *Table, o Options) error {
-	s, err := selectColumns(namesOf(t.Columns), o)
+	s, err := selectColumns(t.Names(), o)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func chooseColumns(t *Table, o Options) error {
 
 func notifyLabels(columns []Column, o Options) {
 	if texts := slices.DeleteFunc(slices.Clone(columns), Column.Numeric); len(texts) > 0 {
-		o.notify("carried as labels, not as numbers: %s", listNames(namesOf(texts)))
+		o.notify("carried as labels, not as numbers: %s", ListNames((&Table{Columns: texts}).Names()))
 	}
 }
 
@@ -116,7 +116,7 @@ func transpose(t *Table, named bool, o Options) (*Table, error) {
 	out := &Table{Extra: t.Extra}
 	for i, name := range distinctNames(names, o) {
 		if i == width {
-			out.Columns = append(out.Columns, Column{Name: name, Text: namesOf(numeric)})
+			out.Columns = append(out.Columns, Column{Name: name, Text: (&Table{Columns: numeric}).Names()})
 			break
 		}
 		values := make([]float64, len(numeric))
@@ -137,7 +137,7 @@ func finish(t *Table, named bool, o Options) (*Table, error) {
 	if t.Rows() == 0 && t.FileRows == 0 {
 		return nil, errNoRows
 	}
-	for j, name := range distinctNames(namesOf(t.Columns), o) {
+	for j, name := range distinctNames(t.Names(), o) {
 		t.Columns[j].Name = name
 	}
 	everyRow := o

@@ -1,12 +1,15 @@
 package table
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"strconv"
+
+	"example.com/ensemble/internal/memory"
 )
 
 var errCutShort = errors.New("the file is cut short or damaged")
@@ -128,9 +131,20 @@ func readAt(file *io.SectionReader, offset, length int64) ([]byte, error) {
 
 // slurp reads what cannot be streamed.
 func slurp(r io.Reader) ([]byte, error) {
-	b, err := io.ReadAll(io.LimitReader(r, MaxPackedBytes+1))
-	if len(b) > MaxPackedBytes {
-		return nil, fmt.Errorf("the content is more than the limit of %d GiB", MaxPackedBytes>>30)
+	var content bytes.Buffer
+	for {
+		_, err := io.CopyN(&content, r, 16<<20)
+		if content.Len() > MaxPackedBytes {
+			return nil, fmt.Errorf("the content is more than the limit of %d GiB", MaxPackedBytes>>30)
+		}
+		if errors.Is(err, io.EOF) {
+			return content.Bytes(), nil
+		} else if err != nil {
+			return nil, err
+		}
+		// The buffer doubles as it grows, and the table is made beside it.
+		if err := memory.Check(4 * float64(content.Len())); err != nil {
+			return nil, fmt.Errorf("reading it whole %w", err)
+		}
 	}
-	return b, err
 }

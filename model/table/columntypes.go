@@ -1,114 +1,104 @@
 package table
 
 import (
-	"bytes"
 	"fmt"
+	"slices"
 )
 
-// newBuilder finds the names and types of the columns, and returns the sample's records from the first row of data.
-func newBuilder(sample []record, separator byte, n *notation, o Options) (*builder, []record, error) {
-	s, header, start, err := findLayout(sample, separator, n, o)
+// newBuilder finds the names and types of the columns from the sample, and advances it to the first row of data.
+func newBuilder(source *records, separator byte, n *notation, o Options) (*builder, error) {
+	l, err := findLayout(source.sample, separator, n, o)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	sample = sample[start:]
-	b := &builder{notation: n, options: o, named: header != nil, dropEmpty: header != nil, least: max(s.filled, filled(header)), texts: map[string]string{}}
-	names := make([]string, max(s.width, b.least))
-	for j, cell := range header[:filled(header)] {
-		names[j] = string(unguard(cell))
-	}
-	counts := make([]tally, len(names))
-	for _, r := range sample {
-		for j, cell := range r.cells[:min(len(r.cells), len(names))] {
-			if r.comment == nil {
-				counts[j][n.kind(cell)]++
-			}
-		}
-	}
-	indexed := b.named && b.least > 1 && counts[0][number]+counts[0][word] > 0 && (names[0] == "" || names[0] == "Unnamed: 0")
-	if indexed {
-		names[0] = "index"
-	}
-	b.columns = make([]growingColumn, len(names))
-	for j, name := range names {
-		b.columns[j].unnamed = name == ""
-	}
-	names = distinctNames(names, o)
-	choice, err := selectForReading(names, o)
-	if err != nil {
-		return nil, nil, err
-	}
+	source.sample = source.sample[l.start:]
+	rows := slices.DeleteFunc(slices.Clone(source.sample), l.isComment)
+	b := &builder{shape: l.shape, options: o, named: l.names != nil, texts: map[string]string{}}
+	b.dropEmpty = b.named
 	if !o.Transpose {
 		b.keep = o.Keep
 	}
+	b.columns = make([]growingColumn, max(l.width, filled(l.names)))
+	// Rows may omit empty cells at the end, and the last column if the usual row does.
+	b.least = max(l.filled, min(filled(l.names), len(b.columns)-1), min(filled(l.names), l.width))
+	names := make([]string, len(b.columns))
+	for j, cell := range l.names[:filled(l.names)] {
+		names[j] = string(unguard(cell))
+	}
+	counts := make([]tally, len(names))
+	for _, r := range rows {
+		for j, cell := range r.cells[:min(len(r.cells), len(names))] {
+			counts[j][n.kind(cell)]++
+		}
+	}
+	indexed := b.named && b.least > 1 && (counts[0].numeric() || counts[0].text()) &&
+		(names[0] == "" || names[0] == "Unnamed: 0")
+	if indexed {
+		names[0] = "index"
+	}
 	for j, name := range names {
-		c, role := &b.columns[j], choice.roles[j]
-		switch c.Name, c.unlisted = name, role == unlisted; {
-		case role == label || j == 0 && indexed && (role != chosen || choice.all):
+		b.columns[j].unnamed = name == ""
+	}
+	choice, err := selectForReading(distinctNames(names, o), o)
+	if err != nil {
+		return nil, err
+	}
+	for j, name := range names {
+		c := &b.columns[j]
+		c.Name = name
+		c.kind = kindOfColumn(choice.roles[j], counts[j])
+		if j == 0 && indexed && !slices.Contains(choice.order, j) && choice.roles[j] != excluded {
 			c.kind = labels
-		case role == excluded || role == unlisted && (counts[j].numeric() || counts[j][word] == 0):
-			c.kind = unread
-		case counts[j].numeric():
-			c.kind = numbers
-		case counts[j][word] > 0:
-			c.kind = words
 		}
 		if c.kind == words || c.kind == labels {
 			c.Text = []string{}
 		}
 	}
-	b.learnFrom(sample)
-	return b, sample, b.checkThousands(sample)
+	return b, b.learnNotation(rows)
 }
 
-// checkThousands refuses a column such as 987, 1,360, 1,292 where custom would make the marked cells fractions.
-func (b *builder) checkThousands(sample []record) error {
-	if b.stated || !b.semicolon && b.mark != ',' {
-		return nil
+func kindOfColumn(r role, sampled tally) columnKind {
+	switch {
+	case r == label:
+		return labels
+	case r == excluded || r == unlisted && !sampled.text():
+		return unread
+	case sampled.numeric():
+		return numbers
+	case sampled.text():
+		return words
 	}
-	for j, c := range b.columns {
-		var doubtful []byte
-		hundreds := false
-		for _, r := range sample {
-			if c.kind != numbers || j >= len(r.cells) || r.comment != nil {
-				continue
-			}
-			cell := r.cells[j]
-			if !bytes.ContainsAny(cell, ".,") {
-				value, _ := parseDecimal(cell, '.')
-				hundreds = hundreds || value >= 100 && value < 999
-			} else if point, comma := readings(cell); point != comma {
-				doubtful = nil
-				break
-			} else if point && bytes.IndexByte(cell, b.mark) >= 0 || point && b.mark == 0 {
-				doubtful = cell
+	return undecided
+}
+
+// learnNotation settles the decimal mark from the sample's numeric columns, and refuses one that leaves it in doubt.
+func (b *builder) learnNotation(rows []record) error {
+	const votes = 200 // cells that give a clear majority, if any of them shows the mark
+	var marked [][]byte
+	for _, r := range rows {
+		for j := range b.columns {
+			if b.columns[j].kind == numbers && isMarked(r.cell(j)) && !r.isStored(j) {
+				marked = append(marked, r.cell(j))
 			}
 		}
-		if doubtful != nil && hundreds {
-			return fmt.Errorf("column %q: %s may mark decimals or thousands; give --decimal , or --decimal . to name the decimal mark", c.Name, quote(doubtful))
+	}
+	for cells := range slices.Chunk(marked, votes) {
+		b.learnMark(cells)
+	}
+	if b.mark == 0 && b.commaByCustom && len(marked) > 0 {
+		b.options.notify("%s is read as a fraction; if thousands are marked, give --decimal", quote(marked[0]))
+	}
+	var column [][]byte
+	for j, c := range b.columns {
+		column = column[:0]
+		for _, r := range rows {
+			if c.kind == numbers && !r.isStored(j) {
+				column = append(column, r.cell(j))
+			}
+		}
+		if cell := b.mayBeThousands(column); cell != nil {
+			return fmt.Errorf("column %q: %w", c.Name, doubtfulMark(cell))
 		}
 	}
 	return nil
-}
-
-// learnFrom settles the decimal mark, from as few rows as give a clear majority.
-func (b *builder) learnFrom(sample []record) {
-	var marked [][]byte
-	for _, r := range sample {
-		for j, cell := range r.cells[:min(len(r.cells), len(b.columns))] {
-			if r.comment == nil && b.columns[j].kind == numbers && bytes.ContainsAny(cell, ".,") {
-				marked = append(marked, cell)
-			}
-		}
-		if len(marked) > 200 {
-			if b.learnMark(marked); b.mark != 0 {
-				return
-			}
-			marked = marked[:0]
-		}
-	}
-	b.learnMark(marked)
-	if b.mark == 0 && b.semicolon && len(marked) > 0 {
-		b.options.notify("%s is read as a fraction; if thousands are marked, give --decimal", quote(marked[0]))
-	}
 }

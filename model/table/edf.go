@@ -2,16 +2,17 @@ package table
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
 	"slices"
-	"strings"
 )
 
 // An EDF header has a block of 256 ASCII bytes, then one for each signal, stored field by field.
 const edfBlock = 256
+
+// bdfMagic starts BioSemi's variant, whose samples have three bytes and not two.
+const bdfMagic = "\xffBIOSEMI"
 
 type edfSignal struct {
 	name         string
@@ -30,7 +31,8 @@ func edfNumber(field []byte) float64 {
 
 // isEDF checks the header's length too, since text may start with "0" and spaces.
 func isEDF(head []byte) bool {
-	return len(head) >= edfBlock && string(head[:8]) == "0       " && !bytes.ContainsAny(head[:edfBlock], "\r\n") &&
+	return len(head) >= edfBlock && (string(head[:8]) == "0       " || string(head[:8]) == bdfMagic) &&
+		!bytes.ContainsAny(head[:edfBlock], "\r\n") &&
 		edfNumber(head[252:256]) >= 1 && edfNumber(head[184:192]) == edfBlock*(edfNumber(head[252:256])+1)
 }
 
@@ -42,7 +44,7 @@ type edfLayout struct {
 	stamp       int64 // the place in a record of the time that EDF+ gives it, or -1
 }
 
-func readEDFLayout(file *io.SectionReader, count int) (edfLayout, error) {
+func readEDFLayout(file *io.SectionReader, count, sampleBytes int) (edfLayout, error) {
 	l := edfLayout{start: int64(count+1) * edfBlock, stamp: -1}
 	fields, err := readAt(file, edfBlock, int64(count)*edfBlock)
 	if err != nil {
@@ -50,13 +52,18 @@ func readEDFLayout(file *io.SectionReader, count int) (edfLayout, error) {
 	}
 	for j := range count {
 		field := func(offset int) float64 { return edfNumber(fields[offset*count+8*j:][:8]) }
-		low, high, digitalLow, digitalHigh, samples := field(104), field(112), field(120), field(128), field(216)
-		s := edfSignal{name: string(trim(fields[16*j:][:16])), gain: (high - low) / (digitalHigh - digitalLow), start: int(l.recordBytes)}
+		low, high := field(104), field(112)
+		digitalLow, digitalHigh := field(120), field(128)
+		samples := field(216)
+		s := edfSignal{name: string(asUTF8(trim(fields[16*j:][:16]))), start: int(l.recordBytes)}
+		s.gain = (high - low) / (digitalHigh - digitalLow)
 		if !(samples >= 1 && samples < 1e8) {
 			return l, fmt.Errorf("%w: signal %q has no count of samples", errCutShort, s.name)
 		}
-		s.samples, s.offset = int(samples), low-s.gain*digitalLow
-		if l.recordBytes += 2 * int64(s.samples); s.name == "EDF Annotations" {
+		s.samples = int(samples)
+		s.offset = low - s.gain*digitalLow
+		l.recordBytes += int64(sampleBytes * s.samples)
+		if s.name == "EDF Annotations" || s.name == "BDF Annotations" {
 			if l.stamp < 0 {
 				l.stamp = int64(s.start)
 			}
@@ -70,8 +77,20 @@ func readEDFLayout(file *io.SectionReader, count int) (edfLayout, error) {
 	return l, nil
 }
 
-func (l edfLayout) records(file *io.SectionReader) int {
-	return int((file.Size() - l.start) / l.recordBytes)
+// countRecords checks the file against its header. A declared count of -1 stands for a recording that was never closed.
+func (l edfLayout) countRecords(file *io.SectionReader, declared float64) (int, error) {
+	records := int((file.Size() - l.start) / l.recordBytes)
+	surplus := float64(file.Size()-l.start) - declared*float64(l.recordBytes)
+	switch {
+	case declared > float64(records):
+		return 0, fmt.Errorf("%w: it holds %d of %g records", errCutShort, records, declared)
+	case declared > 0 && surplus > 0:
+		return 0, fmt.Errorf("%w: it is %.0f bytes longer than its header says", errCutShort, surplus)
+	case !l.aligned(file, records):
+		return 0, fmt.Errorf("%w: its records do not start where its header says, as after a transfer in text mode; "+
+			"fetch it again as a binary file", errCutShort)
+	}
+	return records, nil
 }
 
 // aligned checks that each record's annotations are empty or start with a signed time.
@@ -85,52 +104,35 @@ func (l edfLayout) aligned(file *io.SectionReader, records int) bool {
 	return true
 }
 
-// realign undoes a transfer in text mode, which puts a CR before each LF and so shifts every later sample.
-// The result counts only if every record's time is back in its place.
-func (l edfLayout) realign(file *io.SectionReader) (*io.SectionReader, error) {
-	content, err := readAt(file, 0, file.Size())
-	if err != nil {
-		return nil, err
-	}
-	mended := sectionOf(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")))
-	if records := l.records(mended); records < 1 || !l.aligned(mended, records) {
-		return nil, fmt.Errorf("%w: its records do not start where its header says", errCutShort)
-	}
-	return mended, nil
-}
-
 // readEDF gives the signals in physical units, at the rate of the fastest that is chosen.
 func readEDF(file *io.SectionReader, o Options) (*Table, error) {
 	head, err := readAt(file, 0, edfBlock)
 	if err != nil {
 		return nil, err
 	}
-	l, err := readEDFLayout(file, int(min(edfNumber(head[252:256]), 9999)))
+	sample := sampleType{kind: 'i', size: 2}
+	if string(head[:8]) == bdfMagic {
+		sample.size = 3
+	}
+	l, err := readEDFLayout(file, int(min(edfNumber(head[252:256]), 9999)), sample.size)
 	if err != nil {
 		return nil, err
 	}
-	signals, records := l.signals, l.records(file)
-	if declared := edfNumber(head[236:244]); declared > float64(records) {
-		return nil, fmt.Errorf("%w: it holds %d of %g records", errCutShort, records, declared)
-	} else if declared > 0 { // -1 stands for a recording that was never closed
-		records = int(declared)
+	records, err := l.countRecords(file, edfNumber(head[236:244]))
+	if err != nil {
+		return nil, err
 	}
-	if !l.aligned(file, records) {
-		if file, err = l.realign(file); err != nil {
-			return nil, err
-		}
-		o.notify("a transfer as text had turned LF bytes into CR LF, which is undone; %d of %d records are lost and read as holes",
-			max(0, records-l.records(file)), records)
-	}
+	signals := l.signals
 	t := &Table{Columns: make([]Column, len(signals))}
 	for j, s := range signals {
 		t.Columns[j].Name = s.name
 	}
-	choice, err := selectForReading(distinctNames(namesOf(t.Columns), Options{}), o)
+	choice, err := selectForReading(distinctNames(t.Names(), Options{}), o)
 	if err != nil {
 		return nil, err
 	}
-	used, fastest := choice.chosenOrder(t.Columns), 0
+	used := choice.chosenOrder(t.Columns)
+	fastest := 0
 	for _, j := range used {
 		fastest = max(fastest, signals[j].samples)
 	}
@@ -139,11 +141,12 @@ func readEDF(file *io.SectionReader, o Options) (*Table, error) {
 	}
 	var slower []string
 	for _, j := range used {
-		if t.Columns[j].Values = slices.Repeat([]float64{math.NaN()}, records*fastest); signals[j].samples < fastest {
+		t.Columns[j].Values = slices.Repeat([]float64{math.NaN()}, records*fastest)
+		if signals[j].samples < fastest {
 			slower = append(slower, signals[j].name)
 		}
 	}
-	for r := range min(records, l.records(file)) {
+	for r := range records {
 		data, err := readAt(file, l.start+int64(r)*l.recordBytes, l.recordBytes)
 		if err != nil {
 			return nil, err
@@ -151,14 +154,14 @@ func readEDF(file *io.SectionReader, o Options) (*Table, error) {
 		for _, j := range used {
 			s, values := signals[j], t.Columns[j].Values[r*fastest:]
 			for i := range s.samples {
-				values[i*fastest/s.samples] = s.gain*float64(int16(binary.LittleEndian.Uint16(data[s.start+2*i:]))) + s.offset
+				values[i*fastest/s.samples] = s.gain*sample.decode(data[s.start+sample.size*i:]) + s.offset
 			}
 		}
 	}
 	if slower != nil {
-		o.notify("slower signals have holes between their samples: %s", listNames(slower))
+		o.notify("slower signals have holes between their samples: %s", ListNames(slower))
 	}
-	if strings.HasPrefix(string(head[192:]), "EDF+D") {
+	if string(head[193:197]) == "DF+D" {
 		o.notify("the recording may have interruptions; its records are joined end to end")
 	}
 	if seconds := edfNumber(head[244:252]); seconds > 0 {

@@ -28,7 +28,7 @@ func TestParquet(t *testing.T) {
 	for _, name := range parquetFiles {
 		file := fixture(t, name+".parquet")
 		checkReads(t, []readCase{
-			{file, Options{}, `when=["2024-03-01 12:30:00.5" "" "1969-12-31 23:00:00"] day=["2024-02-29" "2024-02-29" "2024-02-29"] ` +
+			{file, Options{}, `when=["2024-03-01 12:30:00.500" "" "1969-12-31 23:00:00.000"] day=["2024-02-29" "2024-02-29" "2024-02-29"] ` +
 				`site=["north" "" "south"] flow=[1.5 NaN -2.25] count=[1 -2 NaN] big=[9.223372036854776e+18 1 2] ` +
 				`open=[1 NaN 0] price=[-1.25 3.5 NaN] level=[0.5 1 2]`},
 			{file, Options{Columns: []string{"-1-3,level,count"}, Missing: []string{"-2"}}, "level=[0.5 1 2] count=[1 NaN NaN]"},
@@ -68,7 +68,7 @@ const sheetRowsXML = `<row><c t="s"><v>0</v></c><c r="B1" t="inlineStr"><is><t>d
 func TestWorkbook(t *testing.T) {
 	plant := fixture(t, "plant.xlsx")
 	checkReads(t, []readCase{
-		{text: plant, want: `when=["2024-03-01 12:30:00" "" "2024-03-02" "06:15:00"] site=["north" "" "south" "east"] flow=[1.5 NaN NaN -2.25] open=[1 NaN 0 1]`},
+		{text: plant, want: `when=["2024-03-01 12:30:00" "" "2024-03-02 00:00:00" "1899-12-30 06:15:00"] site=["north" "" "south" "east"] flow=[1.5 NaN NaN -2.25] open=[1 NaN 0 1]`},
 		{text: workbookOf(sheetRowsXML), want: `ab=[2] d=["1904-01-02"]`},
 	})
 	checkRefusals(t, []readCase{
@@ -144,12 +144,12 @@ var recording = edfOf("\x0a\x00\x9c\xff\x01\x00+0\x14\x14", "\x00\x00\x64\x00\xf
 func TestEDF(t *testing.T) {
 	checkReads(t, []readCase{
 		{text: recording, want: "fast=[55 0 50 100] slow=[1 NaN -1 NaN]"},
-		{text: strings.ReplaceAll(recording, "\n", "\r\n"), want: "fast=[55 0 50 100] slow=[1 NaN -1 NaN]"},
 		{recording, Options{Columns: []string{"slow"}}, "slow=[1 -1]"},
 	})
 	checkRefusals(t, []readCase{
 		{text: recording[:len(recording)-1], want: "1 of 2 records"},
-		{text: strings.ReplaceAll(recording, "\n", "??"), want: "do not start where"},
+		{text: strings.ReplaceAll(recording, "\n", "\r\n"), want: "1 bytes longer than its header says"},
+		{text: strings.ReplaceAll(recording, "\n", "\r\n")[:len(recording)], want: "do not start where"},
 	})
 	if rate := mustRead(t, recording, Options{}).Rate; rate != 4 {
 		t.Error(rate)

@@ -40,7 +40,7 @@ func readJSON(r io.Reader, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	arrays, err := parseJSON(text, o)
+	arrays, err := parseJSON(asUTF8(text), o)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func readJSON(r io.Reader, o Options) (*Table, error) {
 		}
 	}
 	if aside != nil {
-		o.notify("not columns, since their length is not %d: %s", rows, listNames(aside))
+		o.notify("not columns, since their length is not %d: %s", rows, ListNames(aside))
 	}
 	return finish(t, true, o)
 }
@@ -165,7 +165,7 @@ func (p *jsonParser) element(a *jsonArray, depth int) error {
 		}
 		return p.list(a, depth)
 	case json.Number:
-		value, _ = token.Float64() // out of range gives an infinity, which is refused later
+		value, _ = token.Float64() // out of range gives an infinity, which is refused where it is used
 		a.spelled.Spell(len(a.values), value, []byte(token))
 	case bool:
 		value = 0

@@ -5,7 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
+
+// asUTF8 takes text that is not UTF-8 for Windows-1252. It is applied line by line, since the first accent may come
+// anywhere in a file, and a live stream cannot be searched for it.
+func asUTF8(text []byte) []byte {
+	if !utf8.Valid(text) {
+		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte has a character
+	}
+	return text
+}
 
 // lineReader yields lines ended by LF, CRLF or CR, and never waits for input beyond the end of a line.
 type lineReader struct {
@@ -43,7 +55,8 @@ func (r *lineReader) next() ([]byte, error) {
 		}
 		end := r.noLF
 		if cr := bytes.IndexByte(r.unread[searched:end], '\r'); cr >= 0 {
-			end, r.afterCR = searched+cr, true
+			end = searched + cr
+			r.afterCR = true
 		}
 		if end > MaxLineBytes {
 			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", r.number+1, MaxLineBytes>>20)
@@ -52,7 +65,7 @@ func (r *lineReader) next() ([]byte, error) {
 			line := r.unread[:end]
 			r.advance(min(end+1, len(r.unread)))
 			r.number++
-			return line, nil
+			return asUTF8(line), nil
 		}
 		if r.err != nil {
 			return nil, r.err
@@ -67,7 +80,10 @@ func (r *lineReader) ready() bool {
 	return len(r.replay) > 0 || bytes.ContainsAny(bytes.TrimLeft(r.unread, "\r\n"), "\r\n")
 }
 
-func (r *lineReader) advance(n int) { r.unread, r.noLF = r.unread[n:], max(r.noLF-n, 0) }
+func (r *lineReader) advance(n int) {
+	r.unread = r.unread[n:]
+	r.noLF = max(r.noLF-n, 0)
+}
 
 func (r *lineReader) holds(i int, b byte) bool {
 	for len(r.unread) <= i && r.err == nil {

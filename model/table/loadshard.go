@@ -29,7 +29,7 @@ func LoadShard(path string, o Options, sequence string, p Peers) (*Table, error)
 	if t.FileRows < p.Size() {
 		return nil, fmt.Errorf("%s: %d processes cannot share %d rows", path, p.Size(), t.FileRows)
 	}
-	if shapes := Exchange(p, fmt.Sprint(t.FileRows, namesOf(t.Columns))); len(slices.Compact(shapes)) > 1 {
+	if shapes := Exchange(p, fmt.Sprint(t.FileRows, t.Names())); len(slices.Compact(shapes)) > 1 {
 		return nil, fmt.Errorf("%s is not the same file for all processes", path)
 	}
 	t.Shard = &Shard{Peers: p, AllRows: t.FileRows}

@@ -7,20 +7,23 @@ import (
 
 // distinctNames calls unnamed columns x1, x2, ... by position, and repeats of a name name_2, name_3, ...
 func distinctNames(names []string, o Options) []string {
-	taken, repeated := make(map[string]bool, len(names)), []string(nil)
+	taken := make(map[string]bool, len(names))
+	var repeated []string
 	for j, name := range names {
-		names[j] = strings.Join(strings.Fields(strings.ToValidUTF8(name, "\uFFFD")), " ")
+		names[j] = strings.Join(strings.Fields(string(asUTF8([]byte(name)))), " ")
 		taken[names[j]] = true
 	}
 	uses := make(map[string]int, len(names))
 	for j, name := range names {
 		if name == "" {
-			if name = fmt.Sprint("x", j+1); taken[name] {
+			name = fmt.Sprint("x", j+1)
+			if taken[name] {
 				name += "_"
 			}
 		}
 		names[j] = name
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			for ; names[j] == name || taken[names[j]]; uses[name]++ {
 				names[j] = fmt.Sprint(name, "_", uses[name])
 			}
@@ -30,7 +33,7 @@ func distinctNames(names []string, o Options) []string {
 		taken[names[j]] = true
 	}
 	if repeated != nil {
-		o.notify("columns with repeated names are called %s", listNames(repeated))
+		o.notify("columns with repeated names are called %s", ListNames(repeated))
 	}
 	return names
 }

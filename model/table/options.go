@@ -1,6 +1,10 @@
 package table
 
-import "fmt"
+import (
+	"fmt"
+
+	"example.com/ensemble/internal/memory"
+)
 
 // Options say how to read a file. The zero value suits an ordinary one.
 type Options struct {
@@ -86,8 +90,18 @@ func (o Options) separator() byte {
 	return 0
 }
 
-// checkSize refuses a table beyond the limits.
+// checkSize refuses a table beyond the limits or the machine's memory.
 func checkSize(rows, columns int) error {
+	if err := checkLimits(rows, columns); err != nil {
+		return err
+	}
+	if err := memory.Check(8 * float64(rows) * float64(columns)); err != nil {
+		return fmt.Errorf("a table of %d rows of %d columns %w", rows, columns, err)
+	}
+	return nil
+}
+
+func checkLimits(rows, columns int) error {
 	switch {
 	case rows < 0 || columns < 0:
 		return fmt.Errorf("%d rows of %d columns is not a size", rows, columns)

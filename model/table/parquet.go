@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/big"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,90 +14,60 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
+// parquetFile is a Parquet file with what its writer has noted about the columns.
+type parquetFile struct {
+	*parquet.File
+	notes parquetNotes
+	half  map[string]bool // the library gives half-precision floats as plain bytes
+}
+
 // readParquet reads a file of flat columns.
 func readParquet(file *io.SectionReader, o Options) (*Table, error) {
-	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	opened, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true),
+		parquet.FileCompressionCodecs(emptyPageCodec{&parquet.Snappy}, emptyPageCodec{&parquet.Gzip}))
 	if err != nil {
 		return nil, damaged(err)
 	}
-	fields, rows := f.Root().Columns(), int(f.NumRows())
-	t := &Table{Columns: make([]Column, len(fields)), FileRows: rows}
-	half := map[string]bool{} // the library gives half-precision floats as plain bytes
+	f := parquetFile{File: opened, notes: readParquetNotes(opened), half: map[string]bool{}}
 	for _, element := range f.Metadata().Schema {
 		if _, ok := element.LogicalType.Value.(*format.Float16Type); ok {
-			half[element.Name] = true
+			f.half[element.Name] = true
 		}
 	}
+	fields := f.Root().Columns()
+	t := &Table{Columns: make([]Column, len(fields)), FileRows: int(f.NumRows())}
 	for j, field := range fields {
-		if t.Columns[j].Name = field.Name(); field.Leaf() && !half[field.Name()] && parquetText(field.Type()) != nil {
-			t.Columns[j].Text = []string{}
-		}
+		t.Columns[j].Name = field.Name()
 	}
-	choice, err := selectForReading(distinctNames(namesOf(t.Columns), Options{}), o)
+	choice, err := selectForReading(distinctNames(t.Names(), Options{}), o)
 	if err != nil {
 		return nil, err
 	}
+	for j, field := range fields {
+		isIndex := f.notes.isIndex(field.Name()) && !slices.Contains(choice.order, j)
+		if field.Leaf() && (isIndex || !f.isNumeric(field)) && choice.roles[j] != excluded {
+			t.Columns[j].Text = []string{}
+		}
+	}
 	used := choice.chosenOrder(t.Columns)
-	if err := checkSize(rows, len(used)); err != nil {
+	if err := checkSize(t.FileRows, len(used)); err != nil {
 		return nil, err
 	}
 	for _, j := range used {
-		field, c := fields[j], &t.Columns[j]
-		switch {
-		case !field.Leaf() || field.Repeated():
-			return nil, fmt.Errorf("column %q holds lists or structures; leave it out with --columns", c.Name)
-		case half[c.Name]:
-			c.Values, err = readParquetColumn(field, rows, func(_ int, v parquet.Value) float64 { return sampleType{kind: 'f', size: 2}.decode(v.ByteArray()) }, math.NaN())
-		case c.Numeric():
-			number := parquetNumber(field.Type())
-			c.Values, err = readParquetColumn(field, rows, func(row int, v parquet.Value) float64 {
-				value := number(v)
-				if v.Kind() == parquet.Int64 {
-					spellInteger(c, row, value, v.Uint64())
-				}
-				return value
-			}, math.NaN())
-		default:
-			text := parquetText(field.Type())
-			c.Text, err = readParquetColumn(field, rows, func(_ int, v parquet.Value) string { return text(v) }, "")
+		field := fields[j]
+		if !field.Leaf() || field.Repeated() {
+			return nil, fmt.Errorf("column %q holds lists or structures; leave it out with --columns", field.Name())
 		}
+		c, err := f.readColumn(field)
 		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", c.Name, damaged(err))
+			return nil, fmt.Errorf("column %q: %w", field.Name(), damaged(err))
 		}
-		if strings.HasPrefix(c.Name, "__index_level_") && c.Numeric() { // pandas's row labels
-			*c = c.AsLabels()
+		if !t.Columns[j].Numeric() {
+			c = c.AsLabels()
 		}
+		t.Columns[j] = c
 	}
 	return finish(t, true, o)
-}
-
-func readParquetColumn[T float64 | string](field *parquet.Column, rows int, convert func(int, parquet.Value) T, hole T) ([]T, error) {
-	pages := field.Pages()
-	defer pages.Close()
-	cells, buffer := make([]T, 0, min(rows, 1<<20)), make([]parquet.Value, 1024)
-	for len(cells) < rows {
-		page, err := pages.ReadPage()
-		if err != nil {
-			return nil, err
-		}
-		for values := page.Values(); err == nil && len(cells) <= rows; {
-			var n int
-			n, err = values.ReadValues(buffer)
-			for _, v := range buffer[:n] {
-				if v.IsNull() {
-					cells = append(cells, hole)
-				} else {
-					cells = append(cells, convert(len(cells), v))
-				}
-			}
-		}
-		if parquet.Release(page); len(cells) > rows {
-			return nil, fmt.Errorf("it has more than the %d rows declared", rows)
-		} else if !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-	}
-	return cells, nil
 }
 
 func logicalType(t parquet.Type) format.LogicalTypeValue {
@@ -105,66 +77,197 @@ func logicalType(t parquet.Type) format.LogicalTypeValue {
 	return nil
 }
 
-// parquetText returns the spelling of a type that serves as labels, or nil for numbers.
-func parquetText(t parquet.Type) func(parquet.Value) string {
-	clock := func(layout string, unit format.TimeUnit) func(parquet.Value) string {
-		tick := int64(unit.Value.Duration())
-		return func(v parquet.Value) string {
-			return time.Unix(v.Int64()/(1e9/tick), v.Int64()%(1e9/tick)*tick).UTC().Format(layout)
+func (f parquetFile) isNumeric(field *parquet.Column) bool {
+	switch logicalType(field.Type()).(type) {
+	case *format.DecimalType, *format.NullType:
+		return true
+	case *format.TimestampType, *format.TimeType, *format.DateType:
+		return false
+	}
+	texts := []parquet.Kind{parquet.ByteArray, parquet.FixedLenByteArray, parquet.Int96}
+	return f.half[field.Name()] || !slices.Contains(texts, field.Type().Kind())
+}
+
+func (f parquetFile) readColumn(field *parquet.Column) (Column, error) {
+	c := Column{Name: field.Name()}
+	room := min(f.NumRows(), 1<<20) // the declared length is not trusted further
+	if f.isNumeric(field) {
+		c.Values = make([]float64, 0, room)
+		add := f.numberAdder(field)
+		err := f.eachValue(field, func(v parquet.Value) {
+			if v.IsNull() {
+				c.Values = append(c.Values, math.NaN())
+			} else {
+				add(&c, v)
+			}
+		})
+		return c, err
+	}
+	if form, momentOf := f.timeReader(field); momentOf != nil {
+		moments := make([]time.Time, 0, room)
+		err := f.eachValue(field, func(v parquet.Value) {
+			var moment time.Time
+			if !v.IsNull() {
+				moment = momentOf(v)
+			}
+			moments = append(moments, moment)
+		})
+		c.Text = form.spell(moments)
+		return c, err
+	}
+	c.Text = make([]string, 0, room)
+	err := f.eachValue(field, func(v parquet.Value) {
+		if v.Kind() == parquet.FixedLenByteArray {
+			c.Text = append(c.Text, fmt.Sprintf("%x", v.ByteArray()))
+		} else {
+			c.Text = append(c.Text, string(asUTF8(v.ByteArray())))
+		}
+	})
+	return c, err
+}
+
+// eachValue visits a column's cells, and checks their number.
+func (f parquetFile) eachValue(field *parquet.Column, visit func(parquet.Value)) error {
+	left := f.NumRows()
+	take := func(values []parquet.Value) error {
+		left -= int64(len(values))
+		if left < 0 {
+			return fmt.Errorf("it has more than the %d rows declared", f.NumRows())
+		}
+		for _, v := range values {
+			visit(v)
+		}
+		return nil
+	}
+	for i, group := range f.RowGroups() {
+		read, err := f.readPaddedChunk(field, i, take)
+		if err == nil && !read {
+			err = readChunk(group.ColumnChunks()[field.Index()], take)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	switch logical := logicalType(t).(type) {
-	case *format.DecimalType, *format.NullType:
-		return nil
-	case *format.TimestampType:
-		return clock(momentLayout, logical.Unit)
-	case *format.TimeType:
-		return clock(clockLayout, logical.Unit)
-	case *format.DateType:
-		return func(v parquet.Value) string { return time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly) }
+	if left > 0 {
+		return fmt.Errorf("it has fewer than the %d rows declared", f.NumRows())
 	}
-	switch t.Kind() {
-	case parquet.ByteArray:
-		return parquet.Value.String
-	case parquet.FixedLenByteArray:
-		return func(v parquet.Value) string { return fmt.Sprintf("%x", v.ByteArray()) }
-	case parquet.Int96: // nanoseconds of the day, then the Julian day
-		return func(v parquet.Value) string {
-			const unixEpochJulianDay = 2440588
-			return time.Unix((int64(v.Int96()[2])-unixEpochJulianDay)*86400, v.Int96().Int64()).UTC().Format(momentLayout)
+	return nil
+}
+
+func readChunk(chunk parquet.ColumnChunk, take func([]parquet.Value) error) error {
+	pages := chunk.Pages()
+	defer pages.Close()
+	buffer := make([]parquet.Value, 1024)
+	for left := chunk.NumValues(); left > 0; {
+		page, err := pages.ReadPage()
+		if err != nil {
+			return err
+		}
+		left -= page.NumValues()
+		for values := page.Values(); err == nil; {
+			var n int
+			n, err = values.ReadValues(buffer)
+			if err := take(buffer[:n]); err != nil {
+				return err
+			}
+		}
+		parquet.Release(page)
+		if !errors.Is(err, io.EOF) {
+			return err
 		}
 	}
 	return nil
 }
 
-func parquetNumber(t parquet.Type) func(parquet.Value) float64 {
-	scale, unsigned := 1.0, false
-	switch logical := logicalType(t).(type) {
+// timeReader returns the form of a column of dates or times and a reader of its cells, or nil for any other column.
+func (f parquetFile) timeReader(field *parquet.Column) (timeForm, func(parquet.Value) time.Time) {
+	const daySeconds = 86400
+	zone, zoned := f.notes.zone(field.Name())
+	sinceEpoch := func(unit format.TimeUnit) func(parquet.Value) time.Time {
+		tick := int64(unit.Value.Duration())
+		return func(v parquet.Value) time.Time {
+			return time.Unix(v.Int64()/(1e9/tick), v.Int64()%(1e9/tick)*tick).In(zone)
+		}
+	}
+	switch logical := logicalType(field.Type()).(type) {
+	case *format.TimestampType:
+		return timeForm{date: true, clock: true, zone: zoned || logical.IsAdjustedToUTC}, sinceEpoch(logical.Unit)
+	case *format.TimeType:
+		return timeForm{clock: true}, sinceEpoch(logical.Unit)
+	case *format.DateType:
+		return timeForm{date: true}, func(v parquet.Value) time.Time {
+			return time.Unix(int64(v.Int32())*daySeconds, 0).UTC()
+		}
+	}
+	if field.Type().Kind() != parquet.Int96 {
+		return timeForm{}, nil
+	}
+	return timeForm{date: true, clock: true, zone: zoned}, func(v parquet.Value) time.Time {
+		const unixEpochJulianDay = 2440588
+		stamp := v.Int96() // nanoseconds of the day, then the Julian day
+		return time.Unix((int64(stamp[2])-unixEpochJulianDay)*daySeconds, stamp.Int64()).In(zone)
+	}
+}
+
+// numberAdder returns a function that appends a cell to a numeric column.
+func (f parquetFile) numberAdder(field *parquet.Column) func(*Column, parquet.Value) {
+	unsigned := false
+	switch logical := logicalType(field.Type()).(type) {
 	case *format.DecimalType:
-		scale = math.Pow10(int(logical.Scale))
+		return func(c *Column, v parquet.Value) { addDecimal(c, v, int(logical.Scale)) }
 	case *format.IntType:
 		unsigned = !logical.IsSigned
 	}
-	return func(v parquet.Value) float64 {
+	return func(c *Column, v parquet.Value) {
+		var value float64
 		switch kind := v.Kind(); {
 		case kind == parquet.Double:
-			return v.Double()
+			value = v.Double()
 		case kind == parquet.Float:
-			return float64(v.Float())
+			value = float64(v.Float())
 		case kind == parquet.Int32 && unsigned:
-			return float64(v.Uint32())
-		case kind == parquet.Int64 && unsigned:
-			return float64(v.Uint64())
+			value = float64(v.Uint32())
 		case kind == parquet.Int32 || kind == parquet.Boolean:
-			return float64(v.Int32()) / scale
+			value = float64(v.Int32())
+		case kind == parquet.Int64 && unsigned:
+			value = float64(v.Uint64())
 		case kind == parquet.Int64:
-			return float64(v.Int64()) / scale
+			value = float64(v.Int64())
+		default:
+			value = sampleType{kind: 'f', size: 2}.decode(v.ByteArray())
 		}
-		b := v.ByteArray() // a decimal, as a big-endian integer of any length
-		value := float64(int8(b[0]))
-		for _, x := range b[1:] {
-			value = 256*value + float64(x)
+		if v.Kind() == parquet.Int64 {
+			spellInteger(c, len(c.Values), value, v.Uint64())
 		}
-		return value / scale
+		c.Values = append(c.Values, value)
 	}
+}
+
+// addDecimal appends an integer of any length divided by 10^scale.
+func addDecimal(c *Column, v parquet.Value, scale int) {
+	var unscaled big.Int
+	switch v.Kind() {
+	case parquet.Int32:
+		unscaled.SetInt64(int64(v.Int32()))
+	case parquet.Int64:
+		unscaled.SetInt64(v.Int64())
+	default: // big-endian two's complement
+		stored := v.ByteArray()
+		unscaled.SetBytes(stored)
+		if stored[0] >= 0x80 {
+			unscaled.Sub(&unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(stored))))
+		}
+	}
+	text := unscaled.String()
+	if scale > 0 && scale < 100 {
+		digits := strings.TrimPrefix(text, "-")
+		sign := text[:len(text)-len(digits)]
+		digits = strings.Repeat("0", max(0, scale+1-len(digits))) + digits
+		text = sign + digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
+	} else if scale != 0 {
+		text += fmt.Sprint("e", -scale)
+	}
+	value, _ := parseDecimal([]byte(text), '.')
+	c.Spell(len(c.Values), value, []byte(text))
+	c.Values = append(c.Values, value)
 }

@@ -23,7 +23,7 @@ func loadPublic(t *testing.T, name string, o Options) *Table {
 
 func TestPublicShapes(t *testing.T) {
 	for name, want := range map[string][3]int{ // rows, numeric columns, rate
-		"air_quality/AirQualityUCI.csv": {9357, 13}, "eeg_edf/S001R01.edf": {9760, 64, 160},
+		"air_quality/AirQualityUCI.csv": {9357, 13}, "eeg_edf/S001R01_intact.edf": {9760, 64, 160},
 		"foetal_ecg/foetal_ecg.dat": {2500, 9}, "foetal_ecg/foetal_ecg_cr_endings.dat": {2500, 9},
 		"gas_turbine/gt_2015.csv": {7384, 11}, "nile/Nile.dat": {100, 1}, "old_faithful/faithful.csv": {272, 2},
 		"nist_strd/Longley.dat": {16, 7}, "nist_strd/Norris.dat": {36, 2}, "pound_dollar/sv.dat": {945, 1},
@@ -71,10 +71,12 @@ func TestPublicAnswers(t *testing.T) {
 	if show(loadPublic(t, "santafe_laser/santafe.dat", Options{})) != show(loadPublic(t, "santafe_laser/santafe_laser.npy", Options{})) {
 		t.Error("the two laser files differ")
 	}
-	// This copy was transferred as text and then cut to length. Read as it lies, it swings by 30,000 microvolts.
-	for _, c := range loadPublic(t, "eeg_edf/S001R01.edf", Options{}).Columns {
-		near("largest voltage of "+c.Name, floats.Norm(c.Values[:9600], math.Inf(1)), 0, 600)
-		near("lost samples of "+c.Name, float64(floats.Count(math.IsNaN, c.Values)), 160, 0)
+	eeg := loadPublic(t, "eeg_edf/S001R01_intact.edf", Options{})
+	near("first voltages", floats.Distance(eeg.Columns[0].Values[:3], []float64{-16, -56, -55}, 1), 0, 1e-9)
+	// This copy was transferred as text and then cut to length, so only its time stamps show the damage.
+	_, err := Load(shareddata.Path(t, "eeg_edf/S001R01.edf"), Options{})
+	if err == nil || !strings.Contains(err.Error(), "text mode") {
+		t.Error("the damaged recording gives", err)
 	}
 }
 

@@ -2,7 +2,6 @@ package table
 
 import (
 	"math"
-	"runtime"
 	"slices"
 )
 
@@ -98,12 +97,8 @@ func Join[T int | float64 | string](t *Table, values []T) []T {
 	return merge(t.Shard, values, 0, t.Shard.AllRows, true)
 }
 
-const (
-	// funnelValues is about the most values that rank 0 holds of other processes' at a time.
-	funnelValues = 1 << 17
-	// funnelSweep is the fewest stretches between collections of garbage, and the most collections in one array.
-	funnelSweep = 32
-)
+// funnelValues is about the most values that rank 0 holds of other processes' at a time.
+const funnelValues = 1 << 17
 
 // Funnel is [Join] for rank 0 alone, which takes the values a stretch at a time.
 func Funnel[T int | float64 | string](t *Table, values []T, take func([]T)) {
@@ -112,11 +107,7 @@ func Funnel[T int | float64 | string](t *Table, values []T, take func([]T)) {
 		return
 	}
 	stretch := max(funnelValues/max(slices.Max(Exchange(t.Peers(), t.Shard.width(len(values)))), 1), 1)
-	sweepEvery := max(funnelSweep, t.Shard.AllRows/stretch/funnelSweep)
 	for from := 0; from < t.Shard.AllRows; from += stretch {
-		if from/stretch%sweepEvery == 1 {
-			runtime.GC() // or the dead messages would double the heap
-		}
 		if merged := merge(t.Shard, values, from, min(from+stretch, t.Shard.AllRows), false); t.Peers().Rank() == 0 {
 			take(merged)
 		}

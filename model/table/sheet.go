@@ -12,113 +12,168 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-const (
-	clockLayout  = "15:04:05.999999999"
-	momentLayout = time.DateOnly + " " + clockLayout
-)
-
-// sheetReader turns the rows of a worksheet into records, which then follow the rules of delimited text.
-type sheetReader struct {
+// sheet is a worksheet, whose rows follow the rules of delimited text once they are records.
+type sheet struct {
 	*workbook
-	name  string
-	rows  *excelize.Rows
-	line  int // of the record last returned
-	width int // records are padded to this many cells
+	name string
+	rows []record
 }
 
 func (w *workbook) readSheet(name string, o Options, needNumbers bool) (*Table, error) {
-	rows, err := w.Rows(name)
-	if err != nil {
-		return nil, damaged(err)
+	s := &sheet{workbook: w, name: name}
+	if err := s.readRows(o.Skip); err != nil {
+		return nil, err
 	}
-	defer rows.Close()
-	r := &sheetReader{workbook: w, name: name, rows: rows}
 	n := newNotation(o)
-	var sample []record
-	for len(sample) < sampleLines {
-		rec, err := r.next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		if rec.line > o.Skip && (len(sample) > 0 || !rec.bare) {
-			sample, r.width = append(sample, rec), max(r.width, len(rec.cells))
-		}
-	}
-	hasNumbers := false
-	for i := range sample {
-		sample[i] = r.pad(sample[i])
-		hasNumbers = hasNumbers || slices.ContainsFunc(sample[i].cells, func(c []byte) bool { return n.kind(c) == number })
-	}
-	if needNumbers && !hasNumbers {
+	sample := s.rows[:min(len(s.rows), sampleLines)]
+	if needNumbers && !anyCell(sample, func(cell []byte) bool { return n.kind(cell) == number }) {
 		return nil, errNoRows
 	}
-	b, sample, err := newBuilder(sample, '\t', n, o)
+	// Asking for a cell's type is slow, and text such as 1.111 differs from the number only beside decimal commas.
+	commas := n.mark == ',' || anyCell(s.rows, func(cell []byte) bool { return marksOf(cell) == commaOnly })
+	width := 0
+	for _, r := range s.rows {
+		width = max(width, len(r.cells))
+	}
+	if err := checkSize(len(s.rows), width); err != nil {
+		return nil, err
+	}
+	for j := range width {
+		if err := s.typeColumn(j, commas); err != nil {
+			return nil, err
+		}
+	}
+	rest := s.rows[len(sample):]
+	width = 0
+	for _, r := range sample {
+		width = max(width, len(r.cells))
+	}
+	for i := range sample {
+		sample[i] = padded(sample[i], width)
+	}
+	all := &records{sample: sample, rest: func() (record, error) {
+		if len(rest) == 0 {
+			return record{}, io.EOF
+		}
+		r := padded(rest[0], width)
+		rest = rest[1:]
+		return r, nil
+	}}
+	b, err := newBuilder(all, '\t', n, o)
 	if err != nil {
 		return nil, err
 	}
 	b.dropEmpty = true
-	return b.readAll(sample, r.next)
+	return b.readAll(all)
 }
 
-func (r *sheetReader) pad(rec record) record {
-	rec.cells = append(rec.cells, make([][]byte, max(0, r.width-len(rec.cells)))...)
-	return rec
+func anyCell(rows []record, test func([]byte) bool) bool {
+	return slices.ContainsFunc(rows, func(r record) bool { return slices.ContainsFunc(r.cells, test) })
 }
 
-func (r *sheetReader) next() (record, error) {
-	more := r.rows.Next()
-	if err := r.rows.Error(); err != nil {
-		return record{}, damaged(err)
-	} else if !more {
-		return record{}, io.EOF
-	}
-	texts, err := r.rows.Columns()
+func padded(r record, width int) record {
+	r.cells = append(r.cells, make([][]byte, max(0, width-len(r.cells)))...)
+	return r
+}
+
+// readRows takes the raw text of the cells, from the first row that is not empty.
+func (s *sheet) readRows(skip int) error {
+	rows, err := s.Rows(s.name)
 	if err != nil {
-		return record{}, damaged(err)
+		return damaged(err)
 	}
-	r.line++
-	rec := record{line: r.line, cells: make([][]byte, len(texts))}
-	for j, text := range texts {
-		place, _ := excelize.CoordinatesToCellName(j+1, r.line) // the library has just read this cell
-		if rec.cells[j], err = r.cell(place, trim([]byte(text))); err != nil {
-			return rec, fmt.Errorf("cell %s: %w", place, err)
+	defer rows.Close()
+	for line := 1; rows.Next(); line++ {
+		texts, err := rows.Columns()
+		if err != nil {
+			return damaged(err)
+		}
+		if line <= skip {
+			continue
+		}
+		r := record{line: line, cells: make([][]byte, len(texts)), stored: make([]bool, len(texts))}
+		for j, text := range texts {
+			r.cells[j] = trim([]byte(text))
+			if text == "" && s.isUncalculated(j, line) {
+				return fmt.Errorf("cell %s: %w", cellName(j, line), errUncalculated)
+			}
+		}
+		r.cells = r.cells[:filled(r.cells)]
+		r.bare = len(r.cells) == 0
+		if len(r.cells) == 1 && bytes.HasPrefix(r.cells[0], []byte("# ")) {
+			r.comment = []byte{}
+		}
+		if len(s.rows) > 0 || !r.bare {
+			s.rows = append(s.rows, r)
 		}
 	}
-	rec.cells = rec.cells[:filled(rec.cells)]
-	if rec.bare = len(rec.cells) == 0; len(rec.cells) == 1 && bytes.HasPrefix(rec.cells[0], []byte("# ")) {
-		rec.comment = []byte{}
+	if err := rows.Error(); err != nil {
+		return damaged(err)
 	}
-	return r.pad(rec), nil
+	return nil
 }
 
-// cell spells a number that is shown as a date, and refuses a formula that was never calculated.
-func (r *sheetReader) cell(place string, text []byte) ([]byte, error) {
-	if len(text) == 0 {
-		formula, err := r.GetCellFormula(r.name, place)
-		if kind, _ := r.GetCellType(r.name, place); formula != "" && kind != excelize.CellTypeFormula { // that type is text, here ""
-			err = errors.New("the formula has no saved value; open the workbook in a spreadsheet and save it")
+var errUncalculated = errors.New("the formula has no saved value; open the workbook in a spreadsheet and save it")
+
+func cellName(j, line int) string {
+	name, _ := excelize.CoordinatesToCellName(j+1, line) // the library has just read this cell
+	return name
+}
+
+func (s *sheet) isUncalculated(j, line int) bool {
+	formula, _ := s.GetCellFormula(s.name, cellName(j, line))
+	kind, _ := s.GetCellType(s.name, cellName(j, line))
+	return formula != "" && kind != excelize.CellTypeFormula // that type is text, here ""
+}
+
+// typeColumn marks the cells that are stored as numbers, and spells those that are shown as dates in one form.
+func (s *sheet) typeColumn(j int, askTypes bool) error {
+	var dated []int
+	var moments []time.Time
+	var form timeForm
+	for i, r := range s.rows {
+		days, ok := parseDecimal(r.cell(j), '.')
+		if !ok {
+			continue
 		}
-		return nil, err
+		place := cellName(j, r.line)
+		isDate := false
+		if len(s.dateStyles) > 0 && days >= 0 && days < 3e6 {
+			style, err := s.GetCellStyle(s.name, place)
+			if err != nil {
+				return damaged(err)
+			}
+			isDate = s.dateStyles[style]
+		}
+		if isDate || askTypes {
+			kind, err := s.GetCellType(s.name, place)
+			if err != nil {
+				return damaged(err)
+			}
+			if kind != excelize.CellTypeUnset && kind != excelize.CellTypeNumber {
+				continue
+			}
+		}
+		r.stored[j] = true
+		if !isDate {
+			continue
+		}
+		// The library rounds to seconds, so it is given only the day.
+		const dayMilliseconds = 86400e3
+		total := math.Round(days * dayMilliseconds)
+		whole := math.Floor(total / dayMilliseconds)
+		milliseconds := total - whole*dayMilliseconds
+		day, err := excelize.ExcelDateToTime(whole, s.from1904)
+		if err != nil {
+			return fmt.Errorf("cell %s: %w", place, err)
+		}
+		dated = append(dated, i)
+		moments = append(moments, day.Add(time.Duration(milliseconds)*time.Millisecond))
+		form.date = form.date || whole > 0
+		form.clock = form.clock || whole == 0 || milliseconds > 0
 	}
-	days, ok := parseDecimal(text, '.')
-	if !ok || len(r.dateStyles) == 0 || days < 0 || days > 3e6 {
-		return text, nil
+	for k, label := range form.spell(moments) {
+		s.rows[dated[k]].cells[j] = []byte(label)
 	}
-	if style, err := r.GetCellStyle(r.name, place); err != nil || !r.dateStyles[style] {
-		return text, err
-	}
-	if kind, err := r.GetCellType(r.name, place); kind != excelize.CellTypeUnset && kind != excelize.CellTypeNumber {
-		return text, err
-	}
-	whole, part := math.Modf(days) // the library rounds to seconds, so it is given only the day
-	day, err := excelize.ExcelDateToTime(whole, r.from1904)
-	layout := momentLayout
-	if whole == 0 {
-		layout = clockLayout
-	} else if part == 0 {
-		layout = time.DateOnly
-	}
-	return day.Add(time.Duration(math.Round(part*86400e3))*time.Millisecond).AppendFormat(nil, layout), err
+	return nil
 }

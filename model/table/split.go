@@ -26,14 +26,16 @@ func split(cells [][]byte, line []byte, separator byte) ([][]byte, error) {
 		}
 		quoted := 0
 		if len(line) > 0 && line[0] == '"' {
-			if quoted = quotedLength(line); quoted < 0 {
+			quoted = quotedLength(line)
+			if quoted < 0 {
 				return append(cells, line), errOpenQuote
 			}
 		}
 		end := quoted + cellEnd(line[quoted:], separator)
 		cell := trim(line[:end])
 		if quoted > 0 && len(cell) == quoted {
-			if cell = trim(cell[1 : quoted-1]); bytes.IndexByte(cell, '"') >= 0 {
+			cell = trim(cell[1 : quoted-1])
+			if bytes.IndexByte(cell, '"') >= 0 {
 				cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 			}
 		} else if quoted > 0 {
@@ -60,7 +62,8 @@ func cellEnd(line []byte, separator byte) int {
 func quotedLength(line []byte) int {
 	for i := 1; i < len(line); i++ {
 		if line[i] == '"' {
-			if i++; i == len(line) || line[i] != '"' {
+			i++
+			if i == len(line) || line[i] != '"' {
 				return i
 			}
 		}
@@ -75,8 +78,8 @@ func trim(cell []byte) []byte {
 	return bytes.TrimSpace(cell)
 }
 
-// cutComment returns the text after a comment marker, if the line starts with one.
-func cutComment(line []byte) ([]byte, bool) {
+// commentOf returns the text after a comment's marker, or nil if the line does not start with one.
+func commentOf(line []byte) []byte {
 	line = bytes.TrimLeft(line, " ")
 	switch {
 	case len(line) == 0:
@@ -85,13 +88,15 @@ func cutComment(line []byte) ([]byte, bool) {
 		if end < 0 {
 			end = len(line)
 		}
-		return line[1:], !isSheetError(line[:end])
+		if !isSheetError(line[:end]) {
+			return line[1:]
+		}
 	case line[0] == '%':
-		return line[1:], true
+		return line[1:]
 	case bytes.HasPrefix(line, []byte("//")):
-		return line[2:], true
+		return line[2:]
 	case bytes.HasPrefix(line, []byte("```")) || string(line) == "\x1a":
-		return nil, true
+		return []byte{}
 	}
-	return nil, false
+	return nil
 }

@@ -13,8 +13,9 @@ type Stream struct {
 	name    string
 	text    *textReader
 	builder *builder
-	sample  []record
+	records *records
 	order   []int
+	checked []int // the columns whose faults end the stream
 	row     Table
 	err     error
 }
@@ -40,23 +41,29 @@ func (s *Stream) open(r io.Reader, o Options) error {
 		return err
 	}
 	n := newNotation(o)
-	if s.text, s.sample, err = openText(decodeText(source), o, n, true); err != nil {
+	if s.text, s.records, err = openText(decodeText(source), o, n, true); err != nil {
 		return err
 	}
-	if s.builder, s.sample, err = newBuilder(s.sample, s.text.separator, n, o); err != nil {
+	if s.builder, err = newBuilder(s.records, s.text.separator, n, o); err != nil {
 		return err
 	}
-	columns := make([]Column, len(s.builder.columns))
-	for j, c := range s.builder.columns {
-		columns[j] = c.Column
+	b := s.builder
+	for b.named && len(b.columns) > b.least && b.columns[len(b.columns)-1].unnamed {
+		b.columns = b.columns[:len(b.columns)-1] // so a value that comes there later is refused, not lost
 	}
-	choice, err := selectColumns(namesOf(columns), o)
+	all := &Table{Columns: make([]Column, len(b.columns))}
+	for j, c := range b.columns {
+		all.Columns[j] = c.Column
+	}
+	choice, err := selectColumns(all.Names(), o)
 	if err != nil {
 		return err
 	}
-	for _, j := range choice.chosenOrder(columns) {
-		if j < s.builder.least || !s.builder.named {
-			s.order, s.row.Columns = append(s.order, j), append(s.row.Columns, columns[j])
+	s.order = choice.chosenOrder(all.Columns)
+	for _, j := range s.order {
+		s.row.Columns = append(s.row.Columns, all.Columns[j])
+		if choice.roles[j] == chosen && !o.DeferFaults {
+			s.checked = append(s.checked, j)
 		}
 	}
 	s.row.Reading = choice.reading
@@ -76,10 +83,13 @@ func (s *Stream) Next(most int) (*Table, error) {
 		}
 		c.Column = Column{Name: c.Name, Values: c.Values[:0], Text: c.Text[:0]}
 	}
-	b.held, b.textBytes, b.spare = 0, 0, max(most, 1)
+	b.held = 0
+	b.textBytes = 0
+	b.spare = max(most, 1)
 	rows := 0
-	for s.err == nil && (rows == 0 || rows < most && (len(s.sample) > 0 || s.text.lines.ready())) {
-		if s.err = s.read(); s.err == nil {
+	for s.err == nil && (rows == 0 || rows < most && (len(s.records.sample) > 0 || s.text.lines.ready())) {
+		s.err = s.read()
+		if s.err == nil {
 			rows = b.held
 		}
 	}
@@ -92,7 +102,8 @@ func (s *Stream) Next(most int) (*Table, error) {
 	}
 	for i, j := range s.order {
 		c := b.columns[j].Column
-		c.Values, c.Text = c.Values[:min(len(c.Values), rows)], c.Text[:min(len(c.Text), rows)]
+		c.Values = c.Values[:min(len(c.Values), rows)]
+		c.Text = c.Text[:min(len(c.Text), rows)]
 		s.row.Columns[i] = c
 	}
 	nameFaults(s.row.Columns, s.name)
@@ -101,12 +112,17 @@ func (s *Stream) Next(most int) (*Table, error) {
 
 // read takes one record, which may not be a row.
 func (s *Stream) read() error {
-	r, err := nextRecord(&s.sample, s.text.next)
+	r, err := s.records.next()
 	if err == nil && s.builder.isRow(r) {
 		err = s.builder.add(r)
 	}
-	if err == nil && (len(s.sample) == 0 || s.builder.options.DeferFaults) {
-		err = s.builder.checkWords()
+	if err != nil || len(s.records.sample) > 0 { // the sample as a whole has shown which columns are text
+		return err
 	}
-	return err
+	for _, j := range s.checked {
+		if fault := s.builder.columns[j].Fault; fault != nil {
+			return fault
+		}
+	}
+	return nil
 }

@@ -103,7 +103,7 @@ func (t *Table) Column(name string) (Column, error) {
 	if len(alike) == 1 {
 		return alike[0], nil
 	}
-	return Column{}, fmt.Errorf("the data have no column %q (they have %s)", name, listNames(namesOf(t.Columns)))
+	return Column{}, fmt.Errorf("the data have no column %q (they have %s)", name, ListNames(t.Names()))
 }
 
 // Expand lists the columns that a name stands for: X[1], X[2], ... for a matrix X, and otherwise the name itself.
@@ -123,15 +123,17 @@ func (t *Table) Expand(name string) []string {
 	return names
 }
 
-func namesOf(columns []Column) []string {
-	names := make([]string, len(columns))
-	for j, c := range columns {
+// Names lists the columns in order.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for j, c := range t.Columns {
 		names[j] = c.Name
 	}
 	return names
 }
 
-func listNames(names []string) string {
+// ListNames joins the first dozen names, for a message.
+func ListNames(names []string) string {
 	if len(names) > 12 {
 		return strings.Join(names[:12], ", ") + ", ..."
 	}

@@ -8,125 +8,144 @@ import (
 	"slices"
 )
 
-// The layout is found from a sample at the start of the file.
+// Delimited text is read by these rules, which docs/data.md gives in full:
+//
+//  1. The separator is the character that cuts the most digits into numbers (separator.go).
+//  2. The last rows of a sample show what data look like (shape.go).
+//  3. The header is the row of words above the first such row (header.go), and totals end a table (footer.go).
+//  4. A column is numeric if a quarter of its values are numbers (cell.go).
+//  5. A number that can be read in two ways follows the file's other numbers, or is refused (notation.go).
+
+// The size of the sample at the start of a file.
 const (
 	sampleLines = 300
 	sampleBytes = 1 << 20
 )
 
-// record is one row of a file or a sheet, cut into cells.
-type record struct {
-	line    int
-	cells   [][]byte
-	bare    bool   // nothing but separators
-	comment []byte // for a line that starts as a comment does, the text after the marker
-}
-
-// blank reports whether the record is a line without even a separator.
-func (r record) blank() bool { return r.bare && len(r.cells) <= 1 }
-
-func (r record) clone() record {
-	r.cells = slices.Clone(r.cells)
-	for j, cell := range r.cells {
-		r.cells[j] = bytes.Clone(cell)
-	}
-	return r
-}
-
 // textReader cuts delimited text into records.
 type textReader struct {
 	lines     lineReader
 	separator byte
-	comments  bool
 	cells     [][]byte
 	// sampled counts the lines of the sample, and sampledBytes their bytes.
 	sampled, sampledBytes int
 }
 
-// openText finds the separator and returns the sample's records. If live, it waits only until a row of data has come.
-func openText(source io.Reader, o Options, n *notation, live bool) (*textReader, []record, error) {
-	r := &textReader{lines: lineReader{source: source}, separator: o.separator(), comments: true}
-	var lines, content, commented [][]byte
-	for len(content) < sampleLines && (r.sampledBytes < sampleBytes || len(content) < 4) && r.sampledBytes < 4*MaxLineBytes {
-		if live && !r.lines.ready() && endsInData(content, n) {
-			break
-		}
-		line, err := r.lines.next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, nil, err
-		}
-		if bytes.IndexByte(line, 0) >= 0 {
-			return nil, nil, errors.New("this is neither text (UTF-8, or UTF-16 with a byte-order mark) nor a known format of data")
-		}
-		if r.lines.number <= o.Skip {
-			continue
-		}
-		line = bytes.Clone(line)
-		if hint, ok := bytes.CutPrefix(bytes.Trim(line, `"`), []byte("sep=")); ok && len(hint) == 1 && len(lines) == 0 {
-			if line = nil; r.separator == 0 {
-				r.separator = hint[0]
-			}
-		}
-		lines, r.sampledBytes = append(lines, line), r.sampledBytes+len(line)+1
-		if _, ok := cutComment(line); ok {
-			commented = append(commented, line)
-		} else if len(bytes.Trim(line, " ")) > 0 {
-			content = append(content, line)
-		}
-		if len(lines) > 100*sampleLines {
-			break
-		}
+// openText finds the separator and reads the sample's records. If live, it waits only until a row of data has come.
+func openText(source io.Reader, o Options, n *notation, live bool) (*textReader, *records, error) {
+	r := &textReader{lines: lineReader{source: source}, separator: o.separator()}
+	lines, err := r.readSample(o.Skip, n, live)
+	if err != nil {
+		return nil, nil, err
 	}
-	if len(content) == 1 && len(commented) > 0 && bytes.Equal(lines[0], content[0]) && !hasDigit(content[0]) {
-		content, r.comments = append(content, commented...), false // every row's label starts with #
-	}
-	if len(content) > 0 && isJSON(bytes.Join(content[:min(2, len(content))], nil)) {
+	content := contentOf(lines)
+	if isJSON(bytes.Join(content[:min(2, len(content))], nil)) {
 		return nil, nil, errors.New("this looks like JSON, which must be a whole file with no comments or other text around it")
 	}
 	if r.separator == 0 {
-		if r.separator = findSeparator(content, n); r.separator == 0 && bytes.ContainsRune(bytes.Join(tailOf(content, hasDigit), nil), ',') {
-			o.notify("read as one column; if the commas separate columns, give --separator ,")
-			n.semicolon = true
-		}
+		r.separator = findSeparator(content, n)
 	}
-	n.semicolon = n.semicolon || r.separator == ';'
-	r.sampled, r.lines.replay = len(lines), lines
+	n.commaByCustom = r.separator == ';'
+	if r.separator == 0 && bytes.ContainsRune(bytes.Join(bodyOf(content, hasDigit), nil), ',') {
+		o.notify("read as one column; if the commas separate columns, give --separator ,")
+		n.commaByCustom = true
+	}
+	r.sampled = len(lines)
+	r.lines.replay = lines
 	r.lines.number -= len(lines)
-	var sample []record
+	all := &records{rest: r.next}
 	for len(r.lines.replay) > 0 {
-		r.cells = nil
 		rec, err := r.next()
 		if err != nil {
 			return nil, nil, err
 		}
-		sample = append(sample, rec)
+		all.sample = append(all.sample, rec)
+		r.cells = nil
 	}
-	r.cells = nil
-	return r, sample, nil
+	return r, all, nil
 }
 
-// endsInData reports whether the last line looks like a row: mostly numbers, or cut like the line above and not all words.
-func endsInData(content [][]byte, n *notation) bool {
-	if len(content) == 0 {
+// readSample returns the first lines after those to skip. Comments and blank lines count for little.
+func (r *textReader) readSample(skip int, n *notation, live bool) ([][]byte, error) {
+	var lines [][]byte
+	for rows := 0; rows < sampleLines && len(lines) < 100*sampleLines; {
+		if r.sampledBytes >= sampleBytes && rows >= 4 || r.sampledBytes >= 4*MaxLineBytes {
+			break
+		}
+		if live && !r.lines.ready() && endsInData(contentOf(lines), n) {
+			break
+		}
+		line, err := r.lines.next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return lines, nil
+		case err != nil:
+			return nil, err
+		case bytes.IndexByte(line, 0) >= 0:
+			return nil, fmt.Errorf("line %d has a NUL byte, so this is neither text nor a known format of data "+
+				"(UTF-16 needs a byte-order mark)", r.lines.number)
+		case r.lines.number <= skip:
+			continue
+		}
+		if hint, ok := bytes.CutPrefix(bytes.Trim(line, `"`), []byte("sep=")); ok && len(hint) == 1 && len(lines) == 0 {
+			if r.separator == 0 { // Excel's own way to name the separator
+				r.separator = hint[0]
+			}
+			line = nil
+		}
+		lines = append(lines, bytes.Clone(line))
+		r.sampledBytes += len(line) + 1
+		if commentOf(line) == nil && !isBlank(line) {
+			rows++
+		}
+	}
+	return lines, nil
+}
+
+func isBlank(line []byte) bool { return len(bytes.Trim(line, " ")) == 0 }
+
+func contentOf(lines [][]byte) [][]byte {
+	return withoutComments(slices.DeleteFunc(slices.Clone(lines), isBlank), commentOf)
+}
+
+// withoutComments leaves out the lines that start as comments do. But if all lines after the first do so with no space
+// after the marker, they are rows under a header, with labels such as #1.
+func withoutComments[T any](lines []T, commentOf func(T) []byte) []T {
+	unmarked := func(line T) bool { return commentOf(line) == nil }
+	first := slices.IndexFunc(lines, unmarked)
+	if first >= 0 && !slices.ContainsFunc(lines[first+1:], func(line T) bool { return !mayBeLabel(commentOf(line)) }) {
+		return lines[first:]
+	}
+	return slices.DeleteFunc(lines, func(line T) bool { return !unmarked(line) })
+}
+
+// mayBeLabel is given the text after a comment's marker, and reports whether it follows with no space between.
+func mayBeLabel(comment []byte) bool {
+	return len(comment) > 0 && comment[0] != ' ' && comment[0] != '\t'
+}
+
+// endsInData reports whether the last line looks like a row: it is mostly numbers, or it is cut like the line above and
+// is not all words.
+func endsInData(lines [][]byte, n *notation) bool {
+	if len(lines) == 0 {
 		return false
 	}
-	last := content[len(content)-1:]
+	last := lines[len(lines)-1:]
 	separator := findSeparator(last, n)
 	cells, _ := split(nil, last[0], separator)
 	var count tally
 	for _, cell := range cells {
 		count[n.kind(cell)]++
 	}
-	if count[number] > count[word] || count[number] > 0 && hasDigit(cells[0]) {
+	numbers := count[number] + count[numberOrCode]
+	if numbers > count[word] || numbers > 0 && hasDigit(cells[0]) {
 		return true
 	}
-	if len(content) == 1 {
+	if len(lines) == 1 {
 		return false
 	}
-	above, _ := split(nil, content[len(content)-2], separator)
-	return len(above) == len(cells) && (count[number] > 0 || count[word] == 0 && !slices.ContainsFunc(above, isLabelHole))
+	above, _ := split(nil, lines[len(lines)-2], separator)
+	return len(above) == len(cells) && (numbers > 0 || count[word] == 0 && !slices.ContainsFunc(above, isLabelHole))
 }
 
 // next returns a record whose cells are valid until the following call.
@@ -135,13 +154,11 @@ func (r *textReader) next() (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	rec := record{line: r.lines.number}
-	if text, ok := cutComment(line); ok && r.comments {
-		rec.comment = append([]byte{}, text...)
-	}
+	rec := record{line: r.lines.number, comment: commentOf(line), quoted: bytes.HasPrefix(line, []byte(`"`))}
 	r.cells, err = split(r.cells[:0], line, r.separator)
 	if errors.Is(err, errOpenQuote) && rec.comment == nil {
-		if line, err = r.closeQuote(line); err == nil {
+		line, err = r.closeQuote(line)
+		if err == nil {
 			r.cells, err = split(r.cells[:0], line, r.separator)
 		}
 		if err != nil {
@@ -172,23 +189,14 @@ func (r *textReader) closeQuote(line []byte) ([]byte, error) {
 	return joined, nil
 }
 
-// filled is the number of cells up to the last that is not empty.
-func filled(cells [][]byte) int {
-	n := len(cells)
-	for n > 0 && len(cells[n-1]) == 0 {
-		n--
-	}
-	return n
-}
-
 // readText reads delimited text whose length in bytes is size, or 0 if that is not known.
 func readText(source io.Reader, size int64, o Options) (*Table, error) {
 	n := newNotation(o)
-	r, sample, err := openText(source, o, n, false)
+	r, all, err := openText(source, o, n, false)
 	if err != nil {
 		return nil, err
 	}
-	b, sample, err := newBuilder(sample, r.separator, n, o)
+	b, err := newBuilder(all, r.separator, n, o)
 	if err != nil {
 		return nil, err
 	}
@@ -196,6 +204,8 @@ func readText(source io.Reader, size int64, o Options) (*Table, error) {
 	if size > int64(r.sampledBytes) {
 		expected = int(1.05 * float64(size) * float64(r.sampled) / float64(r.sampledBytes))
 	}
-	b.reserve(expected)
-	return b.readAll(sample, r.next)
+	if err := b.reserve(expected); err != nil {
+		return nil, err
+	}
+	return b.readAll(all)
 }

@@ -57,12 +57,12 @@ func readWorkbook(file io.Reader, o Options) (*Table, error) {
 			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
 		if o.Sheet == "" && len(names) > 1 {
-			o.notify("sheet %q is read; --sheet chooses among %s", name, listNames(names))
+			o.notify("sheet %q is read; --sheet chooses among %s", name, ListNames(names))
 		}
 		return t, nil
 	}
 	if o.Sheet != "" {
-		return nil, fmt.Errorf("there is no sheet %q (there are %s)", o.Sheet, listNames(names))
+		return nil, fmt.Errorf("there is no sheet %q (there are %s)", o.Sheet, ListNames(names))
 	}
 	return nil, errNoRows
 }
