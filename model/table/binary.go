@@ -90,7 +90,8 @@ func readColumns(r io.Reader, available int64, rows, width int, s sampleType, by
 	}
 	left := int64(rows) * int64(width) * int64(s.size)
 	if left > available {
-		return nil, fmt.Errorf("%w: %d rows of %d columns need %d bytes, and it has %d", errCutShort, rows, width, left, available)
+		return nil, fmt.Errorf("%w: %d rows of %d columns need %d bytes, and it has %d",
+			errCutShort, rows, width, left, available)
 	}
 	columns := make([]Column, width)
 	for j := range columns {
@@ -107,11 +108,14 @@ func readColumns(r io.Reader, available int64, rows, width int, s sampleType, by
 			if s.kind != 'f' && s.size == 8 {
 				spellInteger(&columns[j], i, columns[j].Values[i], s.bits(buffer[at:]))
 			}
-			if byColumn {
-				if i++; i == rows {
-					i, j = 0, j+1
-				}
-			} else if j++; j == width {
+			switch {
+			case byColumn && i+1 < rows:
+				i++
+			case byColumn:
+				i, j = 0, j+1
+			case j+1 < width:
+				j++
+			default:
 				i, j = i+1, 0
 			}
 		}

@@ -66,10 +66,10 @@ type builder struct {
 
 // reserve makes room for the kept part of so many further rows.
 func (b *builder) reserve(rows int) error {
-	b.spare = 1
-	for row := range rows {
-		if b.keep == nil || b.keep(b.rows+row) {
-			b.spare++
+	b.spare = rows + 1
+	for row := 0; b.keep != nil && row < rows; row++ {
+		if !b.keep(b.rows + row) {
+			b.spare--
 		}
 	}
 	var rowBytes float64

@@ -31,10 +31,9 @@ func newBuilder(source *records, separator byte, n *notation, o Options) (*build
 			counts[j][n.kind(cell)]++
 		}
 	}
-	indexed := b.named && b.least > 1 && (counts[0].numeric() || counts[0].text()) &&
-		(names[0] == "" || names[0] == "Unnamed: 0")
-	if indexed {
-		names[0] = "index"
+	index := indexColumn(names, counts)
+	if index >= 0 {
+		names[index] = "index"
 	}
 	for j, name := range names {
 		b.columns[j].unnamed = name == ""
@@ -47,7 +46,7 @@ func newBuilder(source *records, separator byte, n *notation, o Options) (*build
 		c := &b.columns[j]
 		c.Name = name
 		c.kind = kindOfColumn(choice.roles[j], counts[j])
-		if j == 0 && indexed && !slices.Contains(choice.order, j) && choice.roles[j] != excluded {
+		if j == index && !slices.Contains(choice.order, j) && choice.roles[j] != excluded {
 			c.kind = labels
 		}
 		if c.kind == words || c.kind == labels {
@@ -55,6 +54,21 @@ func newBuilder(source *records, separator byte, n *notation, o Options) (*build
 		}
 	}
 	return b, b.learnNotation(rows)
+}
+
+// indexColumn finds the row labels of pandas or R: the first column in use, if it has no name and a later one has.
+// It returns -1 if there are none.
+func indexColumn(names []string, counts []tally) int {
+	for j, name := range names {
+		switch {
+		case name != "" && name != "Unnamed: 0":
+			return -1
+		case !counts[j].numeric() && !counts[j].text():
+		case slices.ContainsFunc(names[j+1:], func(name string) bool { return name != "" }):
+			return j
+		}
+	}
+	return -1
 }
 
 func kindOfColumn(r role, sampled tally) columnKind {

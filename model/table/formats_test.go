@@ -237,7 +237,7 @@ func FuzzEDF(f *testing.F)    { fuzzFormat(f, readCase{text: recording}) }
 func FuzzJSON(f *testing.F)   { fuzzFormat(f, jsonCases...) }
 
 func FuzzParquet(f *testing.F) {
-	var cases []readCase
+	cases := []readCase{{text: fixture(f, "zones.parquet")}}
 	for _, name := range parquetFiles {
 		cases = append(cases, readCase{text: fixture(f, name+".parquet")})
 	}

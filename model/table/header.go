@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"unicode"
@@ -110,9 +109,12 @@ func (h headerSearch) namedBy(top, end int) layout {
 	if h.options.Header == "" && h.count(header.record)[number] > 0 {
 		h.options.notify("line %d is taken for column names; if it is data, give --header no", header.line)
 	}
+	flags := "--header yes"
+	if top > 0 {
+		flags = fmt.Sprintf("--skip %d %s", header.line-1, flags)
+	}
 	for _, r := range h.rows[top+1 : end+1] {
-		h.options.notify("line %d is taken for units and passed over; if it is data, give --skip %d --header yes",
-			r.line, header.line-1)
+		h.options.notify("line %d is taken for units and passed over; if it is data, give %s", r.line, flags)
 	}
 	return layout{shape: h.shape, names: names, start: h.rows[end].index + 1}
 }
@@ -214,9 +216,13 @@ func (h headerSearch) lacksRowNames(top int) bool {
 	data := h.rows[top+1:]
 	quoted := true
 	counting := len(data) > 1
+	first := 1
+	if counting && string(data[0].cell(0)) == "0" { // as pandas prints them
+		first = 0
+	}
 	for i, r := range data {
 		quoted = quoted && r.quoted
-		counting = counting && string(r.cell(0)) == strconv.Itoa(i+1)
+		counting = counting && string(r.cell(0)) == strconv.Itoa(first+i)
 	}
 	return !h.numeric[0] || quoted || counting
 }
@@ -243,93 +249,10 @@ func (h headerSearch) commentedNames(i int) [][]byte {
 	return cells
 }
 
-// isNumberedHeader recognises names that are evenly spaced numbers above a row that is not: pandas's 0, 1, 2, years or
-// wavelengths after a word, or eight or more of any kind.
-func (h headerSearch) isNumberedHeader(i int) bool {
-	if i+1 >= len(h.rows) || !h.fits(h.rows[i].record) || !h.fits(h.rows[i+1].record) || h.underNames(i) {
-		return false
-	}
-	r, below := h.rows[i], h.rows[i+1]
-	from := 0
-	if h.kind(r.cell(0)) != number {
-		from = 1
-	}
-	values := evenlySpaced(r.cells[from:max(from, filled(r.cells))])
-	if values == nil || h.dated[0] && hasDigit(r.cell(0)) {
-		return false
-	}
-	unitSteps := len(values) == 1 || values[1] == values[0]+1
-	counting := unitSteps && values[0] == 0 && !slices.ContainsFunc(r.cells, isMarked)
-	switch {
-	case counting && len(r.cell(0)) == 0 && string(below.cell(0)) == "0": // beside pandas's index
-		return true
-	case len(values) > 2 && evenlySpaced(below.cells[from:max(from, filled(below.cells))]) != nil:
-		return false
-	case len(values) == 1:
-		return false
-	case len(values) == 2 && from == 0:
-		return counting && h.isFractionPair(i+1)
-	case len(values) == 2:
-		return unitSteps && values[0] > 1900 && values[0] < 2100
-	}
-	afterName := from == 1 && (values[0] > 100 || h.numeric[0] && h.kind(r.cell(0)) == word)
-	return counting || afterName || len(values) >= 8 && !h.options.Transpose
-}
-
-// underNames reports whether the columns have names above a row, in words or in a comment.
-func (h headerSearch) underNames(i int) bool {
-	return h.commentedNames(i) != nil || slices.ContainsFunc(h.rows[:i], func(r sampledRow) bool {
-		return h.fits(r.record) && h.isWords(r.record) && h.gaps(r.record) == 0
-	})
-}
-
 // gaps counts the numeric columns that a row of names leaves unnamed. An index needs no name.
 func (h headerSearch) gaps(r record) int {
 	if len(r.cell(0)) == 0 && h.numeric[0] {
 		return h.count(r)[hole] - 1
 	}
 	return h.count(r)[hole]
-}
-
-// isFractionPair reports whether 0, 1 would be out of place above the two columns that start at a row: they hold
-// fractions, and the first is no axis that runs on from 0.
-func (h headerSearch) isFractionPair(from int) bool {
-	axis := [][]byte{[]byte("0")}
-	fractions := false
-	for _, r := range h.rows[from:] {
-		axis = append(axis, r.cell(0))
-		fractions = fractions || slices.ContainsFunc(r.cells, isMarked)
-	}
-	return fractions && evenlySpaced(axis) == nil
-}
-
-// mayBeNames reports whether a first row that is read as data leaves doubt: it is 0, 1, or it has distinct whole
-// numbers wherever the next two rows have fractions.
-func (h headerSearch) mayBeNames(i int) bool {
-	r := h.rows[i]
-	if len(r.cells) == 2 && string(r.cells[0]) == "0" && string(r.cells[1]) == "1" {
-		return true
-	}
-	fractions := func(r sampledRow) bool { return slices.ContainsFunc(r.cells, isMarked) }
-	return i+2 < len(h.rows) && !r.bare && !fractions(r) && !repeats(r.cells) && h.count(r.record)[hole] == 0 &&
-		fractions(h.rows[i+1]) && fractions(h.rows[i+2])
-}
-
-// evenlySpaced returns the cells' values if they rise or fall in equal steps, and otherwise nil.
-func evenlySpaced(cells [][]byte) []float64 {
-	var values []float64
-	for j, cell := range cells {
-		value, ok := parseDecimal(bytes.Replace(cell, []byte(","), []byte("."), 1), '.')
-		if !ok {
-			return nil
-		}
-		values = append(values, value)
-		if j > 0 {
-			step := values[1] - values[0]
-			if !(math.Abs(value-values[j-1]-step) < 0.01*math.Abs(step)) {
-				return nil
-			}
-		}
-	}
-	return values
 }

@@ -97,14 +97,16 @@ func rowCount(arrays []*jsonArray, chosen string) (int, error) {
 
 func parseJSON(text []byte, o Options) ([]*jsonArray, error) {
 	if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Inf")) { // Stan and Python write these bare
-		text = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Inf(?:inity)?`).ReplaceAllFunc(text, func(match []byte) []byte {
+		stringOrBare := regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Inf(?:inity)?`)
+		text = stringOrBare.ReplaceAllFunc(text, func(match []byte) []byte {
 			if match[0] == '"' {
 				return match
 			}
 			return strconv.AppendQuote(nil, string(match))
 		})
 	}
-	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(text)), notation: newNotation(o), byName: map[string]*jsonArray{}}
+	p := jsonParser{Decoder: json.NewDecoder(bytes.NewReader(text)), notation: newNotation(o)}
+	p.byName = map[string]*jsonArray{}
 	p.UseNumber()
 	if err := p.document(); err != nil {
 		if errors.Is(err, io.EOF) {
@@ -176,7 +178,8 @@ func (p *jsonParser) element(a *jsonArray, depth int) error {
 		a.spelled.Spell(len(a.values), value, []byte(text))
 	case string:
 		if number, err := strconv.ParseFloat(token, 64); err == nil || p.isHole([]byte(token)) {
-			if a.quoted[len(a.values)] = token; err == nil {
+			a.quoted[len(a.values)] = token
+			if err == nil {
 				value = number
 				a.spelled.Spell(len(a.values), value, []byte(token))
 			}

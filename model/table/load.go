@@ -65,7 +65,8 @@ func read(r io.Reader, o Options) (t *Table, err error) {
 	readWhole := binaryFormat(head)
 	if readWhole == nil {
 		text := decodeText(source)
-		if head, _ = text.Peek(edfBlock); isJSON(head) {
+		head, _ = text.Peek(edfBlock)
+		if isJSON(head) {
 			return readJSON(text, o)
 		}
 		return readText(text, size, o)

@@ -62,12 +62,14 @@ func cutSequences(path string, o Options, sequence string, runs int) ([]int, err
 			continue
 		}
 		if started[label] {
-			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together", labels.Name, row+1, label)
+			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together",
+				labels.Name, row+1, label)
 		}
 		current, started[label], starts = label, true, append(starts, row)
 	}
 	if len(starts) < runs {
-		return nil, fmt.Errorf("each process takes whole sequences, and column %q has only %d for %d processes", labels.Name, len(starts), runs)
+		return nil, fmt.Errorf("each process takes whole sequences, and column %q has only %d for %d processes",
+			labels.Name, len(starts), runs)
 	}
 	cuts, next := []int{0}, 0
 	for run := 1; run < runs; run++ {

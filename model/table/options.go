@@ -39,7 +39,7 @@ type Options struct {
 	Skip int
 	// Sheet names the sheet of a workbook, the array of an .npz file, or a JSON array whose length is the row count.
 	Sheet string
-	// Keep, if set, chooses the rows to hold, counted from 0. It may be asked about a row twice, or about rows past the end.
+	// Keep, if set, chooses the rows to hold, counted from 0. It may be asked about a row twice, or past the end.
 	// Every row is still checked, so column types and errors do not depend on it.
 	Keep func(row int) bool
 	// Notify, if set, receives one-line remarks, such as which columns are carried as labels.
@@ -56,7 +56,8 @@ const (
 	MaxLineBytes = 64 << 20
 	// MaxCells is the most cells held, which as numbers take 16 GiB.
 	MaxCells = 1 << 31
-	// MaxPackedBytes is the most text held as labels, and the most that is unpacked or buffered of a format other than delimited text.
+	// MaxPackedBytes is the most text held as labels, and the most that is unpacked or buffered of a format
+	// other than delimited text.
 	MaxPackedBytes = 4 << 30
 )
 

@@ -166,7 +166,8 @@ func resolve(names, items []string) (in, out []int, err error) {
 			parts = strings.Split(list, ",")
 		}
 		for _, item := range parts {
-			if item = strings.TrimSpace(item); item == "" {
+			item = strings.TrimSpace(item)
+			if item == "" {
 				continue
 			}
 			into := &in

@@ -61,7 +61,8 @@ func (t *Table) Where(test func(place int) bool) (part *Table, rows []int) {
 			row++
 		}
 	}
-	if part = t.Take(rows); t.Shard != nil {
+	part = t.Take(rows)
+	if t.Shard != nil {
 		part.Shard = s
 	}
 	return part, rows
@@ -172,7 +173,8 @@ func (t *Table) Moments(values []float64) (mean, sd float64, seen int) {
 	for _, part := range parts[1:] {
 		if part.Count > 0 {
 			gap, share := part.Mean-all.Mean, part.Count/(all.Count+part.Count)
-			all = moments{all.Count + part.Count, all.Mean + share*gap, all.Squares + part.Squares + all.Count*share*gap*gap}
+			squares := all.Squares + part.Squares + all.Count*share*gap*gap
+			all = moments{all.Count + part.Count, all.Mean + share*gap, squares}
 		}
 	}
 	return all.Mean, math.Sqrt(all.Squares / max(all.Count, 1)), int(all.Count)

@@ -31,39 +31,29 @@ func (w *workbook) readSheet(name string, o Options, needNumbers bool) (*Table, 
 	}
 	// Asking for a cell's type is slow, and text such as 1.111 differs from the number only beside decimal commas.
 	commas := n.mark == ',' || anyCell(s.rows, func(cell []byte) bool { return marksOf(cell) == commaOnly })
-	width := 0
-	for _, r := range s.rows {
-		width = max(width, len(r.cells))
-	}
-	if err := checkSize(len(s.rows), width); err != nil {
+	if err := checkSize(len(s.rows), widest(s.rows)); err != nil {
 		return nil, err
 	}
-	for j := range width {
+	for j := range widest(s.rows) {
 		if err := s.typeColumn(j, commas); err != nil {
 			return nil, err
 		}
 	}
-	rest := s.rows[len(sample):]
-	width = 0
-	for _, r := range sample {
-		width = max(width, len(r.cells))
+	width := widest(sample)
+	for i, r := range s.rows {
+		s.rows[i].cells = append(r.cells, make([][]byte, max(0, width-len(r.cells)))...)
 	}
-	for i := range sample {
-		sample[i] = padded(sample[i], width)
-	}
-	all := &records{sample: sample, rest: func() (record, error) {
-		if len(rest) == 0 {
-			return record{}, io.EOF
-		}
-		r := padded(rest[0], width)
-		rest = rest[1:]
-		return r, nil
-	}}
+	rest := records{sample: s.rows[len(sample):], rest: func() (record, error) { return record{}, io.EOF }}
+	all := &records{sample: sample, rest: rest.next}
 	b, err := newBuilder(all, '\t', n, o)
 	if err != nil {
 		return nil, err
 	}
 	b.dropEmpty = true
+	for b.named && width > 1 && len(all.sample) > 0 && all.sample[0].bare {
+		o.notify("the empty line %d below the column names is passed over", all.sample[0].line)
+		all.sample = all.sample[1:]
+	}
 	return b.readAll(all)
 }
 
@@ -71,9 +61,12 @@ func anyCell(rows []record, test func([]byte) bool) bool {
 	return slices.ContainsFunc(rows, func(r record) bool { return slices.ContainsFunc(r.cells, test) })
 }
 
-func padded(r record, width int) record {
-	r.cells = append(r.cells, make([][]byte, max(0, width-len(r.cells)))...)
-	return r
+func widest(rows []record) int {
+	width := 0
+	for _, r := range rows {
+		width = max(width, len(r.cells))
+	}
+	return width
 }
 
 // readRows takes the raw text of the cells, from the first row that is not empty.

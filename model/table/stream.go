@@ -7,8 +7,9 @@ import (
 	"io"
 )
 
-// Stream reads delimited text as its rows arrive, in constant memory. It follows the rules of Read, except that the layout
-// is found from the lines that have arrived with the first row, and that empty rows at the end are delivered too.
+// Stream reads delimited text as its rows arrive, in constant memory. It follows the rules of Read, except that the
+// layout is found from the lines that have arrived with the first row, and that empty rows and totals at the end are
+// delivered too.
 type Stream struct {
 	name    string
 	text    *textReader

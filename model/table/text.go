@@ -40,7 +40,7 @@ func openText(source io.Reader, o Options, n *notation, live bool) (*textReader,
 	}
 	content := contentOf(lines)
 	if isJSON(bytes.Join(content[:min(2, len(content))], nil)) {
-		return nil, nil, errors.New("this looks like JSON, which must be a whole file with no comments or other text around it")
+		return nil, nil, errors.New("this looks like JSON, which must be a whole file with no other text around it")
 	}
 	if r.separator == 0 {
 		r.separator = findSeparator(content, n)

@@ -143,6 +143,29 @@ var layouts = []readCase{
 	{text: "a:b\n1:2\n", o: Options{Separator: ":"}, want: "a=[1] b=[2]"},
 	{text: "9,9,9\n5,7\n1,2\n", o: Options{Skip: 1, Header: "yes"}, want: "5=[1] 7=[2]"},
 	{text: "a;b\n-200;-200,0\n1,5;Bad\n2;inf\n", o: Options{Missing: []string{"-200", "Bad", "Inf"}}, want: "a=[NaN 1.5 2] b=[NaN NaN NaN]"},
+	{text: "day,7,12\n2024-01-01,1,2\n", want: `day=["2024-01-01"] 7=[1] 12=[2]`},
+	{text: "id,104,230\na,1,2\nb,3,1\nc,2,2\n", want: `id=["a" "b" "c"] 104=[1 3 2] 230=[2 1 2]`},
+	{text: "a,104,230\nb,1,200\nc,3,1\nd,2,2\n", want: `x1=["a" "b" "c" "d"] x2=[104 1 3 2] x3=[230 200 1 2]`},
+	{text: "0,1\n0.5,1\n0.2,3\n", want: "0=[0.5 0.2] 1=[1 3]"},
+	{text: "0,1\n0.5,0.6\n1,0.4\n", want: "x1=[0 0.5 1] x2=[1 0.6 0.4]"},
+	{text: "0,1,2\n9,4,7\n", want: "0=[9] 1=[4] 2=[7]"},
+	{text: "# a b c\n0 1 2\n9 4 7\n", want: "a=[0 9] b=[1 4] c=[2 7]"},
+	{text: "#rate,9\nid,x1\n#f00,5\nb,6\n# c,7\n%Cu,8\n", want: `id=["#f00" "b" "%Cu"] x1=[5 6 8]`},
+	{text: "id,x1\n#f00,5\n#0f0,6\n", want: `id=["#f00" "#0f0"] x1=[5 6]`},
+	{text: "t,v\n12:30,1\n#12:31,2\n12:32,3\n", want: `t=["12:30" "12:32"] v=[1 3]`},
+	{text: "day;v\n01.02.2024;1\n02.02.2024;2\n", want: `day=["01.02.2024" "02.02.2024"] v=[1 2]`},
+	{text: "k,v\na,1\nb,3\n\nMin,1\nTotal,4\nAverage,2\n", want: `k=["a" "b"] v=[1 3]`},
+	{text: "k,v\nAnn,1\nBo,3\nMax,2\n", want: `k=["Ann" "Bo" "Max"] v=[1 3 2]`},
+	{text: "\"a\" \"b\"\n\"9\" 5 6\n\"4\" 7 9\n", want: `index=["9" "4"] a=[5 7] b=[6 9]`},
+	{text: "  a  b\n0  5  6\n1  7  9\n", want: `index=["0" "1"] a=[5 7] b=[6 9]`},
+	{text: ",,a\n,0,5\n,1,7\n", want: `index=["0" "1"] a=[5 7]`},
+	{text: "t\tv\tNote\n0\t1.5\n1\t2.5\n", want: "t=[0 1] v=[1.5 2.5]"},
+	{text: "t\tv\tNote\n0\t1.5\tgo\n1\t2.5\n2\t3\n", want: `t=[0 1 2] v=[1.5 2.5 3] Note=["go" "" ""]`},
+	{text: "w,v\n2D1,1\n2E1,2\n2F1,3\n", want: `w=["2D1" "2E1" "2F1"] v=[1 2 3]`},
+	{text: "w,v\n2E1,1\n3E1,2\n", want: "w=[20 30] v=[1 2]"},
+	{text: "Dose,Tank,\n,T,P\n1,2,4\n", want: "Dose=[1] T=[2] P=[4]"},
+	{text: ",A,A,B,B\n,T,P,T,P\n0,5,2,4,1\n", want: `index=["0"] T=[5] P=[2] T_2=[4] P_2=[1]`},
+	{text: "Caf\xe9;\x80\nZ\xfcrich;1\xa0000,5\n", want: `Café=["Zürich"] €=[1000.5]`},
 	{text: "p,1,2,5\nq,4,5,7\n", o: Options{Transpose: true, Columns: []string{"q"}}, want: "q=[4 5 7]"},
 	{text: "v,mon,tue\np,1,2\nq,4,5\n", o: Options{Transpose: true}, want: `p=[1 2] q=[4 5] index=["mon" "tue"]`},
 }
@@ -177,6 +200,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		{text: "a,b\n#DIV/0!,1\n1,2\n", want: `line 2 (row 1), column "a"`},
 		{text: "y\nabout 3\n1\n2\n", want: `line 2 (row 1), column "y"`},
 		{text: "y\n(3.0)\n1\n2\n", want: `line 2 (row 1), column "y"`},
+		{text: "Rate,100\nsite,v\na,1\nb,2\n", want: "give --skip 1"},
 		{text: "1.x,2,3\n4,5,7\n7,8,1\n", want: `line 1 (row 1), column "x1"`},
 		{text: long + "0x10,1_0\n", want: `line 1001 (row 1001), column "x1"`},
 		{text: "a,b\n" + strings.Repeat("1,off\n", 400) + long, want: `line 2 (row 1), column "b": "off"`},
@@ -216,6 +240,44 @@ func TestKeepSharesTypesAndErrors(t *testing.T) {
 	}
 }
 
+func TestDoubtsAreAnnounced(t *testing.T) {
+	for text, want := range map[string]string{
+		"0,1\n1,0\n1,1\n":                "line 1 is taken for data; if it holds column names, give --header yes",
+		"7,9\n0.5,1\n2,1.5\n":            "line 1 is taken for data",
+		"day,7,12\n2024-01-01,1,2\n":     "line 1 is taken for column names; if it is data, give --header no",
+		"a,b\n1,2\n#3,4\n5,6\n":          "line 3 and others like it are passed over as comments",
+		"a,b\nx,2\n#y,4\n":               `line 3 is read as a row with the label "#y"`,
+		"a,b\nm,s\n1,2\n":                "line 2 is taken for units",
+		"a,b\n1,2\n3,4\nSum,6\nMean,3\n": "line 5 is taken for a row of totals",
+		"a,b,c\n1,2\n3,4\n":              `no cell for the last name, "c"`,
+	} {
+		var remarks []string
+		mustRead(t, text, Options{Notify: func(s string) { remarks = append(remarks, s) }})
+		if !strings.Contains(strings.Join(remarks, "\n"), want) {
+			t.Errorf("%q: got %q, want %s", text, remarks, want)
+		}
+	}
+}
+
+func TestLateAccentsAreDecoded(t *testing.T) {
+	for _, city := range []string{"Zürich", "Z\xfcrich"} {
+		table := mustRead(t, "site,v\n"+strings.Repeat("Bern,1\n", 1000)+city+",2\n", Options{})
+		if got := table.Columns[0].Text[1000]; got != "Zürich" {
+			t.Errorf("%q is read as %q", city, got)
+		}
+	}
+}
+
+func TestStreamRefusesAValueUnderNoName(t *testing.T) {
+	s, err := NewStream(iotest.OneByteReader(strings.NewReader("a,b,\n1,2,\n3,4,5\n")), "feed", Options{})
+	for err == nil {
+		_, err = s.Next(1)
+	}
+	if !strings.Contains(err.Error(), "line 3 (row 2) has 3 cells") {
+		t.Error(err)
+	}
+}
+
 func TestLabelsAreAnnounced(t *testing.T) {
 	var remarks []string
 	mustRead(t, "day,v\n2024-01-01,1\n", Options{Notify: func(s string) { remarks = append(remarks, s) }})
@@ -248,6 +310,7 @@ func TestStreamDeliversEachLineAtOnce(t *testing.T) {
 		{nil, []string{"1\n", "\n", "2\n"}, []string{"x1=[1]", "x1=[NaN]", "x1=[2]"}},
 		{[]string{"a,b\r"}, []string{",\r", "1,2\r"}, []string{"a=[NaN] b=[NaN]", "a=[1] b=[2]"}},
 		{[]string{"Log 7\n", "# c\n", "t;v;\r\n"}, []string{"mon;1;\r\n", "tue;2,5;\r\n"}, []string{`t=["mon"] v=[1]`, `t=["tue"] v=[2.5]`}},
+		{[]string{"\xb5,v\n"}, []string{"\xe9,1\n"}, []string{`µ=["é"] v=[1]`}},
 		{[]string{"p q\n", "bar m/s\n"}, []string{"1 2\n"}, []string{"p=[1] q=[2]"}},
 	} {
 		pipe := &livePipe{t: t, sent: append(c.head, c.rows[0])}

@@ -7,8 +7,12 @@ import (
 	"unicode"
 )
 
-const commonUnits = " - 1 % s ms sec min h hr d m mm cm km g mg kg t l ml k c f degc degf deg pa hpa kpa mpa bar mbar " +
-	"barg psi psig v mv kv a ma w kw mw kwh mwh j kj n nm hz khz rpm ppm ppb mol db ph usd eur "
+const (
+	// letterUnits keep their case, since T or v is more often a name.
+	letterUnits = " 1 % s h d m g t l L K C F V A W J N "
+	longerUnits = " ms sec min hr mm cm km mg kg ml degc degf deg pa hpa kpa mpa bar mbar barg psi psig " +
+		"mv kv ma kw mw kwh mwh kj nm hz khz rpm ppm ppb mol db ph usd eur "
+)
 
 // isUnits reports whether at least half the cells that are not empty look like units of measurement or underlining.
 func isUnits(cells [][]byte) bool {
@@ -19,7 +23,8 @@ func isUnits(cells [][]byte) bool {
 		case !strings.ContainsFunc(text, unicode.IsLetter) && len(text) > 1 && hasDigit(cell): // (3.0) or 12%
 			others++
 		case strings.ContainsAny(text[:1], "[(") || len(text) <= 8 && strings.ContainsAny(text, "/%°^µ²³") ||
-			strings.Contains(commonUnits, " "+text+" ") || isDashes(cell):
+			strings.Contains(letterUnits, " "+string(cell)+" ") || strings.Contains(longerUnits, " "+text+" ") ||
+			isDashes(cell):
 			units++
 		default:
 			others++

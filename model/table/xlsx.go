@@ -21,7 +21,9 @@ type workbook struct {
 }
 
 func openWorkbook(file io.Reader) (*workbook, error) {
-	book, err := excelize.OpenReader(file, excelize.Options{RawCellValue: true, UnzipSizeLimit: MaxPackedBytes, UnzipXMLSizeLimit: MaxPackedBytes})
+	book, err := excelize.OpenReader(file, excelize.Options{
+		RawCellValue: true, UnzipSizeLimit: MaxPackedBytes, UnzipXMLSizeLimit: MaxPackedBytes,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +49,8 @@ func readWorkbook(file io.Reader, o Options) (*Table, error) {
 	defer w.Close()
 	names := w.GetSheetList()
 	for _, name := range names {
-		if visible, _ := w.GetSheetVisible(name); o.Sheet == "" && !visible || o.Sheet != "" && !strings.EqualFold(name, o.Sheet) {
+		visible, _ := w.GetSheetVisible(name)
+		if o.Sheet == "" && !visible || o.Sheet != "" && !strings.EqualFold(name, o.Sheet) {
 			continue
 		}
 		t, err := w.readSheet(name, o, o.Sheet == "" && len(names) > 1)
