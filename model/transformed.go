@@ -95,7 +95,40 @@ func (t transformed) Predict(dims []int, in []Moments) (mean, variance *expr.Exp
 }
 
 func (t transformed) Draw(dims []int, in []Moments, noise Noise) *expr.Expr {
-	value := t.inner.Draw(dims, in, noise)
+	return t.restore(t.inner.Draw(dims, in, noise))
+}
+
+// Traits has the range to which the steps confine the data.
+func (t transformed) Traits() Traits {
+	low, high := math.Inf(-1), math.Inf(1)
+	for _, s := range slices.Backward(t.steps) {
+		low, high = s.undo(low), s.undo(high)
+	}
+	traits := Traits{LogSD: TraitsOf(t.inner).LogSD}
+	if !math.IsInf(low, 0) || !math.IsInf(high, 0) {
+		traits.Range = &Range{Low: min(low, high), High: max(low, high)}
+	}
+	return traits
+}
+
+func (s Step) undo(y float64) float64 {
+	if s.Log {
+		return math.Exp(y)
+	}
+	return (y - s.Shift) / s.Scale
+}
+
+// Untransformed returns the distribution inside a [Transformed] one, and the monotone function that takes its values
+// back to the data's. Any other distribution is returned as it is.
+func Untransformed(d Distribution) (inner Distribution, restore func(*expr.Expr) *expr.Expr) {
+	t, ok := d.(transformed)
+	if !ok {
+		t.inner = d
+	}
+	return t.inner, t.restore
+}
+
+func (t transformed) restore(value *expr.Expr) *expr.Expr {
 	value, _ = t.undo(value, value.Zero())
 	return value
 }
