@@ -37,9 +37,9 @@ func rollingError(t testing.TB, fit *vb.Fit, data *table.Table, horizon, skipped
 	count := float64((data.Rows() - horizon - skipped) * width)
 	for j, name := range p.Columns() {
 		for row, x := range sure(data.Column(name)).Values[skipped+horizon:] {
-			at := (skipped+row)*width + j
-			squared += (x - f.Mean[at]) * (x - f.Mean[at]) / count
-			covered += expr.Less(f.Quantiles[0][at], x) * expr.Less(x, f.Quantiles[1][at]) / count
+			at := func(t *table.Table) float64 { return t.Columns[j].Values[skipped+row] }
+			squared += (x - at(f.Mean)) * (x - at(f.Mean)) / count
+			covered += expr.Less(at(f.Quantiles[0]), x) * expr.Less(x, at(f.Quantiles[1])) / count
 		}
 	}
 	return squared, covered
@@ -134,7 +134,7 @@ func TestDynamicModelsOnDegenerateData(t *testing.T) {
 				t.Fatalf("%s on %s: %v", name, what, err)
 			}
 			p := sure(sure(forecast.NewFilter(fit, vb.Options{})).Forecaster(forecast.Options{Horizon: 3}))
-			if f, err := p.Ahead(t.Context(), data, nil); err != nil || floats.HasNaN(f.SD) {
+			if f, err := p.Ahead(t.Context(), data, nil); err != nil || floats.HasNaN(f.SD.Columns[0].Values) || floats.HasNaN(f.SD.Columns[1].Values) {
 				t.Errorf("%s on %s: the forecast is %v: %v", name, what, f, err)
 			}
 		}

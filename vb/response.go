@@ -3,6 +3,7 @@ package vb
 import (
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 )
@@ -204,51 +206,62 @@ func (r *Response) check(g *model.Graph, rows int) error {
 	return nil
 }
 
-// Correct makes the view see the global latents with a fit's corrected covariance; a nil response changes nothing.
-// Call it before anything else is asked of the view. It suits values that depend on no latent of a row.
-func (v *View) Correct(r *Response) {
-	if r != nil {
-		r.blend(v, 1)
+// Directions gives, for each of the Nodes and Others, how its elements move with independent standard normal numbers:
+// a row-major matrix with one row for each number. It also returns their count. A nil response has none.
+func (r *Response) Directions(g *model.Graph) (shifts map[string][]float64, count int) {
+	if r == nil {
+		return nil, 0
 	}
-}
-
-// blend moves the view's covariance the given share of the way from q's to the corrected one.
-func (r *Response) blend(v *View, share float64) {
-	n, b := r.size(), v.Builder()
-	unit := model.Independent(b.Fill(0, n), b.Fill(share, n)).Shared()
-	set := func(node *model.Var, m model.Moments, shifts []float64) {
-		m = m.Add(unit.MatMul(model.Known(b.Const(shifts...)), n)).Shared()
-		m.Dims = node.Shape().Dims
-		v.known[instance{node, 0}] = m
-	}
-	root, from := r.root(), 0
+	shifts = map[string][]float64{}
+	root := r.root()
+	from := 0
 	for _, name := range r.Nodes {
-		node := v.engine.graph.Var(name)
-		size := node.Shape().Size()
-		shifts := make([]float64, n*size)
-		for i := range shifts {
-			shifts[i] = root.At(from+i%size, i/size)
+		size := g.Var(name).Shape().Size()
+		shifts[name] = make([]float64, r.size()*size)
+		for i := range shifts[name] {
+			shifts[name][i] = root.At(from+i%size, i/size)
 		}
-		own := v.Moments(node)
-		set(node, own.Linearised(own.Mean, b.Fill(math.Sqrt(1-share), size), own.Mean.Zero()), shifts)
 		from += size
 	}
 	for i, name := range r.Others {
-		if node := v.engine.graph.Var(name); !node.Shape().PerRow {
-			set(node, v.Moments(node), r.Shifts[i])
+		shifts[name] = r.Shifts[i]
+	}
+	return shifts, r.size()
+}
+
+// Correct makes the view see the global latents with a fit's corrected covariance; a nil response changes nothing.
+// Call it before anything else is asked of the view. It suits values that depend on no latent of a row.
+func (v *View) Correct(r *Response) {
+	if r == nil {
+		return
+	}
+	shifts, n := r.Directions(v.graph)
+	b := v.Builder()
+	unit := model.Independent(b.Fill(0, n), b.Fill(1, n)).Shared()
+	for i, name := range slices.Concat(r.Nodes, r.Others) {
+		node := v.graph.Var(name)
+		if node.Shape().PerRow {
+			continue
 		}
+		m := v.Moments(node)
+		if i < len(r.Nodes) {
+			m = model.Known(m.Mean)
+		}
+		m = m.Add(unit.MatMul(model.Known(b.Const(shifts[name]...)), n)).Shared()
+		m.Dims = node.Shape().Dims
+		v.known[instance{node, 0}] = m
 	}
 }
 
-// apply corrects the sds of q's marginals. The response is linear: a derived value keeps its mean, and its variance
-// changes to first order in the change of the latents' covariance.
+// apply corrects q's marginals. A value that follows from global latents is found again from their corrected
+// covariance, and a latent of each row gains what it shares with them.
 func (r *Response) apply(e *Engine, names []string, marginals []Marginal) error {
-	const share = 1e-4
-	var global []string
-	var sds [][]float64
+	var following []string
+	var places []int
 	for i, name := range names {
-		if !e.graph.Var(name).Shape().PerRow {
-			global, sds = append(global, name), append(sds, marginals[i].SD)
+		if sampling.FollowsGlobals(e.graph.Var(name)) {
+			following = append(following, name)
+			places = append(places, i)
 		} else if j := slices.Index(r.Others, name); j >= 0 {
 			for at, shift := range r.Shifts[j] {
 				sd := &marginals[i].SD[at%len(marginals[i].SD)]
@@ -256,14 +269,12 @@ func (r *Response) apply(e *Engine, names []string, marginals []Marginal) error 
 			}
 		}
 	}
-	if global == nil {
+	if following == nil {
 		return nil
 	}
-	moved, err := e.marginals(func(v *View) { r.blend(v, share) }, global)
-	for i, m := range moved {
-		for j, sd := range sds[i] {
-			sds[i][j] = math.Sqrt(max(sd*sd+(m.SD[j]-sd)*(m.SD[j]+sd)/share, 0))
-		}
+	corrected, err := e.marginals(func(v *View) { v.Correct(r) }, following)
+	for i, m := range corrected {
+		marginals[places[i]] = m
 	}
 	return err
 }
@@ -272,19 +283,21 @@ func (r *Response) apply(e *Engine, names []string, marginals []Marginal) error 
 // the place of q's; those of the Others are to be added to a draw from q, and hold all the fit's rows if the node has
 // a value for each.
 func (r *Response) Sampler(f *Fit) func(*rand.Rand) map[string][]float64 {
-	root, n := r.root(), r.size()
+	return r.sampler(f.Graph, func(string) bool { return true })
+}
+
+func (r *Response) sampler(g *model.Graph, wanted func(name string) bool) func(*rand.Rand) map[string][]float64 {
+	shifts, n := r.Directions(g)
+	maps.DeleteFunc(shifts, func(name string, _ []float64) bool { return !wanted(name) })
 	return func(rng *rand.Rand) map[string][]float64 {
-		z, small := mat.NewVecDense(n, normals(n, rng)), mat.NewVecDense(n, nil)
-		small.MulVec(root, z)
-		deviations, rest := map[string][]float64{}, small.RawVector().Data
-		for _, name := range r.Nodes {
-			size := f.Graph.Var(name).Shape().Size()
-			deviations[name], rest = rest[:size], rest[size:]
-		}
-		for i, name := range r.Others {
-			var shift mat.VecDense
-			shift.MulVec(mat.NewDense(n, len(r.Shifts[i])/n, r.Shifts[i]).T(), z)
-			deviations[name] = shift.RawVector().Data
+		z := normals(n, rng)
+		deviations := make(map[string][]float64, len(shifts))
+		for name, matrix := range shifts {
+			deviation := make([]float64, len(matrix)/n)
+			for i, x := range z {
+				floats.AddScaled(deviation, x, matrix[i*len(deviation):][:len(deviation)])
+			}
+			deviations[name] = deviation
 		}
 		return deviations
 	}

@@ -20,21 +20,37 @@ func (f *Fit) LearnedFrom(data *table.Table) bool {
 	return !data.Anywhere(!same)
 }
 
-// Comparable is an error unless two fits' costs are those of the same observations.
+// Comparable is an error unless two fits observe the same cells. Rows match by their places in the file.
 func (f *Fit) Comparable(other *Fit) error {
-	if f.Data.Rows() != other.Data.Rows() {
-		return fmt.Errorf("one has %d rows and the other %d", f.Data.Rows(), other.Data.Rows())
+	data, otherData := inFileOrder(f.Data), inFileOrder(other.Data)
+	if data.Rows() != otherData.Rows() {
+		return fmt.Errorf("one has %d rows and the other %d", data.Rows(), otherData.Rows())
 	}
 	own, others := f.columns(model.Observed), other.columns(model.Observed)
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(own)), slices.Sorted(maps.Keys(others))) {
 		if own[name] != others[name] {
 			return fmt.Errorf("column %q is observed %d times by one and %d times by the other", name, own[name], others[name])
 		}
-		if !sameColumn(f.Data, other.Data, name) {
+		if !sameColumn(data, otherData, name) {
 			return fmt.Errorf("their values of column %q differ", name)
 		}
 	}
 	return nil
+}
+
+// inFileOrder returns the rows of a table that its file has, in the file's order.
+func inFileOrder(t *table.Table) *table.Table {
+	if t.Timing == nil {
+		return t
+	}
+	var rows []int
+	for row, fileRow := range t.Timing.FileRows {
+		if fileRow != table.MissingStep {
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b int) int { return t.Timing.FileRows[a] - t.Timing.FileRows[b] })
+	return t.Take(rows)
 }
 
 // columns counts how often variables of the given roles read each column.

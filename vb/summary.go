@@ -1,12 +1,10 @@
 package vb
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/ensemble/model"
 )
@@ -59,68 +57,56 @@ func (f *Fit) Summarise(probability float64) ([]Summary, error) {
 	if names == nil {
 		return nil, nil
 	}
-	marginals, err := f.Marginals(names...)
+	tail := (1 - probability) / 2
+	found, err := f.describe(context.Background(), names, []float64{tail, min(1-tail, math.Nextafter(1, 0))})
 	if err != nil {
 		return nil, err
 	}
-	uncorrected := marginals
-	if plain := *f; f.Response != nil {
-		plain.Response = nil
-		if uncorrected, err = plain.Marginals(names...); err != nil {
-			return nil, err
-		}
-	}
-	scales, tail := logSDs(f.Graph), (1-probability)/2
+	scales := logSDs(f.Graph)
 	summaries := make([]Summary, len(names))
-	for i, m := range marginals {
+	for i, d := range found {
 		v := f.Graph.Var(names[i])
-		s := Summary{Name: v.Name, Shape: append([]int{}, v.Shape().Dims...), Labels: v.Labels}
-		if s.Spread = (Spread{m.Mean, m.SD, Quantile(v, m, tail), Quantile(v, m, 1-tail)}); scales[v] {
-			s.Scale = s.exp(uncorrected[i])
+		summaries[i] = Summary{
+			Name:   v.Name,
+			Shape:  append([]int{}, v.Shape().Dims...),
+			Labels: v.Labels,
+			Spread: Spread{d.Mean, d.SD, d.quantiles[0], d.quantiles[1]},
 		}
-		summaries[i] = s
+		if scales[v] {
+			summaries[i].Scale = d.exp()
+		}
 	}
 	return summaries, nil
 }
 
-// exp is the spread of exp(x). With v the variance of x under q and V its corrected one, linear response keeps the
-// lognormal mean exp(m + v/2), and adds (V - v) (2 exp(v) - 1) to the relative variance exp(v) - 1.
-func (s Spread) exp(uncorrected Marginal) *Spread {
-	var out Spread
-	for i, sd := range uncorrected.SD {
-		v := sd * sd
-		mean, relative := math.Exp(s.Mean[i]+v/2), math.Expm1(v)+(s.SD[i]*s.SD[i]-v)*(2*math.Exp(v)-1)
-		out.Mean, out.SD = append(out.Mean, mean), append(out.SD, mean*math.Sqrt(max(relative, 0)))
-		out.Lower, out.Upper = append(out.Lower, math.Exp(s.Lower[i])), append(out.Upper, math.Exp(s.Upper[i]))
+// exp is the spread of exp(x), given the two ends of x's interval. It is lognormal unless x was drawn.
+func (d description) exp() *Spread {
+	out := &Spread{Lower: exps(d.quantiles[0]), Upper: exps(d.quantiles[1])}
+	if d.draws != nil {
+		drawn := describeSample(exps(d.draws), len(d.Mean), nil)
+		out.Mean = drawn.Mean
+		out.SD = drawn.SD
+		return out
 	}
-	return &out
+	for i, sd := range d.SD {
+		mean := math.Exp(d.Mean[i] + sd*sd/2)
+		out.Mean = append(out.Mean, mean)
+		out.SD = append(out.SD, mean*math.Sqrt(math.Expm1(sd*sd)))
+	}
+	return out
 }
 
-// Quantile gives a quantile of each element of a node's posterior. That is lognormal for an exponential,
-// logit-normal for a softmax, and otherwise taken as Gaussian.
-func Quantile(v *model.Var, m Marginal, p float64) []float64 {
-	z, values := distuv.UnitNormal.Quantile(p), slices.Clone(m.Mean)
-	for i, sd := range m.SD {
-		switch mean := values[i]; {
-		case sd > 0 && isKind(v, "exp"):
-			logVariance := math.Log1p(sd / mean * sd / mean)
-			values[i] *= math.Exp(z*math.Sqrt(logVariance) - logVariance/2)
-		case sd > 0 && isKind(v, "softmax") && mean > 0 && mean < 1:
-			values[i] = 1 / (1 + (1-mean)/mean*math.Exp(-z*sd/(mean*(1-mean))))
-		default:
-			values[i] += z * sd
-		}
+func exps(logs []float64) []float64 {
+	values := make([]float64, len(logs))
+	for i, x := range logs {
+		values[i] = math.Exp(x)
 	}
 	return values
 }
 
-func isKind(v *model.Var, kinds ...string) bool {
-	return v.Node != nil && slices.Contains(kinds, v.Node.Kind())
-}
-
-// logSDOf is the second input of a continuous distribution, or nil.
+// logSDOf is the input that a random variable takes as a log sd, or nil.
 func logSDOf(v *model.Var) *model.Var {
-	if _, discrete := v.Node.(model.Discrete); !v.Random() || discrete || len(v.Inputs) < 2 {
+	if !v.Random() || !model.TraitsOf(v.Node).LogSD {
 		return nil
 	}
 	return v.Inputs[1]
@@ -130,10 +116,18 @@ func logSDOf(v *model.Var) *model.Var {
 func logSDs(g *model.Graph) map[*model.Var]bool {
 	found := map[*model.Var]bool{}
 	for _, v := range g.Vars() {
-		scale := logSDOf(v)
-		for found[scale] = true; scale != nil && isKind(scale, "reshape", "gather"); found[scale] = true {
-			scale = scale.Inputs[0]
+		for scale := logSDOf(v); scale != nil && !found[scale]; scale = rearrangedWhole(scale) {
+			found[scale] = true
 		}
 	}
 	return found
+}
+
+// rearrangedWhole is the input all of whose elements a value copies, or picks from by group. It is nil if there is none.
+func rearrangedWhole(v *model.Var) *model.Var {
+	_, grouped := v.Node.(model.Grouped)
+	if model.TraitsOf(v.Node).Rearranges && (grouped || v.Shape().Size() == v.Inputs[0].Shape().Size()) {
+		return v.Inputs[0]
+	}
+	return nil
 }

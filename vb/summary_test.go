@@ -3,8 +3,12 @@ package vb_test
 import (
 	"encoding/json"
 	"math"
+	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
@@ -41,17 +45,64 @@ func TestSummaryOfAConjugateMeanAndOfScales(t *testing.T) {
 			t.Errorf("%s is %v, want %v", what, pair[0], pair[1])
 		}
 	}
-	// exp(x) for x ~ N(0, 1) has the median 1.
-	lognormal := vb.Marginal{Mean: []float64{math.Sqrt(math.E)}, SD: []float64{math.Sqrt(math.E * (math.E - 1))}}
-	if median := vb.Quantile(g.Var("sd"), lognormal, 0.5)[0]; math.Abs(median-1) > 1e-12 {
-		t.Errorf("the median is %v", median)
-	}
-	weight := nodes.Softmax(model.New(nil).Const(0, 0))
-	if low := vb.Quantile(weight, vb.Marginal{Mean: []float64{0.001}, SD: []float64{0.002}}, 0.05)[0]; !(low > 0 && low < 0.001) {
-		t.Errorf("a small weight's lower end is %v", low)
-	}
 	if text, err := json.Marshal(vb.Figures{1, math.Inf(1)}); string(text) != "[1,null]" {
 		t.Errorf("got %s, %v", text, err)
+	}
+}
+
+// The data fix only a + b, so q alone is far too sure of each: a is 0 ± 2 and b is its opposite.
+func TestDerivedValuesOfACorrectedLatent(t *testing.T) {
+	data := table.FromRows([]string{"y"}, []float64{0})
+	g := model.New(data)
+	prior := nodes.Gaussian(g.Const(0), g.SD(math.Sqrt(8)))
+	a, b := g.Latent("a", prior), g.Latent("b", prior)
+	g.Observe("y", nodes.Gaussian(nodes.Sum(a, b), g.SD(0.01)))
+	nodes.Exp(a).As("exp")
+	nodes.Reciprocal(nodes.Exp(a)).As("falling")
+	nodes.Tanh(a).As("tanh")
+	nodes.Product(a, b).As("product")
+	nodes.At(nodes.Softmax(nodes.Concat(a, g.Const(1))), 0).As("softmax")
+	fit, err := vb.Learn(t.Context(), g, data, vb.Options{Family: vb.Diagonal})
+	if err != nil {
+		t.Fatal(err)
+	}
+	summaries, err := fit.Summarise(0.9)
+	if err != nil {
+		t.Fatal(err)
+	}
+	functions := map[string]func(float64) float64{
+		"exp":     math.Exp,
+		"falling": func(a float64) float64 { return math.Exp(-a) },
+		"tanh":    math.Tanh,
+		"product": func(a float64) float64 { return -a * a },
+		"softmax": func(a float64) float64 { return 1 / (1 + math.Exp(1-a)) },
+	}
+	for _, s := range summaries[2:] {
+		values := make([]float64, 100_000)
+		for i := range values {
+			values[i] = functions[s.Name](2 * distuv.UnitNormal.Quantile((float64(i)+0.5)/float64(len(values))))
+		}
+		slices.Sort(values)
+		mean, sd := stat.MeanStdDev(values, nil)
+		if s.Name == "exp" || s.Name == "falling" { // whose tail no sample reaches
+			mean, sd = math.Exp(2), math.Sqrt(math.Exp(8)-math.Exp(4))
+		}
+		if s.Name != "falling" && (math.Abs(s.Mean[0]-mean) > 0.01*sd || math.Abs(s.SD[0]/sd-1) > 0.01) {
+			t.Errorf("%s is %v ± %v, want %v ± %v", s.Name, s.Mean[0], s.SD[0], mean, sd)
+		}
+		for p, end := range map[float64]float64{0.05: s.Lower[0], 0.95: s.Upper[0]} {
+			if below := stat.CDF(end, stat.Empirical, values, nil); math.Abs(below-p) > 0.004 {
+				t.Errorf("%s: the quantile at %v is %v, which has %v below it", s.Name, p, end, below)
+			}
+		}
+		e, err := fit.Export(t.Context(), s.Name, 0.95)
+		if err != nil {
+			t.Fatal(err)
+		}
+		only := func(t *table.Table) float64 { return t.Columns[0].Values[0] }
+		if only(e.Mean) != s.Mean[0] || only(e.SD) != s.SD[0] || math.Abs(only(e.Quantiles[0])-s.Upper[0]) > 1e-9 {
+			t.Errorf("%s is exported as %v ± %v up to %v", s.Name, only(e.Mean), only(e.SD), only(e.Quantiles[0]))
+		}
 	}
 }
 

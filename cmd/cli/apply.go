@@ -27,9 +27,6 @@ func (x *applyCommand) run(c *console) error {
 	case separator != nil:
 		return x.separate(c, separator)
 	}
-	if x.Node == nil {
-		x.Node = infer.RowNodes(fit.Graph)
-	}
 	if x.Online {
 		return x.follow(c, fit)
 	}
@@ -37,44 +34,21 @@ func (x *applyCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	marginals, err := infer.Apply(c.ctx, fit, data, x.inferOptions(), x.Node...)
+	e, err := infer.Apply(c.ctx, fit, data, x.inferOptions(c, x.Quantiles...), x.Node...)
 	if err != nil {
 		return err
 	}
-	return x.write(c, x.joined(fit, marginals, data))
+	return x.write(c, e)
 }
 
 func (x *applyCommand) follow(c *console, fit *vb.Fit) error {
-	monitor, err := infer.NewMonitor(fit, x.inferOptions())
+	monitor, err := infer.NewMonitor(fit, x.inferOptions(c, x.Quantiles...))
 	if err != nil {
 		return err
 	}
-	return online(c, x.dataFlags, x.estimateFlags, x.Data, func(rows *table.Table) (estimate, error) {
-		marginals, err := monitor.Apply(c.ctx, rows, x.Node...)
-		return x.joined(fit, marginals, rows), err
+	return online(c, x.dataFlags, x.estimateFlags, x.Data, func(rows *table.Table) (vb.Estimate, error) {
+		return monitor.Apply(c.ctx, rows, x.Node...)
 	})
-}
-
-// joined sets the nodes' columns side by side.
-func (x *applyCommand) joined(fit *vb.Fit, marginals []vb.Marginal, data *table.Table) estimate {
-	all, parts := estimate{mean: &table.Table{}, sd: &table.Table{}, rows: data}, make([]estimate, len(marginals))
-	for i, m := range marginals {
-		parts[i] = nodeEstimate(fit.Graph.Var(x.Node[i]), m, data)
-		all.mean.Columns = append(all.mean.Columns, parts[i].mean.Columns...)
-		all.sd.Columns = append(all.sd.Columns, parts[i].sd.Columns...)
-	}
-	all.quantile = func(p float64) (*table.Table, error) {
-		t := &table.Table{}
-		for _, part := range parts {
-			own, err := part.quantile(p)
-			if err != nil {
-				return nil, err
-			}
-			t.Columns = append(t.Columns, own.Columns...)
-		}
-		return t, nil
-	}
-	return all
 }
 
 func (x *applyCommand) separate(c *console, separator *separate.Separator) error {
@@ -93,5 +67,5 @@ func (x *applyCommand) separate(c *console, separator *separate.Separator) error
 	if err != nil {
 		return err
 	}
-	return x.write(c, estimate{mean: sources, rows: data})
+	return x.write(c, pointEstimate(sources, data))
 }

@@ -9,10 +9,12 @@ import (
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/infer"
 )
 
 func init() {
-	register[compareCommand]("compare", groupRead, "Rank fits of the same data by cost, best first.", "ensemble compare linear.fit nonlinear.fit")
+	register[compareCommand]("compare", groupRead, "Rank fits by their cost for the cells that they all explain, best first.",
+		"ensemble compare linear.fit nonlinear.fit")
 }
 
 type compareCommand struct {
@@ -21,23 +23,27 @@ type compareCommand struct {
 }
 
 func (x *compareCommand) run(c *console) error {
-	var first *vb.Fit
-	var costs []float64
+	var fits []*vb.Fit
 	var names, converged []string
 	for _, path := range x.Fits {
 		fit, err := openFit(path)
 		if err != nil {
 			return err
 		}
-		first = cmp.Or(first, fit)
-		if err := first.Comparable(fit); err != nil {
+		fits = append(fits, fit)
+		if err := fits[0].Comparable(fit); err != nil { // said here, where the files have names
 			return fmt.Errorf("%s and %s are fits of different data: %w", x.Fits[0], path, err)
 		}
 		name, settings, err := models.Describe(fit)
 		if err != nil {
 			return err
 		}
-		costs, names, converged = append(costs, fit.Cost), append(names, commandLine(name, settings)), append(converged, strconv.FormatBool(fit.Converged))
+		names = append(names, commandLine(name, settings))
+		converged = append(converged, strconv.FormatBool(fit.Converged))
+	}
+	costs, err := infer.Compare(c.ctx, fits, vb.Options{Notify: c.remark})
+	if err != nil {
+		return err
 	}
 	order, excess := make([]int, len(costs)), make([]float64, len(costs))
 	for i, cost := range costs {

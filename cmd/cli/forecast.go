@@ -3,9 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/forecast"
@@ -55,6 +55,7 @@ func (x *forecastCommand) run(c *console) error {
 	}
 	o := x.engineFlags.options()
 	o.Seed = x.Seed
+	o.Notify = c.remark
 	filter, err := forecast.NewFilter(fit, o)
 	if err != nil {
 		return err
@@ -68,7 +69,7 @@ func (x *forecastCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	predict := func(data *table.Table) (estimate, error) { return x.predict(c, fit, p, data, future) }
+	predict := func(data *table.Table) (vb.Estimate, error) { return x.predict(c, fit, p, data, future) }
 	if x.Online {
 		return online(c, x.dataFlags, x.estimateFlags, cmp.Or(x.Data, "-"), predict)
 	}
@@ -105,27 +106,15 @@ func (x *forecastCommand) future(c *console, p *forecast.Forecaster) (*table.Tab
 }
 
 // predict takes the forecaster on through more rows.
-func (x *forecastCommand) predict(c *console, fit *vb.Fit, p *forecast.Forecaster, data, future *table.Table) (estimate, error) {
-	var read []string
-	for _, v := range fit.Graph.Vars() {
-		read = append(read, v.Columns...)
+func (x *forecastCommand) predict(
+	c *console, fit *vb.Fit, p *forecast.Forecaster, data, future *table.Table,
+) (vb.Estimate, error) {
+	data, err := infer.Match(fit.Data, data, fit.Graph.ColumnsOf(model.Observed, model.Input))
+	switch {
+	case err != nil:
+		return vb.Estimate{}, err
+	case x.Rolling:
+		return p.Rolling(c.ctx, data, future)
 	}
-	matched, err := infer.Match(fit.Data, data, read)
-	if err != nil {
-		return estimate{}, err
-	}
-	e, run := estimate{}, p.Ahead
-	if x.Rolling {
-		e.rows, run = data, p.Rolling
-	}
-	f, err := run(c.ctx, matched, future)
-	if err != nil {
-		return e, err
-	}
-	e.mean, e.sd = table.FromRows(p.Columns(), f.Mean), table.FromRows(p.Columns(), f.SD)
-	e.mean.Rate = data.Rate
-	e.quantile = func(probability float64) (*table.Table, error) {
-		return table.FromRows(p.Columns(), f.Quantiles[slices.Index(x.Quantiles, probability)]), nil
-	}
-	return e, nil
+	return p.Ahead(c.ctx, data, future)
 }

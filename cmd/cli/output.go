@@ -3,14 +3,13 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
 )
 
 // outputFlags say where a table of results goes.
@@ -32,14 +31,12 @@ func (f outputFlags) write(c *console, t *table.Table) error {
 	}
 }
 
-// estimate is a table of uncertain values.
-type estimate struct {
-	// mean and sd have the same numeric columns. sd is nil for a point estimate.
-	mean, sd *table.Table
-	// quantile gives a quantile of each cell. If it is nil they are taken as Gaussian.
-	quantile func(p float64) (*table.Table, error)
-	// rows is the data whose rows these are, for its text columns and its sampling rate. It may be nil.
-	rows *table.Table
+// pointEstimate is a table of results for the given rows that has no sds.
+func pointEstimate(values, rows *table.Table) vb.Estimate {
+	e := vb.NewEstimate(rows, nil)
+	e.Mean.Columns = values.Columns
+	e.SD = nil
+	return e
 }
 
 // estimateFlags choose what to write of an estimate.
@@ -50,65 +47,20 @@ type estimateFlags struct {
 	outputFlags
 }
 
-func (f estimateFlags) write(c *console, e estimate) error {
-	out := &table.Table{Columns: e.mean.Columns, Rate: e.mean.Rate}
+func (f estimateFlags) write(c *console, e vb.Estimate) error {
+	out := e.Mean
 	switch {
-	case e.sd == nil && (f.SD || f.Quantiles != nil):
+	case e.SD == nil && (f.SD || f.Quantiles != nil):
 		return usagef("this result is a point estimate, with no sds or quantiles")
 	case f.SD:
-		out.Columns = e.sd.Columns
+		out = e.SD
 	case f.Quantiles != nil:
-		var err error
-		if out.Columns, err = e.quantiles(f.Quantiles); err != nil {
-			return err
-		}
+		out = e.QuantileTable()
 	}
-	if e.rows != nil {
-		if out.Rate = e.rows.Rate; f.Labels {
-			out.Columns = append(labelsOf(e.rows, out), out.Columns...)
-		}
+	if f.Labels {
+		out = e.Labelled(out)
 	}
 	return f.outputFlags.write(c, out)
-}
-
-// labelsOf lists the text columns of the data that the result lacks.
-func labelsOf(data, result *table.Table) []table.Column {
-	return slices.DeleteFunc(slices.Clone(data.Columns), func(c table.Column) bool {
-		return c.Numeric() || slices.ContainsFunc(result.Columns, func(have table.Column) bool { return have.Name == c.Name })
-	})
-}
-
-// quantiles returns all columns at the first probability, then all at the next, named as in x_q0.05.
-func (e estimate) quantiles(ps []float64) (columns []table.Column, err error) {
-	if e.quantile == nil {
-		e.quantile = e.gaussianQuantile
-	}
-	for _, p := range ps {
-		t, err := e.quantile(p)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range t.Columns {
-			c.Name = fmt.Sprintf("%s_q%v", c.Name, p)
-			columns = append(columns, c)
-		}
-	}
-	return columns, nil
-}
-
-func (e estimate) gaussianQuantile(p float64) (*table.Table, error) {
-	z, t := distuv.UnitNormal.Quantile(p), &table.Table{}
-	for j, c := range e.mean.Columns {
-		if !c.Numeric() {
-			continue
-		}
-		c.Values = slices.Clone(c.Values)
-		for i, sd := range e.sd.Columns[j].Values {
-			c.Values[i] += z * sd
-		}
-		t.Columns = append(t.Columns, c)
-	}
-	return t, nil
 }
 
 // probabilities is a flag's list of numbers between 0 and 1, which may be left out.

@@ -75,20 +75,16 @@ func (x *sampleCommand) drawLatents(c *console, fit *vb.Fit, store bool, o vb.Op
 	case x.Draws == nil:
 		x.Draws = new(defaultDraws)
 	}
+	if !store {
+		t, err := infer.DrawTable(c.ctx, fit, *x.Draws, o, x.Node...)
+		if err != nil {
+			return err
+		}
+		return x.write(c, t)
+	}
 	variables, err := infer.Draws(c.ctx, fit, *x.Draws, o, x.Node...)
 	if err != nil {
 		return err
 	}
-	if store {
-		return zarr.Write(x.Out, variables)
-	}
-	t := &table.Table{}
-	for _, variable := range variables {
-		v := fit.Graph.Var(variable.Name)
-		if v.Shape().PerRow {
-			return usagef("%s has a value for each row, so its draws need an --out that ends in .zarr", v.Name)
-		}
-		t.Columns = append(t.Columns, table.FromRows(v.ElementNames(), variable.Draws).Columns...)
-	}
-	return x.write(c, t)
+	return zarr.Write(x.Out, variables)
 }

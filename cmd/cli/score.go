@@ -39,7 +39,7 @@ func (x *scoreCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	scores, err := infer.Score(c.ctx, fit, data, x.inferOptions())
+	scores, err := infer.Score(c.ctx, fit, data, x.inferOptions(c))
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (x *scoreCommand) run(c *console) error {
 	t := scores.Table(threshold)
 	alarms, _ := t.Column("alarm")
 	c.notef("alarms: %.0f of %d rows, with %s", floats.Sum(alarms.Values), t.Rows(), describeThreshold(threshold))
-	return out.write(c, estimate{mean: t, rows: data})
+	return out.write(c, pointEstimate(t, data))
 }
 
 func describeThreshold(t infer.Threshold) string {
@@ -62,7 +62,7 @@ func (x *scoreCommand) follow(c *console, out estimateFlags) error {
 	if err != nil {
 		return err
 	}
-	monitor, err := infer.NewMonitor(fit, x.inferOptions())
+	monitor, err := infer.NewMonitor(fit, x.inferOptions(c))
 	if err != nil {
 		return err
 	}
@@ -71,9 +71,9 @@ func (x *scoreCommand) follow(c *console, out estimateFlags) error {
 		return err
 	}
 	c.notef("watching with %s", describeThreshold(threshold))
-	return online(c, x.dataFlags, out, x.Data, func(rows *table.Table) (estimate, error) {
+	return online(c, x.dataFlags, out, x.Data, func(rows *table.Table) (vb.Estimate, error) {
 		scores, err := monitor.Score(c.ctx, rows)
-		return estimate{mean: scores.Table(threshold), rows: rows}, err
+		return pointEstimate(scores.Table(threshold), rows), err
 	})
 }
 
@@ -85,7 +85,7 @@ func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (infer.Threshold, erro
 		return infer.Threshold{Cost: x.Threshold[0], Share: append(x.Threshold, math.Inf(1))[1]}, c.refuse("has no use with --threshold", "false-alarms")
 	}
 	if x.Calibration == "" {
-		threshold, err := infer.Calibrate(c.ctx, fit, nil, x.FalseAlarms, x.inferOptions())
+		threshold, err := infer.Calibrate(c.ctx, fit, nil, x.FalseAlarms, x.inferOptions(c))
 		if err != nil {
 			return infer.Threshold{}, fmt.Errorf("setting the threshold without --calibration: %w", err)
 		}
@@ -95,7 +95,7 @@ func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (infer.Threshold, erro
 	if err != nil {
 		return infer.Threshold{}, err
 	}
-	threshold, err := infer.Calibrate(c.ctx, fit, calibration, x.FalseAlarms, x.inferOptions())
+	threshold, err := infer.Calibrate(c.ctx, fit, calibration, x.FalseAlarms, x.inferOptions(c))
 	if err != nil {
 		return infer.Threshold{}, fmt.Errorf("%s: %w", x.Calibration, err)
 	}

@@ -17,8 +17,9 @@ type newRows struct {
 	engineFlags
 }
 
-func (x *newRows) inferOptions() infer.Options {
-	o := infer.Options{Options: x.engineFlags.options()}
+func (x *newRows) inferOptions(c *console, quantiles ...float64) infer.Options {
+	o := infer.Options{Options: x.engineFlags.options(), Quantiles: quantiles}
+	o.Notify = c.remark
 	if x.Quick {
 		o.Effort = infer.Quick
 	}
@@ -40,16 +41,18 @@ type cellsCommand struct {
 	estimateFlags
 }
 
-func (x *cellsCommand) estimate(c *console, find func(context.Context, *vb.Fit, *table.Table, infer.Options) (infer.Estimate, error)) error {
+type estimator func(context.Context, *vb.Fit, *table.Table, infer.Options) (vb.Estimate, error)
+
+func (x *cellsCommand) estimate(c *console, find estimator) error {
 	fit, data, err := x.open(c)
 	if err != nil {
 		return err
 	}
-	e, err := find(c.ctx, fit, data, x.inferOptions())
+	e, err := find(c.ctx, fit, data, x.inferOptions(c, x.Quantiles...))
 	if err != nil {
 		return err
 	}
-	return x.write(c, estimate{mean: e.Mean, sd: e.SD, rows: data})
+	return x.write(c, e)
 }
 
 func init() {
@@ -57,8 +60,10 @@ func init() {
 		"ensemble impute plant.fit plant.csv --labels > filled.csv\nensemble impute plant.fit plant.csv --sd")
 	register[reconstructCommand]("reconstruct", groupUse, "Write every cell as the model explains it, without the noise.",
 		"ensemble reconstruct plant.fit plant.csv > denoised.csv")
-	register[predictCommand]("predict", groupUse, "Predict the observed columns from new inputs alone; sds include the noise.",
-		"ensemble predict radon.fit houses.csv\nensemble predict radon.fit houses.csv --quantiles 0.05,0.95")
+	register[predictCommand]("predict", groupUse,
+		"Predict the observed columns from new inputs or, if the model has none, the columns that the data lack.",
+		"ensemble predict radon.fit houses.csv\nensemble predict radon.fit houses.csv --quantiles 0.05,0.95\n"+
+			"ensemble predict plant.fit without-analyser.csv --sd")
 }
 
 type (

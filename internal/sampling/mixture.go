@@ -35,7 +35,7 @@ func Mixture(weights, means, variances *expr.Expr, probabilities []float64) *Qua
 		size:          size,
 		open:          weights.Builder().Const(1),
 		arguments:     expr.Concat(weights.Spread(), means.Spread(), variances.AtLeast(tiny*tiny).Sqrt().Spread()),
-		prepare:       func(Options) (func() solver, error) { return newSolver, nil },
+		newSolver:     newSolver,
 	}
 }
 

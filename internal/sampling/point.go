@@ -2,6 +2,7 @@ package sampling
 
 import (
 	"cmp"
+	"slices"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -133,4 +134,9 @@ func Sources(of ...*model.Var) (found []*model.Var) {
 		visit(v)
 	}
 	return found
+}
+
+// FollowsGlobals reports whether a variable depends on global latents and inputs alone.
+func FollowsGlobals(v *model.Var) bool {
+	return !slices.ContainsFunc(Sources(v), func(v *model.Var) bool { return v.Random() && v.Shape().PerRow })
 }

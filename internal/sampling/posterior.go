@@ -26,7 +26,8 @@ type Posterior struct {
 	degrees map[*model.Var]int
 }
 
-// NewPosterior describes a view, in which the unlearned variables must have the moments of their priors.
+// NewPosterior describes a view, in which the unlearned variables must have the moments of their priors. Questions
+// about the form of a global value need no view.
 func NewPosterior(view View, unlearned ...*model.Var) *Posterior {
 	return &Posterior{view: view, unlearned: unlearned, degrees: map[*model.Var]int{}}
 }

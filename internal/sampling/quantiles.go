@@ -24,7 +24,8 @@ type Quantiles struct {
 	// open is 1 in the rows that a solver must work on instead, given the arguments. It is nil if there are none.
 	open, arguments *expr.Expr
 	// prepare returns a function that makes one thread's solver.
-	prepare func(Options) (func() solver, error)
+	prepare   func(Options) (func() solver, error)
+	newSolver func() solver // kept from the first call
 }
 
 // solver finds one row's quantiles. It passes each to found, with the places of its probability and its element.
@@ -40,11 +41,13 @@ func (q *Quantiles) Only(wanted *expr.Expr) {
 	}
 }
 
-// Parameters is what the view must compute for each row.
+// Parameters is what the view must compute. It is global if the value is.
 func (q *Quantiles) Parameters() *expr.Expr {
 	parts := slices.DeleteFunc([]*expr.Expr{q.closed, q.open, q.arguments}, func(e *expr.Expr) bool { return e == nil })
-	for i, part := range parts {
-		parts[i] = part.Spread()
+	if slices.ContainsFunc(parts, (*expr.Expr).PerRow) {
+		for i, part := range parts {
+			parts[i] = part.Spread()
+		}
 	}
 	return expr.Concat(parts...)
 }
@@ -83,15 +86,17 @@ func (q *Quantiles) Find(ctx context.Context, parameters []float64, o Options) (
 	if open == nil {
 		return found, nil
 	}
-	newSolver, err := q.prepare(o)
-	if err != nil {
-		return nil, err
+	if q.newSolver == nil {
+		var err error
+		if q.newSolver, err = q.prepare(o); err != nil {
+			return nil, err
+		}
 	}
 	solvers := make([]solver, max(o.Threads, 1))
 	jobs := slices.Collect(slices.Chunk(open, rowsPerJob))
 	return found, parallel.For(ctx, len(solvers), len(jobs), func(thread, job int) error {
 		if solvers[thread] == nil {
-			solvers[thread] = newSolver()
+			solvers[thread] = q.newSolver()
 		}
 		for _, row := range jobs[job] {
 			solvers[thread](parameters[row*width+closed+1:(row+1)*width], func(i, element int, quantile float64) {
@@ -117,6 +122,17 @@ func Gaussian(means, sds, probabilities []float64) [][]float64 {
 	return quantiles
 }
 
+// KeepKnown puts every quantile of a value that has no sd at its mean.
+func KeepKnown(quantiles [][]float64, means, sds []float64) {
+	for _, values := range quantiles {
+		for j, sd := range sds {
+			if sd == 0 {
+				values[j] = means[j]
+			}
+		}
+	}
+}
+
 // throughMonotone gives the quantiles of f(x), for a Gaussian x and an f whose every element either rises or falls.
 func throughMonotone(mean, variance *expr.Expr, f func(*expr.Expr) *expr.Expr, probabilities []float64) *Quantiles {
 	var parts []*expr.Expr
@@ -124,9 +140,9 @@ func throughMonotone(mean, variance *expr.Expr, f func(*expr.Expr) *expr.Expr, p
 		step := variance.AtLeast(0).Sqrt().Times(distuv.UnitNormal.Quantile(p))
 		one, other := f(mean.Add(step)), f(mean.Sub(step))
 		if p < 0.5 {
-			parts = append(parts, one.Min(other).Spread())
+			parts = append(parts, one.Min(other))
 		} else {
-			parts = append(parts, one.Max(other).Spread())
+			parts = append(parts, one.Max(other))
 		}
 	}
 	return &Quantiles{probabilities: probabilities, size: parts[0].Size(), closed: expr.Concat(parts...)}

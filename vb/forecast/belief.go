@@ -3,6 +3,7 @@ package forecast
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
@@ -19,6 +20,8 @@ type belief struct {
 	unknowns   []unknown
 	mean       []float64
 	covariance *mat.SymDense // nil if there are no unknowns
+	// slopes says how each mean moves with the global latents; see [sensitivity]. It is nil if none does.
+	slopes [][]float64
 }
 
 // places gives the place in b of each of the unknowns, or -1.
@@ -39,13 +42,21 @@ func (b belief) about(unknowns []unknown) belief {
 	if len(unknowns) == 0 {
 		return belief{}
 	}
-	out, places := belief{unknowns, make([]float64, len(unknowns)), mat.NewSymDense(len(unknowns), nil)}, b.places(unknowns)
+	n := len(unknowns)
+	out := belief{unknowns: unknowns, mean: make([]float64, n), covariance: mat.NewSymDense(n, nil)}
+	if b.slopes != nil {
+		out.slopes = newSlopes(n, len(b.slopes[0]))
+	}
+	places := b.places(unknowns)
 	for i, from := range places {
 		if from < 0 {
 			out.covariance.SetSym(i, i, 1)
 			continue
 		}
 		out.mean[i] = b.mean[from]
+		if b.slopes != nil {
+			copy(out.slopes[i], b.slopes[from])
+		}
 		for j, other := range places[:i+1] {
 			if other >= 0 {
 				out.covariance.SetSym(i, j, b.covariance.At(from, other))
@@ -71,6 +82,9 @@ func (b belief) revised(prior belief, precision *mat.SymDense, posterior belief)
 	n, read := len(others), len(prior.unknowns)
 	out := b.about(slices.Concat(others, posterior.unknowns))
 	copy(out.mean[n:], posterior.mean)
+	if out.slopes != nil {
+		copy(out.slopes[n:], posterior.slopes)
+	}
 	if read > 0 {
 		var gain, spread, moved, cross mat.Dense
 		whole := mat.DenseCopyOf(out.covariance)
@@ -81,6 +95,10 @@ func (b belief) revised(prior belief, precision *mat.SymDense, posterior belief)
 		for i := range n {
 			for j := range read {
 				out.mean[i] += gain.At(i, j) * (posterior.mean[j] - prior.mean[j])
+				if out.slopes != nil && posterior.slopes != nil {
+					floats.AddScaled(out.slopes[i], gain.At(i, j), posterior.slopes[j])
+					floats.AddScaled(out.slopes[i], -gain.At(i, j), prior.slopes[j])
+				}
 			}
 			for j := range i + 1 {
 				out.covariance.SetSym(i, j, whole.At(i, j)+moved.At(i, j))

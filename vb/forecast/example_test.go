@@ -26,7 +26,8 @@ func Example() {
 			panic(err)
 		}
 		y := must(ahead.Last(nil))
-		fmt.Printf("level %.2f, forecast %.2f with sd %.2f\n", must(filter.Marginal("level")).Mean[0], y.Mean[0], y.SD[0])
+		fmt.Printf("level %.2f, forecast %.2f with sd %.2f\n",
+			must(filter.Marginal("level")).Mean[0], y.Mean.Columns[0].Values[0], y.SD.Columns[0].Values[0])
 	}
 	// Output:
 	// level 10.00, forecast 10.00 with sd 2.00

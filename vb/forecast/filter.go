@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -27,6 +28,8 @@ var errNoRow = errors.New("the filter has had no row yet")
 type Filter struct {
 	// Sequence names the column whose changes of value start a new sequence. At first it is the fit's.
 	Sequence string
+	// NoForecasts, set before the first row, spares the work that only a [Forecaster] needs.
+	NoForecasts bool
 
 	fit       *vb.Fit
 	options   vb.Options
@@ -36,6 +39,10 @@ type Filter struct {
 	starts    *starts
 	updates   map[bool]*update // by whether a hole is read
 	marginals map[*model.Var]func() ([]float64, error)
+	groups    map[*model.Var]model.Groups
+	// The global latents move by their shifts along so many directions; see [vb.Response.Directions].
+	shifts     map[string][]float64
+	directions int
 
 	rows, age int // the rows so far, and those before the latest in its sequence
 	label     string
@@ -54,12 +61,15 @@ func NewFilter(fit *vb.Fit, o vb.Options) (*Filter, error) {
 	}
 	f := &Filter{fit: fit, options: o, parts: parts, lags: vb.Lags(fit.Graph), updates: map[bool]*update{}, data: map[*model.Var][]float64{}}
 	f.Sequence, f.marginals = fit.Graph.Sequence, map[*model.Var]func() ([]float64, error){}
+	f.groups = map[*model.Var]model.Groups{}
+	f.shifts, f.directions = fit.Response.Directions(fit.Graph)
 	state := 0
 	for _, v := range fit.Graph.Vars() {
 		if !v.Shape().PerRow || v.Role == model.Derived {
 			continue
 		}
 		f.perRow = append(f.perRow, v)
+		f.groups[v] = model.NewGroups(v.Levels)
 		if v.Role != model.Latent {
 			f.data[v] = make([]float64, (f.depth(v)+1)*len(v.Columns))
 		} else if state += f.depth(v) * v.Shape().Size(); state > MaxState {
@@ -71,6 +81,10 @@ func NewFilter(fit *vb.Fit, o vb.Options) (*Filter, error) {
 	}
 	_, err = f.update(false)
 	return f, err
+}
+
+func (f *Filter) sampling() sampling.Options {
+	return sampling.Options{Path: f.options.Path, Bare: f.options.Bare}
 }
 
 // depth is the longest lag at which a variable is read.
@@ -96,8 +110,13 @@ func (f *Filter) Step(t *table.Table, row int) error {
 	values := map[*model.Var][]float64{}
 	for _, v := range f.perRow {
 		var err error
-		if values[v], err = cells(v, t, row); err != nil {
+		if values[v], err = f.cells(v, t, row); err != nil {
 			return fmt.Errorf("row %d: %w", f.rows+1, err)
+		}
+		_, discrete := v.Node.(model.Discrete)
+		if j := slices.IndexFunc(values[v], math.IsNaN); j >= 0 && discrete && f.lags[v] != nil {
+			return fmt.Errorf("row %d: column %q: a discrete value that the model also reads cannot be a hole",
+				f.rows+1, v.Columns[j])
 		}
 	}
 	label := f.label
@@ -118,8 +137,31 @@ func (f *Filter) Step(t *table.Table, row int) error {
 	return nil
 }
 
+// StepWithout is [Filter.Step]. It returns what the row would have cost had the named columns been holes.
+func (f *Filter) StepWithout(t *table.Table, row int, columns []string) (float64, error) {
+	if len(columns) == 0 || row < 0 || row >= t.Rows() {
+		err := f.Step(t, row)
+		return f.cost, err
+	}
+	partial := t.Slice(row, row+1)
+	for j, c := range partial.Columns {
+		if slices.Contains(columns, c.Name) {
+			partial.Columns[j] = table.Column{Name: c.Name, Values: []float64{math.NaN()}}
+		}
+	}
+	before := *f
+	f.rival = nil // which a step changes in place
+	err := f.Step(partial, 0)
+	cost := f.cost
+	*f = before
+	if err != nil {
+		return 0, err
+	}
+	return cost, f.Step(t, row)
+}
+
 // cells reads a variable's columns in one row.
-func cells(v *model.Var, t *table.Table, row int) ([]float64, error) {
+func (f *Filter) cells(v *model.Var, t *table.Table, row int) ([]float64, error) {
 	values := make([]float64, len(v.Columns))
 	discrete, _ := v.Node.(model.Discrete)
 	for j, name := range v.Columns {
@@ -132,8 +174,10 @@ func cells(v *model.Var, t *table.Table, row int) ([]float64, error) {
 		case (v.Levels != nil || !c.Numeric()) && model.Label(c, row) == "":
 			values[j] = math.NaN()
 		case v.Levels != nil:
-			if values[j] = float64(slices.Index(v.Levels, model.Label(c, row))); values[j] < 0 {
-				err = fmt.Errorf("the model has no group %q", model.Label(c, row))
+			values[j] = float64(f.groups[v].Place(c.Label(row)))
+			if values[j] == model.NoGroup {
+				err = fmt.Errorf("the model has no group %q; fit it again with rows of that group, "+
+					"whose observed cells may be empty", c.Label(row))
 			}
 		case !c.Numeric():
 			err = errors.New("it holds text, not numbers")

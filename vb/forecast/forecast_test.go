@@ -81,8 +81,8 @@ func TestForecastEqualsKalmanPrediction(t *testing.T) {
 		}
 		all, want := s.Table(), s.Solve()
 		fit, o := must(vb.Learn(t.Context(), s.Graph(), all, vb.Options{})), forecast.Options{Horizon: horizon, Quantiles: []float64{0.05}}
-		got := must(forecaster(fit, o).Ahead(t.Context(), firstRows(all, 0, rows), firstRows(all, rows, rows+horizon)))
-		rolled := must(forecaster(fit, o).Rolling(t.Context(), firstRows(all, 0, rows), all))
+		got := flat(must(forecaster(fit, o).Ahead(t.Context(), firstRows(all, 0, rows), firstRows(all, rows, rows+horizon))))
+		rolled := flat(must(forecaster(fit, o).Rolling(t.Context(), firstRows(all, 0, rows), all)))
 		for n := range horizon * kalman.Channels {
 			row := rows + n/kalman.Channels
 			mean, variance := s.Observe(want.Predicted[row], n%kalman.Channels)
@@ -148,13 +148,13 @@ func nonlinearFit(t *testing.T, data *table.Table) *vb.Fit {
 func TestRollingNeverUsesALaterRow(t *testing.T) {
 	data, o := wave(60, 0.1), forecast.Options{Horizon: 4, Quantiles: []float64{0.9}}
 	fit := nonlinearFit(t, data)
-	whole := must(forecaster(fit, o).Rolling(t.Context(), data, nil))
+	whole := flat(must(forecaster(fit, o).Rolling(t.Context(), data, nil)))
 	changed := wave(60, 0.1)
 	for _, c := range changed.Columns {
 		floats.AddConst(3, c.Values[35:])
 	}
 	for name, other := range map[string]*table.Table{"cut": firstRows(data, 0, 35), "changed": changed} {
-		got := must(must(must(forecast.NewFilter(fit, vb.Options{Threads: 1})).Forecaster(o)).Rolling(t.Context(), other, nil))
+		got := flat(must(must(must(forecast.NewFilter(fit, vb.Options{Threads: 1})).Forecaster(o)).Rolling(t.Context(), other, nil)))
 		if !slices.Equal(got.Mean[:35], whole.Mean[:35]) || !slices.Equal(got.SD[:35], whole.SD[:35]) || !slices.Equal(got.Quantiles[0][:35], whole.Quantiles[0][:35]) {
 			t.Errorf("forecasts differ when later rows are %s", name)
 		}
@@ -189,7 +189,7 @@ func TestPathsFollowASkewedFuture(t *testing.T) {
 	s := g.Latent("s", nodes.Gaussian(nodes.Delay(g.Ref("s"), 1), g.SD(0.25)), model.Rows()).StartAt(0)
 	g.Observe("y", nodes.Gaussian(nodes.Exp(s), g.SD(1e-3)))
 	o := forecast.Options{Horizon: 16, Quantiles: []float64{0.05, 0.95}}
-	got := must(forecaster(must(vb.Learn(t.Context(), g, data, vb.Options{})), o).Ahead(t.Context(), data, nil))
+	got := flat(must(forecaster(must(vb.Learn(t.Context(), g, data, vb.Options{})), o).Ahead(t.Context(), data, nil)))
 	want := distuv.LogNormal{Sigma: 1}
 	near(t, "the mean", 16, got.Mean[15], want.Mean(), 0.05)
 	for i, p := range o.Quantiles {
@@ -203,7 +203,7 @@ func TestPathsKeepTheirParameters(t *testing.T) {
 	g := model.New(data)
 	drift := g.Latent("drift", nodes.Gaussian(g.Const(0), g.SD(1e4)))
 	g.Observe("y", nodes.Gaussian(nodes.Sum(nodes.Delay(g.Ref("y"), 1), drift), g.SD(1)))
-	got := must(forecaster(must(vb.Learn(t.Context(), g, data, vb.Options{})), forecast.Options{Horizon: 20}).Ahead(t.Context(), data, nil))
+	got := flat(must(forecaster(must(vb.Learn(t.Context(), g, data, vb.Options{})), forecast.Options{Horizon: 20}).Ahead(t.Context(), data, nil)))
 	near(t, "the mean", 20, got.Mean[19], 24, 1e-4)
 	near(t, "the variance", 20, got.SD[19]*got.SD[19], 20+400.0/4, 1e-2)
 }
@@ -273,4 +273,27 @@ func TestFilterRegainsALostTrack(t *testing.T) {
 			near(t, "the state", row, must(f.Marginal("s")).Mean[0], want, 0.05)
 		}
 	}
+}
+
+// rowMajor holds a table's numbers one row after another.
+func rowMajor(t *table.Table) (values []float64) {
+	for row := range t.Rows() {
+		for _, c := range t.Columns {
+			values = append(values, c.Values[row])
+		}
+	}
+	return values
+}
+
+type flatForecast struct {
+	Mean, SD  []float64
+	Quantiles [][]float64
+}
+
+func flat(e vb.Estimate) flatForecast {
+	f := flatForecast{Mean: rowMajor(e.Mean), SD: rowMajor(e.SD)}
+	for _, t := range e.Quantiles {
+		f.Quantiles = append(f.Quantiles, rowMajor(t))
+	}
+	return f
 }

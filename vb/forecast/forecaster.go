@@ -1,13 +1,16 @@
 package forecast
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
 )
 
 // MaxHorizon is the most rows that a forecast may look ahead.
@@ -24,15 +27,14 @@ type Options struct {
 	Paths int
 }
 
-// Forecast is the predictive distribution of the observed columns, noise included. Each array holds one row after
-// another, in the order of [Forecaster.Columns].
-type Forecast struct {
-	Mean, SD []float64
-	// Quantiles has an array for each of [Options.Quantiles].
-	Quantiles [][]float64
+// summary holds forecasts, one row after another, with an array of quantiles for each probability.
+type summary struct {
+	vb.Marginal
+	quantiles [][]float64
 }
 
-// Forecaster looks ahead from wherever its filter has got to. The filter's seed fixes its results.
+// Forecaster looks ahead from wherever its filter has got to. A forecast is the predictive distribution of the observed
+// columns, noise included. The filter's seed fixes it.
 type Forecaster struct {
 	filter    *Filter
 	options   Options
@@ -48,10 +50,13 @@ func (f *Filter) Forecaster(o Options) (*Forecaster, error) {
 		return nil, fmt.Errorf("the horizon must be from 1 to %d, not %d", MaxHorizon, o.Horizon)
 	case o.Paths < 0:
 		return nil, fmt.Errorf("the number of paths cannot be %d", o.Paths)
-	case slices.ContainsFunc(o.Quantiles, func(p float64) bool { return !(p > 0 && p < 1) }):
-		return nil, fmt.Errorf("quantiles lie between 0 and 1, and not all of %v do", o.Quantiles)
+	case f.NoForecasts:
+		return nil, errors.New("the filter was set to make no forecasts")
 	case len(f.starts.observed) == 0:
 		return nil, errors.New("the model observes nothing, so it has nothing to forecast")
+	}
+	if err := sampling.CheckProbabilities(o.Quantiles); err != nil {
+		return nil, err
 	}
 	p := &Forecaster{filter: f, options: o}
 	for _, v := range f.starts.observed {
@@ -82,35 +87,63 @@ func (p *Forecaster) inputs() []*model.Var {
 
 // All forecasts each row up to the horizon. Future holds the model's inputs for those rows; where it is nil or has
 // ended, they stay at their latest values.
-func (p *Forecaster) All(future *table.Table) (Forecast, error) {
-	return p.forecast(&p.all, p.options.Horizon, mostPaths, future, 0)
+func (p *Forecaster) All(future *table.Table) (vb.Estimate, error) {
+	return p.estimate(&table.Table{}, func(out *summary) error { return p.addAll(p.context(), future, out) })
 }
 
 // Last forecasts the row at the horizon alone, and is meant to be called after every row. Future is as in
 // [Forecaster.All].
-func (p *Forecaster) Last(future *table.Table) (Forecast, error) {
-	return p.forecast(&p.last, 1, fewestPaths, future, 0)
+func (p *Forecaster) Last(future *table.Table) (vb.Estimate, error) {
+	return p.estimate(&table.Table{}, func(out *summary) error { return p.addLast(p.context(), future, 0, out) })
 }
 
-// Scheduled is [Forecaster.Last] with the inputs from a schedule, which has a row for each that the filter has
-// taken or will take.
-func (p *Forecaster) Scheduled(schedule *table.Table) (Forecast, error) {
-	return p.forecast(&p.last, 1, fewestPaths, schedule, p.filter.rows)
+// context is that of the filter's options, for the calls that take none.
+func (p *Forecaster) context() context.Context {
+	return cmp.Or(p.filter.options.Context, context.Background())
 }
 
-func (p *Forecaster) forecast(made **paths, reported, usual int, future *table.Table, from int) (Forecast, error) {
+// estimate lays out the forecasts that add makes, with the labels of the given rows.
+func (p *Forecaster) estimate(rows *table.Table, add func(*summary) error) (vb.Estimate, error) {
+	out := &summary{quantiles: make([][]float64, len(p.options.Quantiles))}
+	if err := add(out); err != nil {
+		return vb.Estimate{}, err
+	}
+	e := vb.NewEstimate(rows, p.options.Quantiles)
+	e.Add(p.columns, out.Marginal, out.quantiles)
+	return e, nil
+}
+
+func (p *Forecaster) addAll(ctx context.Context, future *table.Table, out *summary) (err error) {
+	if p.all == nil {
+		if p.all, err = newPaths(ctx, p, p.options.Horizon, mostPaths); err != nil {
+			return err
+		}
+	}
+	return p.add(ctx, p.all, future, 0, out)
+}
+
+func (p *Forecaster) addLast(ctx context.Context, future *table.Table, from int, out *summary) (err error) {
+	if p.last == nil {
+		if p.last, err = newPaths(ctx, p, 1, fewestPaths); err != nil {
+			return err
+		}
+	}
+	return p.add(ctx, p.last, future, from, out)
+}
+
+// add makes a forecast on some paths, with the inputs that begin at the given row of future.
+func (p *Forecaster) add(ctx context.Context, on *paths, future *table.Table, from int, out *summary) error {
 	if p.filter.latest == nil {
-		return Forecast{}, errNoRow
+		return errNoRow
 	}
 	inputs, err := p.plan(future, from)
-	if err == nil && *made == nil {
-		*made, err = newPaths(p, reported, usual)
-	}
 	if err != nil {
-		return Forecast{}, err
+		return err
 	}
-	(*made).run(inputs)
-	return (*made).summarise()
+	if err := on.run(ctx, inputs); err != nil {
+		return err
+	}
+	return on.summarise(ctx, out)
 }
 
 // plan lists the inputs of each step. The last entry holds for all later steps too.
@@ -119,7 +152,7 @@ func (p *Forecaster) plan(future *table.Table, from int) (steps []map[*model.Var
 	for row := from; future != nil && len(inputs) > 0 && row < min(future.Rows(), from+p.options.Horizon); row++ {
 		values := map[*model.Var][]float64{}
 		for _, v := range inputs {
-			if values[v], err = cells(v, future, row); err != nil {
+			if values[v], err = p.filter.cells(v, future, row); err != nil {
 				return nil, fmt.Errorf("future inputs, row %d: %w", row+1, err)
 			}
 		}
@@ -156,27 +189,21 @@ func (p *Forecaster) follow(ctx context.Context, data *table.Table, each func() 
 
 // Ahead filters the data, and forecasts the rows that follow their last. If the model has inputs, future must hold
 // them for all those rows.
-func (p *Forecaster) Ahead(ctx context.Context, data, future *table.Table) (Forecast, error) {
+func (p *Forecaster) Ahead(ctx context.Context, data, future *table.Table) (vb.Estimate, error) {
 	if names := p.Inputs(); names != nil && (future == nil || future.Rows() < p.options.Horizon) {
-		return Forecast{}, fmt.Errorf("the forecast needs the next %d rows of the inputs %q", p.options.Horizon, names)
+		return vb.Estimate{}, fmt.Errorf("the forecast needs the next %d rows of the inputs %q", p.options.Horizon, names)
 	}
 	if err := p.follow(ctx, data, nil); err != nil {
-		return Forecast{}, err
+		return vb.Estimate{}, err
 	}
-	return p.All(future)
+	return p.estimate(&table.Table{Rate: data.Rate}, func(out *summary) error { return p.addAll(ctx, future, out) })
 }
 
 // Rolling filters the data, and gives for each row t the forecast of row t + horizon from the rows up to t alone.
-// Inputs stay at row t's values, unless there is a schedule; see [Forecaster.Scheduled].
-func (p *Forecaster) Rolling(ctx context.Context, data, schedule *table.Table) (Forecast, error) {
-	all := Forecast{Quantiles: make([][]float64, len(p.options.Quantiles))}
-	err := p.follow(ctx, data, func() error {
-		one, err := p.Scheduled(schedule)
-		all.Mean, all.SD = append(all.Mean, one.Mean...), append(all.SD, one.SD...)
-		for i, values := range one.Quantiles {
-			all.Quantiles[i] = append(all.Quantiles[i], values...)
-		}
-		return err
+// Inputs stay at row t's values, unless there is a schedule, which has a row for each that the filter has taken or
+// will take.
+func (p *Forecaster) Rolling(ctx context.Context, data, schedule *table.Table) (vb.Estimate, error) {
+	return p.estimate(data, func(out *summary) error {
+		return p.follow(ctx, data, func() error { return p.addLast(ctx, schedule, p.filter.rows, out) })
 	})
-	return all, err
 }

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 
@@ -47,8 +48,11 @@ func (n *noise) half() []float64 {
 }
 
 // extend adds size variables to each tile of paths.
-func (n *noise) extend(tiles []vectors, size int) {
+func (n *noise) extend(ctx context.Context, tiles []vectors, size int) error {
 	for range size {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		z := n.half()
 		for t := range tiles {
 			for _, x := range z[t*lanes/2:][:lanes/2] {
@@ -56,21 +60,26 @@ func (n *noise) extend(tiles []vectors, size int) {
 			}
 		}
 	}
+	return nil
 }
 
 // next returns size variables for each tile of paths.
-func (n *noise) next(size int) []vectors {
+func (n *noise) next(ctx context.Context, size int) ([]vectors, error) {
 	tiles := make([]vectors, 2*len(n.quantiles)/lanes)
 	for t := range tiles {
 		tiles[t] = make(vectors, 0, size*lanes)
 	}
-	n.extend(tiles, size)
-	return tiles
+	return tiles, n.extend(ctx, tiles, size)
 }
 
 // colour sets one element of each path to mean + weights . z.
 func colour(to []float64, mean float64, weights []float64, z vectors) {
 	vectors(to).spread(mean)
+	shift(to, weights, z)
+}
+
+// shift adds weights . z to one element of each path.
+func shift(to, weights []float64, z vectors) {
 	for j, w := range weights {
 		floats.AddScaled(to, w, z.element(j))
 	}

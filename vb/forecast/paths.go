@@ -1,15 +1,17 @@
 package forecast
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/memory"
+	"example.com/ensemble/internal/parallel"
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/tile"
@@ -17,8 +19,12 @@ import (
 
 const (
 	// A forecast that is made once takes up to mostPaths, as far as they fit in the usual budget of numbers.
-	fewestPaths, mostPaths   = 256, 4096
-	usualNumbers, maxNumbers = 1 << 23, 1 << 28
+	fewestPaths, mostPaths = 256, 4096
+	usualNumbers           = 1 << 23
+	// bookkeeping is the numbers that a path takes beyond its values, mostly for balancing the noise.
+	bookkeeping = 48
+	// stepsPerCheck is how often a path looks whether it has been interrupted.
+	stepsPerCheck = 256
 	// threadWork is the number of values read, in one lane, from which a forecast is worth sharing among threads.
 	threadWork = 4000
 )
@@ -29,11 +35,11 @@ type paths struct {
 	*Forecaster
 	reported int // the number of last steps whose observations are kept
 	noise    *noise
-	// By tile: the standard normals of the state, and those of all steps.
-	start, draws []vectors
-	values       []map[*model.Var]vectors // a global latent, or a ring of a variable's latest rows
-	results      []vectors                // the means, variances and draws of each reported step
-	threads      []walker
+	// By tile: the standard normals of the corrected global latents, of the state, and of all steps.
+	globals, start, draws []vectors
+	values                []map[*model.Var]vectors // a global latent, or a ring of a variable's latest rows
+	results               []vectors                // the means, variances and draws of each reported step
+	threads               []walker
 }
 
 // walker is one thread's memory.
@@ -43,7 +49,7 @@ type walker struct {
 	age              vectors
 }
 
-func newPaths(p *Forecaster, reported, usual int) (*paths, error) {
+func newPaths(ctx context.Context, p *Forecaster, reported, usual int) (*paths, error) {
 	f, s := p.filter, p.step
 	state, read := 0, 0
 	each := float64(p.options.Horizon)*float64(s.draws) + float64(reported)*float64(3*len(p.columns))
@@ -59,8 +65,9 @@ func newPaths(p *Forecaster, reported, usual int) (*paths, error) {
 	if count == 0 {
 		count = min(max(int(usualNumbers/each), fewestPaths), usual)
 	}
-	if each*float64(count) > maxNumbers {
-		return nil, fmt.Errorf("%d paths of %d steps would need over %d GB; use a shorter horizon or fewer paths", count, p.options.Horizon, maxNumbers>>27)
+	if err := memory.Check(8 * (each + bookkeeping) * float64(count)); err != nil {
+		return nil, fmt.Errorf("a forecast of %d steps on %d paths %w; use a shorter horizon or fewer paths",
+			p.options.Horizon, count, err)
 	}
 	tiles := (count + lanes - 1) / lanes
 	a := &paths{Forecaster: p, reported: reported, noise: newNoise(tiles*lanes, f.options.Seed)}
@@ -71,9 +78,16 @@ func newPaths(p *Forecaster, reported, usual int) (*paths, error) {
 		}
 		a.values, a.results = append(a.values, rings), append(a.results, newVectors(reported*3*len(p.columns)))
 	}
-	a.drawGlobals()
-	a.start = a.noise.next(state)
-	a.draws = a.noise.next(p.options.Horizon * s.draws)
+	err := a.drawGlobals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.start, err = a.noise.next(ctx, state); err != nil {
+		return nil, err
+	}
+	if a.draws, err = a.noise.next(ctx, p.options.Horizon*s.draws); err != nil {
+		return nil, err
+	}
 	for _, in := range s.inputs {
 		read += in.Size()
 	}
@@ -86,43 +100,69 @@ func newPaths(p *Forecaster, reported, usual int) (*paths, error) {
 }
 
 // drawGlobals gives each path its own global latents, with the fit's corrected covariance where it has one.
-func (a *paths) drawGlobals() {
-	fit, done := a.filter.fit, map[*block]bool{}
+func (a *paths) drawGlobals(ctx context.Context) (err error) {
+	f := a.filter
+	var read []*model.Var
 	for _, at := range a.step.feeds {
-		p := a.filter.parts[at.node]
-		if p.block == nil || p.PerRow || done[p.block] {
-			continue
+		if p := f.parts[at.node]; p.block != nil && !p.PerRow {
+			read = append(read, at.node)
 		}
-		if done[p.block] = true; p.Form != vb.FormDiagonal {
-			a.drawJointly(p.Nodes, unpack(p.covariance, p.Size))
-			continue
-		}
-		for t, z := range a.noise.next(p.size) {
-			for i := range z {
-				z[i] = p.Mean[i/lanes] + math.Sqrt(p.covariance[i/lanes])*z[i]
+	}
+	for _, v := range read {
+		switch {
+		case a.values[0][v] != nil:
+		case f.fit.Response != nil && slices.Contains(f.fit.Response.Nodes, v.Name):
+			for _, values := range a.values {
+				values[v] = newVectors(v.Shape().Size())
+				values[v].spread(f.parts[v].mean()...)
 			}
-			a.values[t][at.node] = z
+		default:
+			if err := a.drawBlock(ctx, f.parts[v].block); err != nil {
+				return err
+			}
 		}
 	}
-	if r := fit.Response; r != nil && len(r.Nodes) > 0 {
-		a.drawJointly(r.Nodes, mat.NewSymDense(int(math.Sqrt(float64(len(r.Covariance)))), r.Covariance))
+	if a.globals, err = a.noise.next(ctx, f.directions); err != nil {
+		return err
 	}
+	for _, v := range read {
+		size := v.Shape().Size()
+		for t, z := range a.globals {
+			for at, weight := range f.shifts[v.Name] {
+				floats.AddScaled(a.values[t][v].element(at%size), weight, z.element(at/size))
+			}
+		}
+	}
+	return nil
 }
 
-func (a *paths) drawJointly(names []string, covariance *mat.SymDense) {
-	weights := root(covariance)
-	for t, z := range a.noise.next(len(weights)) {
-		rest := weights
-		for _, name := range names {
+// drawBlock draws a global block of the posterior as it stands.
+func (a *paths) drawBlock(ctx context.Context, b *block) error {
+	normals, err := a.noise.next(ctx, b.Size)
+	if err != nil {
+		return err
+	}
+	var weights [][]float64
+	if b.Form != vb.FormDiagonal {
+		weights = root(unpack(b.covariance, b.Size))
+	}
+	for t, z := range normals {
+		for i := b.Size - 1; i >= 0; i-- { // in place, since an element needs only the earlier normals
+			var value [lanes]float64
+			if weights == nil {
+				colour(value[:], b.Mean[i], []float64{math.Sqrt(b.covariance[i])}, z.element(i))
+			} else {
+				colour(value[:], b.Mean[i], weights[i], z)
+			}
+			copy(z.element(i), value[:])
+		}
+		for _, name := range b.Nodes {
 			v := a.filter.fit.Graph.Var(name)
 			p := a.filter.parts[v]
-			a.values[t][v] = newVectors(p.size)
-			for i := range p.size {
-				colour(a.values[t][v].element(i), p.Mean[p.from+i], rest[i], z)
-			}
-			rest = rest[p.size:]
+			a.values[t][v] = z[p.from*lanes:][:p.size*lanes]
 		}
 	}
+	return nil
 }
 
 // at is a tile's value of a variable in the row that is ahead of the filter's latest by so many.
@@ -136,24 +176,18 @@ func (a *paths) at(t int, v *model.Var, ahead int) vectors {
 }
 
 // run takes every path to the horizon, given each step's inputs.
-func (a *paths) run(inputs []map[*model.Var][]float64) {
+func (a *paths) run(ctx context.Context, inputs []map[*model.Var][]float64) error {
 	var weights [][]float64
 	if state := a.filter.state; len(state.unknowns) > 0 {
 		weights = root(state.covariance)
-		a.noise.extend(a.start, len(weights)-len(a.start[0])/lanes) // for holes
-	}
-	share := func(thread int) {
-		for t := thread; t < len(a.values); t += len(a.threads) {
-			a.begin(t, weights)
-			a.walk(&a.threads[thread], t, inputs)
+		if err := a.noise.extend(ctx, a.start, len(weights)-len(a.start[0])/lanes); err != nil { // for holes
+			return err
 		}
 	}
-	var others sync.WaitGroup
-	for thread := 1; thread < len(a.threads); thread++ {
-		others.Go(func() { share(thread) })
-	}
-	share(0)
-	others.Wait()
+	return parallel.For(ctx, len(a.threads), len(a.values), func(thread, t int) error {
+		a.begin(t, weights)
+		return a.walk(ctx, &a.threads[thread], t, inputs)
+	})
 }
 
 // begin gives a tile the latest rows' data, and a draw of the filter's state.
@@ -169,13 +203,20 @@ func (a *paths) begin(t int, weights [][]float64) {
 		}
 	}
 	for i, u := range f.state.unknowns {
-		colour(a.at(t, u.node, u.age-f.age).element(u.element), f.state.mean[i], weights[i], a.start[t])
+		to := a.at(t, u.node, u.age-f.age).element(u.element)
+		colour(to, f.state.mean[i], weights[i], a.start[t])
+		if f.state.slopes != nil {
+			shift(to, f.state.slopes[i], a.globals[t])
+		}
 	}
 }
 
-func (a *paths) walk(w *walker, t int, inputs []map[*model.Var][]float64) {
+func (a *paths) walk(ctx context.Context, w *walker, t int, inputs []map[*model.Var][]float64) error {
 	s, horizon := a.step, a.options.Horizon
 	for ahead := 1; ahead <= horizon; ahead++ {
+		if ahead%stepsPerCheck == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
 		w.age.spread(float64(a.filter.age + ahead))
 		for v, values := range inputs[min(ahead, len(inputs))-1] {
 			a.at(t, v, ahead).spread(values...)
@@ -200,13 +241,13 @@ func (a *paths) walk(w *walker, t int, inputs []map[*model.Var][]float64) {
 			w.advance.Run(w.in, w.out)
 		}
 	}
+	return nil
 }
 
-// summarise describes the reported steps. The mean and variance add up each path's own, so that the observations'
-// noise adds no sampling error to them.
-func (a *paths) summarise() (Forecast, error) {
+// summarise adds the reported steps to a summary. The mean and variance add up each path's own, so that the
+// observations' noise adds no sampling error to them.
+func (a *paths) summarise(ctx context.Context, out *summary) error {
 	width, count := len(a.columns), float64(len(a.results)*lanes)
-	out := Forecast{Quantiles: make([][]float64, len(a.options.Quantiles))}
 	var sample []float64
 	across := func(element int) []float64 {
 		sample = sample[:0]
@@ -216,18 +257,22 @@ func (a *paths) summarise() (Forecast, error) {
 		return sample
 	}
 	for n := range a.reported * width {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		element := n/width*3*width + n%width
 		mean, variance := stat.PopMeanVariance(across(element), nil)
 		if math.IsNaN(mean) || math.IsInf(mean, 0) {
-			return out, fmt.Errorf("column %q: the model's paths overflow within %d steps; use a shorter horizon", a.columns[n%width], a.options.Horizon)
+			return fmt.Errorf("column %q: the model's paths overflow within %d steps; use a shorter horizon",
+				a.columns[n%width], a.options.Horizon)
 		}
-		out.Mean, out.SD = append(out.Mean, mean), append(out.SD, math.Sqrt(variance+floats.Sum(across(element+width))/count))
-		if len(out.Quantiles) > 0 {
-			slices.Sort(across(element + 2*width))
-		}
-		for i, p := range a.options.Quantiles {
-			out.Quantiles[i] = append(out.Quantiles[i], sample[min(int(p*count), len(sample)-1)])
+		out.Mean = append(out.Mean, mean)
+		out.SD = append(out.SD, math.Sqrt(variance+floats.Sum(across(element+width))/count))
+		if len(out.quantiles) > 0 {
+			sampling.Order(across(element+2*width), a.options.Quantiles, func(i int, x float64) {
+				out.quantiles[i] = append(out.quantiles[i], x)
+			})
 		}
 	}
-	return out, nil
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
@@ -63,6 +64,9 @@ func (b *block) invert() error {
 	return nil
 }
 
+// mean is that of a global part.
+func (p part) mean() []float64 { return p.Mean[p.from:][:p.size] }
+
 // ownPrecision is the precision of one element of one row of a per-row part, given everything else.
 func (p part) ownPrecision(row, element int) float64 {
 	width, i := p.Size, p.from+element
@@ -91,26 +95,8 @@ func pack(a *mat.SymDense) (packed []float64) {
 	return packed
 }
 
-// root is the lower Cholesky factor of a covariance, row by row. A direction that has no variance left, within
-// rounding, gets a column of zeros.
-func root(a *mat.SymDense) [][]float64 {
-	l := make([][]float64, a.SymmetricDim())
-	for i := range l {
-		l[i] = make([]float64, i+1)
-		for j := range i + 1 {
-			rest := a.At(i, j)
-			for k := range j {
-				rest -= l[i][k] * l[j][k]
-			}
-			if i == j && rest > 1e-14*a.At(i, i) {
-				l[i][j] = math.Sqrt(rest)
-			} else if i > j && l[j][j] > 0 {
-				l[i][j] = rest / l[j][j]
-			}
-		}
-	}
-	return l
-}
+// root is the lower Cholesky factor of a covariance, row by row.
+func root(a *mat.SymDense) [][]float64 { return sampling.Cholesky(a.SymmetricDim(), a.At) }
 
 // invert returns the inverse of a positive definite matrix, which it overwrites, and its log determinant.
 func invert(a *mat.SymDense) (inverse *mat.SymDense, logDet float64, err error) {

@@ -1,11 +1,8 @@
 package forecast
 
 import (
-	"cmp"
-
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -34,22 +31,6 @@ func (v vectors) read(to []float64, lane int) {
 	}
 }
 
-func compile(inputs, outputs []*expr.Expr, o vb.Options) (*tile.Machine, error) {
-	path, err := simd.ParsePath(cmp.Or(o.Path, simd.Best().String()))
-	if err != nil {
-		return nil, err
-	}
-	perRow := make([]*expr.Expr, len(outputs))
-	for i, out := range outputs {
-		perRow[i] = out.Spread()
-	}
-	p, err := tile.Compile(inputs, perRow, tile.Options{Path: path, Bare: o.Bare})
-	if err != nil {
-		return nil, err
-	}
-	return p.NewMachine(), nil
-}
-
 // program is expressions with the memory of their inputs and outputs.
 type program struct {
 	builder         expr.Builder
@@ -74,13 +55,15 @@ func (p *program) output(value *expr.Expr) vectors {
 	return p.out[len(p.out)-1]
 }
 
-func (p *program) compile(o vb.Options) error {
-	machine, err := compile(p.inputs, p.outputs, o)
-	if err == nil {
-		machine.Before(p.in)
-		p.worker = machine.NewWorker()
+func (p *program) compile(o sampling.Options) error {
+	compiled, err := o.Compile(p.inputs, p.outputs)
+	if err != nil {
+		return err
 	}
-	return err
+	machine := compiled.NewMachine()
+	machine.Before(p.in)
+	p.worker = machine.NewWorker()
+	return nil
 }
 
 func (p *program) run() { p.worker.Run(p.in, p.out) }

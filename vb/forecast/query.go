@@ -39,5 +39,5 @@ func (u *update) lowerQuery(ask func(*vb.View) *expr.Expr) (*program, error) {
 		return nil, err
 	}
 	u.load()
-	return p, p.compile(u.options)
+	return p, p.compile(u.sampling())
 }

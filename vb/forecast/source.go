@@ -15,6 +15,8 @@ type rowSource struct {
 	joint   model.Moments
 	globals map[*block]model.Moments
 	inputs  map[lagged]*expr.Expr
+	// points, unless it is nil, makes the global latents known. It gains the memory of each one that is read.
+	points map[*model.Var][]float64
 }
 
 func (u *update) source(p *program) *rowSource {
@@ -52,6 +54,10 @@ func (s *rowSource) Unknown(v *model.Var, lag int) model.Moments {
 		return s.joint.Slice(from, from+v.Shape().Size())
 	}
 	p := s.parts[v]
+	if s.points != nil {
+		s.points[v] = make([]float64, p.size)
+		return model.Known(s.program.global(v.Name, s.points[v]))
+	}
 	m, made := s.globals[p.block]
 	if !made {
 		mean, covariance := s.program.global(v.Name+" mean", p.Mean), s.program.global(v.Name+" covariance", p.covariance)

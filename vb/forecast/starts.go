@@ -44,7 +44,7 @@ func newStarts(f *Filter) (*starts, error) {
 		s.observed = append(s.observed, v)
 		columns := make([][]float64, len(v.Columns))
 		for _, row := range s.rows {
-			values, err := cells(v, f.fit.Data, row)
+			values, err := f.cells(v, f.fit.Data, row)
 			if err != nil {
 				return nil, err
 			}

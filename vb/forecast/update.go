@@ -39,7 +39,8 @@ type update struct {
 	offsets    map[lagged]int
 	size, read int // of all unknowns, and of earlier rows'
 
-	search program
+	search      program
+	sensitivity *sensitivity // made when it is first needed
 	// The search's inputs: the point on trial has this precision, and the mean base - Sigma push.
 	age, base, push, precision, priorMean, priorPrecision vectors
 	columns                                               map[lagged]vectors
@@ -74,7 +75,7 @@ func newUpdate(f *Filter, holes bool) (*update, error) {
 	if err := u.lowerSearch(); err != nil {
 		return nil, err
 	}
-	return u, u.search.compile(f.options)
+	return u, u.search.compile(f.sampling())
 }
 
 func (u *update) learns(v *model.Var) bool {
@@ -99,11 +100,7 @@ func (u *update) lowerSearch() error {
 		cost = cost.Add(spread.Times(0.5))
 	}
 	return vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
-		for _, v := range u.perRow {
-			if v.Random() {
-				cost = cost.Add(view.Cost(v).Sum())
-			}
-		}
+		cost = cost.Add(u.rowCost(view))
 		if u.cost = p.output(cost); u.size > 0 {
 			// A stored element off the diagonal stands for two, so its derivative is doubled already.
 			twice := slices.Repeat([]float64{1}, covariance.Size())
@@ -116,6 +113,17 @@ func (u *update) lowerSearch() error {
 			u.gradient, u.target = p.output(slopes[0]), p.output(slopes[1].Mul(p.builder.Const(twice...)))
 		}
 	})
+}
+
+// rowCost is E[-log p] of the latest row's latents and observations.
+func (u *update) rowCost(view *vb.View) *expr.Expr {
+	cost := view.Builder().Const(0)
+	for _, v := range u.perRow {
+		if v.Random() {
+			cost = cost.Add(view.Cost(v).Sum())
+		}
+	}
+	return cost
 }
 
 // unknowns lists the elements of the joint vector for the latest row.
@@ -159,7 +167,11 @@ func (u *update) solve(state belief, taken int) (after belief, cost float64, err
 	mean, covariance := make([]float64, u.size), make([]float64, expr.Triangle(u.size))
 	u.mean.read(mean, u.best)
 	u.covariance.read(covariance, u.best)
-	return state.revised(prior, precision, belief{unknowns, mean, unpack(covariance, u.size)}), cost, nil
+	posterior := belief{unknowns: unknowns, mean: mean, covariance: unpack(covariance, u.size)}
+	if posterior.slopes, err = u.slopes(prior, precision, posterior); err != nil {
+		return after, 0, err
+	}
+	return state.revised(prior, precision, posterior), cost, nil
 }
 
 // load gives the programs the data that they read.

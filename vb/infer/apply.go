@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
@@ -32,48 +33,62 @@ func RowNodes(g *model.Graph) []string {
 	return names
 }
 
-// Apply returns the posteriors of the named nodes in new rows, with the weights held. The nodes must have a value
-// for each row; with none named they are the [RowNodes].
-func Apply(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, names ...string) ([]vb.Marginal, error) {
-	names, err := appliedNodes(fit.Graph, names)
+// Apply returns the posteriors of the named nodes in new rows, side by side, with the weights held. The nodes must
+// have a value for each row; with none named they are the [RowNodes].
+func Apply(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, names ...string) (vb.Estimate, error) {
+	nodes, err := appliedNodes(fit.Graph, names)
 	if err != nil {
-		return nil, err
+		return vb.Estimate{}, err
 	}
 	if data, err = match(fit, data); err != nil {
-		return nil, err
+		return vb.Estimate{}, err
 	}
-	values, err := solved(ctx, fit, data, o, readMarginals(names))
-	return pairUp(values), err
+	values, err := solved(ctx, fit, data, o, readNodes(ctx, fit, nodes, o))
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	return joinNodes(data, nodes, values, o.Quantiles), nil
 }
 
-func appliedNodes(g *model.Graph, names []string) ([]string, error) {
+func appliedNodes(g *model.Graph, names []string) (nodes []*model.Var, err error) {
 	if len(names) == 0 {
-		if names = RowNodes(g); names == nil {
-			return nil, errors.New("the model has no latent with a value for each row; predict gives its observations for new inputs")
-		}
+		names = RowNodes(g)
+	}
+	if names == nil {
+		return nil, errors.New("the model has no latent with a value for each row; " +
+			"predict gives its observations for new inputs")
 	}
 	for _, name := range names {
-		if v := g.Var(name); v == nil || !v.Shape().PerRow {
+		v := g.Var(name)
+		if v == nil || !v.Shape().PerRow {
 			return nil, fmt.Errorf("the model has no node %q with a value for each row", name)
 		}
+		nodes = append(nodes, v)
 	}
-	return names, nil
+	return nodes, nil
 }
 
-// readMarginals reads the means and the sds of one node after another.
-func readMarginals(names []string) reader {
+// readNodes reads the means, the sds and each array of quantiles, of one node after another.
+func readNodes(ctx context.Context, fit *vb.Fit, nodes []*model.Var, o Options) reader {
 	return func(e *vb.Engine) (values [][]float64, err error) {
-		marginals, err := e.Marginals(names...)
-		for _, m := range marginals {
-			values = append(values, m.Mean, m.SD)
+		for _, node := range nodes {
+			m, quantiles, err := e.Describe(ctx, node, fit.Response, o.Quantiles)
+			if err != nil {
+				return nil, err
+			}
+			values = slices.Concat(values, [][]float64{m.Mean, m.SD}, quantiles)
 		}
-		return values, err
+		return values, nil
 	}
 }
 
-func pairUp(values [][]float64) (marginals []vb.Marginal) {
-	for i := 0; i < len(values); i += 2 {
-		marginals = append(marginals, vb.Marginal{Mean: values[i], SD: values[i+1]})
+// joinNodes lays out what [readNodes] gave.
+func joinNodes(rows *table.Table, nodes []*model.Var, values [][]float64, probabilities []float64) vb.Estimate {
+	e := vb.NewEstimate(rows, probabilities)
+	each := 2 + len(probabilities)
+	for i, node := range nodes {
+		own := values[i*each:][:each]
+		e.Add(node.ElementNames(), vb.Marginal{Mean: own[0], SD: own[1]}, own[2:])
 	}
-	return marginals
+	return e
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -30,6 +31,12 @@ const (
 type Options struct {
 	vb.Options
 	Effort Effort
+	// Quantiles are the probabilities at which an estimate's quantiles are wanted.
+	Quantiles []float64
+}
+
+func samplingOptions(o vb.Options) sampling.Options {
+	return sampling.Options{Seed: o.Seed, Threads: o.Cores(), Path: o.Path, Bare: o.Bare}
 }
 
 // schedule is what an effort comes to.
@@ -91,13 +98,18 @@ func newAttacher(fit *vb.Fit, o Options) (*attacher, error) {
 	if !known {
 		return nil, fmt.Errorf("there is no effort %d", o.Effort)
 	}
+	if err := sampling.CheckProbabilities(o.Quantiles); err != nil {
+		return nil, err
+	}
 	o.HoldGlobals, o.Family, o.Checkpoint = true, fit.Family, nil
 	return &attacher{fit: fit, options: o.Options, schedule: s}, nil
 }
 
 // hold returns an engine with the fit's global posterior, and nothing learned of the rows.
 func (a *attacher) hold(ctx context.Context, data *table.Table) (*vb.Engine, error) {
-	e, err := vb.New(a.fit.Graph, data, a.options)
+	o := a.options
+	o.Context = ctx
+	e, err := vb.New(a.fit.Graph, data, o)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +133,7 @@ func (a *attacher) start(ctx context.Context, data *table.Table, first int) (*vb
 	if len(blocks) == 0 {
 		return e, nil, nil
 	}
-	s, err := a.newStarts(blocks, data, first)
+	s, err := a.newStarts(ctx, blocks, data, first)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -213,6 +225,11 @@ func doubtPoorFits(e *vb.Engine, doubtful []bool) error {
 		doubtful[row] = doubtful[row] || x > 0
 	}
 	return nil
+}
+
+// globalBlocks lists the blocks of a fit's posterior that do not belong to its rows.
+func globalBlocks(fit *vb.Fit) []vb.Block {
+	return slices.DeleteFunc(slices.Clone(fit.Posterior), func(b vb.Block) bool { return b.PerRow })
 }
 
 func withRole(g *model.Graph, role model.Role) []*model.Var {

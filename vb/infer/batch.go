@@ -10,30 +10,6 @@ import (
 	"example.com/ensemble/vb"
 )
 
-// reach is the number of earlier rows that a variable's inputs need.
-func reach(v *model.Var) int {
-	known := map[*model.Var]int{}
-	var ofInputs func(v *model.Var) int
-	ofInputs = func(v *model.Var) int {
-		rows, done := known[v]
-		if done {
-			return rows
-		}
-		for _, in := range v.Inputs {
-			if in.Role == model.Derived {
-				rows = max(rows, in.Lag()+ofInputs(in))
-			}
-		}
-		known[v] = rows
-		return rows
-	}
-	return ofInputs(v)
-}
-
-func hasDelays(g *model.Graph) bool {
-	return slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
-}
-
 func hasRowLatents(g *model.Graph) bool {
 	return slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Role == model.Latent && v.Shape().PerRow })
 }
@@ -41,15 +17,15 @@ func hasRowLatents(g *model.Graph) bool {
 // inBatches calls work on runs of rows, which are short unless the graph ties rows together, and joins the results.
 func inBatches(g *model.Graph, data *table.Table, work func(batch *table.Table, first int) ([][]float64, error)) ([][]float64, error) {
 	rows := data.Rows()
-	if rows <= batchRows || hasDelays(g) {
+	if rows <= batchRows || g.HasDelays() {
 		return work(data, 0)
 	}
 	var all [][]float64
 	for first := 0; first < rows; first += batchRows {
 		end := min(first+batchRows, rows)
-		results, err := work(cut(data, first, end), first)
+		results, err := work(data.Slice(first, end), first)
 		if err != nil {
-			if _, whole := vb.New(g, cut(data, 0, end), vb.Options{HoldGlobals: true}); whole != nil {
+			if _, whole := vb.New(g, data.Slice(0, end), vb.Options{HoldGlobals: true}); whole != nil {
 				err = whole // which counts the rows from the top
 			}
 			return nil, err
@@ -62,20 +38,6 @@ func inBatches(g *model.Graph, data *table.Table, work func(batch *table.Table, 
 		}
 	}
 	return all, nil
-}
-
-// cut returns a run of a table's rows, without copying them.
-func cut(data *table.Table, from, to int) *table.Table {
-	part := &table.Table{Rate: data.Rate}
-	for _, c := range data.Columns {
-		if c.Numeric() {
-			c.Values = c.Values[from:to]
-		} else {
-			c.Text = c.Text[from:to]
-		}
-		part.Columns = append(part.Columns, c)
-	}
-	return part
 }
 
 // reader finds arrays in an engine, each of which holds one row after another.

@@ -71,7 +71,7 @@ func (a *attacher) blends(ctx context.Context, data *table.Table, first int, tem
 		if err != nil {
 			return nil, err
 		}
-		values, err := describe(a.fit, nodes, unseen)(e)
+		values, err := describe(ctx, a.fit, nodes, holeQuestion, Options{})(e)
 		if err != nil {
 			return nil, err
 		}

@@ -74,7 +74,7 @@ func TestLinearGaussianConditionals(t *testing.T) {
 	fit, ctx := factorFit(t), t.Context()
 	for _, share := range []float64{0, 0.4} {
 		data := masked(factorData(70), share, 1)
-		sources := must(infer.Apply(ctx, fit, reversed(data), defaults))[0]
+		sources := flat(must(infer.Apply(ctx, fit, reversed(data), defaults)))
 		filled, explained := must(infer.Impute(ctx, fit, data, defaults)), must(infer.Reconstruct(ctx, fit, data, defaults))
 		scores := must(infer.Score(ctx, fit, data, defaults))
 		for row := range data.Rows() {
@@ -105,9 +105,9 @@ func TestLinearGaussianConditionals(t *testing.T) {
 
 func TestColumnsMatchByNameOrPosition(t *testing.T) {
 	fit, ctx := factorFit(t), t.Context()
-	want := must(infer.Apply(ctx, fit, csv("a,b,c\n1,2,3\n"), defaults))[0].Mean
+	want := flat(must(infer.Apply(ctx, fit, csv("a,b,c\n1,2,3\n"), defaults))).Mean
 	for _, text := range []string{"note,C,extra,a,b\nhello,3,9,1,2\n", "1 2 3\n", "2024-01-01,1,2,3\n"} {
-		if got := must(infer.Apply(ctx, fit, csv(text), defaults))[0].Mean; !slices.Equal(got, want) {
+		if got := flat(must(infer.Apply(ctx, fit, csv(text), defaults))).Mean; !slices.Equal(got, want) {
 			t.Errorf("%q gives %v, want %v", text, got, want)
 		}
 	}
@@ -165,7 +165,7 @@ func TestSampleHasTheModelsCovariance(t *testing.T) {
 		}
 	}
 	_, err := infer.Sample(t.Context(), fit, 1<<40, vb.Options{})
-	refused(t, err, "at most")
+	refused(t, err, "of memory")
 }
 
 // groupFit is a hierarchy with known scales, in which (mu, alpha A, alpha B, a new alpha, slope) is Gaussian.
@@ -237,11 +237,13 @@ func TestDrawsFollowThePosterior(t *testing.T) {
 }
 
 func TestPredictionCarriesAMixturePrior(t *testing.T) {
-	fit := learn(t, csv("y\n-4\n5\n4\n"), func(g *model.Graph) {
+	fit := learn(t, csv("x,y\n0,-4\n0,5\n0,4\n"), func(g *model.Graph) {
 		s := g.Latent("s", nodes.Mixture(g.Const(-4, 4), g.SD(1), g.Const(0, math.Log(3))), model.Rows())
-		g.Observe("y", nodes.Gaussian(s, g.SD(0.5)))
+		g.Observe("y", nodes.Gaussian(nodes.Sum(s, g.Columns("x")), g.SD(0.5)))
 	})
-	got := must(infer.Predict(t.Context(), fit, csv("other\n1\n"), defaults))
+	got := must(infer.Predict(t.Context(), fit, csv("x\n0\n"), quantilesAt(0.125, 0.625)))
+	near(t, "the middle of the lower component", values(got.Quantiles[0], "y")[0], -4, 0.1)
+	near(t, "the middle of the upper one", values(got.Quantiles[1], "y")[0], 4, 0.1)
 	near(t, "the mean", values(got.Mean, "y")[0], 2, 1e-9)
 	near(t, "the sd", values(got.SD, "y")[0], math.Sqrt(12+1+0.25), 1e-9)
 }
@@ -266,7 +268,7 @@ func TestMixtureOverRows(t *testing.T) {
 	})
 	data := csv("a,b\n2,\n")
 	p := 1 / (1 + math.Exp(-1.5))
-	near(t, "the membership", must(infer.Apply(t.Context(), fit, data, defaults))[0].Mean[1], p, 1e-9)
+	near(t, "the membership", flat(must(infer.Apply(t.Context(), fit, data, defaults))).Mean[1], p, 1e-9)
 	filled := must(infer.Impute(t.Context(), fit, data, defaults))
 	near(t, "the hole", values(filled.Mean, "b")[0], 10*p, 1e-9)
 	near(t, "its sd", values(filled.SD, "b")[0], math.Sqrt(1+100*p*(1-p)), 1e-9)
@@ -324,7 +326,7 @@ func TestDynamicModelAgainstExactSmoothing(t *testing.T) {
 	y := []float64{1, nan, 0.3, nan, nan, -2, -1.5, nan}
 	data, n := table.FromRows([]string{"y"}, y), len(y)
 	means, sds, _ := conditional(stateCovariance(n), slices.Concat(slices.Repeat([]float64{nan}, n), y))
-	state, filled := must(infer.Apply(ctx, fit, data, defaults))[0], must(infer.Impute(ctx, fit, data, defaults))
+	state, filled := flat(must(infer.Apply(ctx, fit, data, defaults))), must(infer.Impute(ctx, fit, data, defaults))
 	scores, before := must(infer.Score(ctx, fit, data, defaults)), 0.0
 	for row := range n {
 		near(t, "a state", state.Mean[row], means[row], 1e-4)
@@ -338,9 +340,9 @@ func TestDynamicModelAgainstExactSmoothing(t *testing.T) {
 	monitor := must(infer.NewMonitor(fit, defaults))
 	for row := range n {
 		filtered, _, _ := conditional(stateCovariance(row+1), slices.Concat(slices.Repeat([]float64{nan}, row+1), y[:row+1]))
-		near(t, "a filtered state", must(monitor.Apply(ctx, rowsOf(data, row, row+1)))[0].Mean[0], filtered[row], 1e-4)
+		near(t, "a filtered state", flat(must(monitor.Apply(ctx, rowsOf(data, row, row+1)))).Mean[0], filtered[row], 1e-4)
 	}
-	near(t, "one row's state", must(infer.Apply(ctx, fit, csv("y\n1\n"), defaults))[0].Mean[0], 0.8, 1e-4)
+	near(t, "one row's state", flat(must(infer.Apply(ctx, fit, csv("y\n1\n"), defaults))).Mean[0], 0.8, 1e-4)
 }
 
 func TestDrawsThroughDelays(t *testing.T) {

@@ -3,6 +3,7 @@ package infer
 import (
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
@@ -64,20 +65,14 @@ func withLocation(in []model.Moments, location *expr.Expr) []model.Moments {
 	if len(in) == 0 {
 		return nil
 	}
-	return slices.Concat([]model.Moments{known(location, in[0].Dims)}, in[1:])
-}
-
-func known(value *expr.Expr, dims []int) model.Moments {
-	m := model.Known(value)
-	m.Dims = dims
-	return m
+	return slices.Concat([]model.Moments{sampling.Known(location, in[0].Dims)}, in[1:])
 }
 
 // probabilities are those of each of n classes, for one element after another.
 func probabilities(v *vb.View, node *model.Var, n int) *expr.Expr {
 	shape, costs := node.Shape(), make([]*expr.Expr, n)
 	for class := range costs {
-		x := known(v.Builder().Fill(float64(class), shape.Size()), shape.Dims)
+		x := sampling.Known(v.Builder().Fill(float64(class), shape.Size()), shape.Dims)
 		costs[class] = node.Node.(model.Distribution).Cost(x, v.Inputs(node))
 	}
 	logs := expr.Concat(costs...).Transpose(n, shape.Size()).Neg()

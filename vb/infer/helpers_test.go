@@ -85,3 +85,15 @@ func reversed(t *table.Table) *table.Table {
 	slices.Reverse(out.Columns)
 	return out
 }
+
+// rowMajor holds a table's numbers one row after another.
+func rowMajor(t *table.Table) (values []float64) {
+	for row := range t.Rows() {
+		for _, c := range t.Columns {
+			values = append(values, c.Values[row])
+		}
+	}
+	return values
+}
+
+func flat(e vb.Estimate) vb.Marginal { return vb.Marginal{Mean: rowMajor(e.Mean), SD: rowMajor(e.SD)} }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -23,89 +25,134 @@ func unseen(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
 	return e.mean, e.variance.Add(e.noise)
 }
 
-// Impute returns the data's modelled columns, in the data's order. A value stays exactly as it is, with an sd of 0.
-// A hole gets its predictive mean and sd, noise included; a hole among classes or labels gets the most probable one,
-// with the sd of that one's indicator.
+func unseenQuantiles(v *vb.View, p *sampling.Posterior, node *model.Var, probabilities []float64) []quantileRule {
+	rule := quantileRule{where: v.Seen(node).Neg().Plus(1)}
+	switch {
+	case v.LearnsHoles(node) && !isDiscrete(node):
+		rule.Quantiles = p.Value(node, probabilities)
+	case isCoupled(node):
+		rule.Quantiles = coupledQuantiles(v, node, true, probabilities)
+	default:
+		rule.Quantiles = p.Predictive(node, probabilities)
+	}
+	return []quantileRule{rule}
+}
+
+var holeQuestion = question{moments: unseen, quantiles: unseenQuantiles}
+
+// Impute returns the data's modelled columns, in the data's order. A value stays exactly as it is, with an sd of 0,
+// and so at every quantile. A hole gets its predictive mean, sd and quantiles, noise included. Among classes or labels
+// it gets the most probable one, with the sd of that one's indicator, and in any other discrete column its median.
 //
 // Where rows have latents of their own and no delays, a hole is the average over a row's searches. A trial on training
 // rows that are held out chooses how much the dearer searches count, and widens the sds if they prove too narrow.
-func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Estimate, error) {
+func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
 	data, nodes, err := observe(fit, data)
 	if err != nil {
-		return Estimate{}, err
+		return vb.Estimate{}, err
 	}
-	channels, err := describeHoles(ctx, fit, data, nodes, o)
+	e := vb.NewEstimate(data, o.Quantiles)
+	if slices.ContainsFunc(nodes, takesMedian) {
+		o.Quantiles = append(slices.Clip(o.Quantiles), 0.5)
+	}
+	channels, err := describeHoles(ctx, fit, data, nodes, nil, o)
 	if err != nil {
-		return Estimate{}, err
+		return vb.Estimate{}, err
 	}
-	estimate := newEstimate(data)
 	for _, name := range inOrderOf(data, columnsOf(fit, model.Observed, model.Input)) {
 		given, _ := data.Column(name)
-		filled, sds := given, make([]float64, data.Rows())
-		if c, observed := channels[name]; observed {
-			filled = c.fill(given, sds)
-		} else if !given.Numeric() {
+		c, observed := channels[name]
+		if !observed && !given.Numeric() {
 			continue // the labels of groups
 		}
-		estimate.Mean.Columns = append(estimate.Mean.Columns, filled)
-		estimate.SD.Columns = append(estimate.SD.Columns, table.Column{Name: filled.Name, Values: sds})
+		sds := make([]float64, data.Rows())
+		e.Mean.Columns = append(e.Mean.Columns, c.fill(given, func(row int) (value float64) {
+			value, sds[row] = c.typical(row)
+			return value
+		}))
+		e.SD.Columns = append(e.SD.Columns, table.Column{Name: given.Name, Values: sds})
+		for i, t := range e.Quantiles {
+			t.Columns = append(t.Columns, c.fill(given, func(row int) float64 { return c.quantile(i, o.Quantiles[i], row) }))
+		}
 	}
-	return estimate, nil
+	return e, nil
 }
 
-// fill returns a copy of the column with its holes filled, and puts their sds in place.
-func (c channel) fill(given table.Column, sds []float64) table.Column {
-	filled := table.Column{Name: given.Name, Values: slices.Clone(given.Values)}
+// takesMedian reports whether a node's holes are filled by their medians, since a mean need not be a possible value.
+func takesMedian(node *model.Var) bool { return isDiscrete(node) && classes(node) == 0 }
+
+// typical is the value that fills a hole, and its sd. A channel that takes the median has that as its last quantile.
+func (c channel) typical(row int) (value, sd float64) {
+	if takesMedian(c.node) {
+		return c.quantiles[len(c.quantiles)-1][0][row], c.sd[0][row]
+	}
+	if len(c.mean) == 1 {
+		return c.mean[0][row], c.sd[0][row]
+	}
+	best := 0
+	for class := range c.mean {
+		if c.mean[class][row] > c.mean[best][row] {
+			best = class
+		}
+	}
+	return float64(best), c.sd[best][row]
+}
+
+// quantile is a hole's ith quantile, whose probability is p. Classes count in their order.
+func (c channel) quantile(i int, p float64, row int) float64 {
+	if len(c.mean) == 1 {
+		return c.quantiles[i][0][row]
+	}
+	class := 0
+	for below := c.mean[0][row]; below < p && class < len(c.mean)-1; below += c.mean[class][row] {
+		class++
+	}
+	return float64(class)
+}
+
+// fill returns a copy of the column with a value, or the label of that class, in each hole. The channel of an input,
+// which has no holes, is the zero one.
+func (c channel) fill(given table.Column, value func(row int) float64) table.Column {
+	if c.node == nil {
+		return given
+	}
 	if c.node.Levels != nil {
-		filled = table.Column{Name: given.Name, Text: make([]string, given.Len())}
-	}
-	for row := range sds {
-		if c.node.Levels != nil {
-			if filled.Text[row] = model.Label(given, row); filled.Text[row] != "" {
-				continue
-			}
-		} else if !math.IsNaN(given.Values[row]) {
-			continue
-		}
-		best := 0
-		for class := range c.mean {
-			if c.mean[class][row] > c.mean[best][row] {
-				best = class
+		labels := make([]string, given.Len())
+		for row := range labels {
+			if labels[row] = given.Label(row); labels[row] == "" {
+				labels[row] = className(c.node, int(value(row)))
 			}
 		}
-		value := c.mean[0][row]
-		if sds[row] = c.sd[best][row]; len(c.mean) > 1 {
-			value = float64(best)
-		}
-		if c.node.Levels != nil {
-			filled.Text[row] = className(c.node, int(math.Round(value)))
-		} else {
-			filled.Values[row] = value
+		return table.Column{Name: given.Name, Text: labels}
+	}
+	values := slices.Clone(given.Values)
+	for row, x := range values {
+		if math.IsNaN(x) {
+			values[row] = value(row)
 		}
 	}
-	return filled
+	return table.Column{Name: given.Name, Values: values}
 }
 
-// describeHoles describes the observed columns of matched data, at least where they have holes.
-func describeHoles(ctx context.Context, fit *vb.Fit, data *table.Table, nodes []*model.Var, o Options) (map[string]channel, error) {
+// describeHoles describes the observed columns of matched data, at least where they have holes. Absent names the
+// columns that are holes throughout, if it is those that are wanted.
+func describeHoles(
+	ctx context.Context, fit *vb.Fit, data *table.Table, nodes []*model.Var, absent []string, o Options,
+) (map[string]channel, error) {
 	complete := !slices.ContainsFunc(data.Columns, func(c table.Column) bool {
 		return slices.ContainsFunc(c.Values, math.IsNaN) || slices.Contains(c.Text, "")
 	})
 	if complete { // no result will be read
 		o.Effort = StartOnly
 	}
-	if o.Effort != Thorough || hasDelays(fit.Graph) || !hasRowLatents(fit.Graph) {
-		values, err := solved(ctx, fit, data, o, describe(fit, nodes, unseen))
-		if err != nil {
-			return nil, err
-		}
-		return channelsOf(nodes, values), nil
+	if o.Effort != Thorough || fit.Graph.HasDelays() || !hasRowLatents(fit.Graph) {
+		return cheapestHoles(ctx, fit, data, nodes, o)
 	}
 	a, err := newAttacher(fit, o)
 	if err != nil {
 		return nil, err
 	}
-	how, err := tryFilling(ctx, fit, o)
+	how, err := tryFilling(ctx, fit, absent, o)
 	if err != nil {
 		return nil, err
 	}
@@ -119,11 +166,52 @@ func describeHoles(ctx context.Context, fit *vb.Fit, data *table.Table, nodes []
 	if err != nil {
 		return nil, err
 	}
-	channels := channelsOf(nodes, values)
-	for _, c := range channels {
+	for _, c := range channelsOf(nodes, values) {
 		if !isDiscrete(c.node) {
 			floats.Scale(how.widening, c.sd[0])
 		}
 	}
-	return channels, nil
+	channels := channelsOf(nodes, withMomentQuantiles(nodes, values, o.Quantiles))
+	return channels, shapeQuantiles(ctx, fit, data, channels, how.widening, o)
+}
+
+// cheapestHoles describes holes by each row's cheapest search alone.
+func cheapestHoles(
+	ctx context.Context, fit *vb.Fit, data *table.Table, nodes []*model.Var, o Options,
+) (map[string]channel, error) {
+	values, err := solved(ctx, fit, data, o, describe(ctx, fit, nodes, holeQuestion, o))
+	if err != nil {
+		return nil, err
+	}
+	return channelsOf(nodes, values), nil
+}
+
+// shapeQuantiles replaces the quantiles of the blended channels whose noise is not Gaussian by those of the cheapest
+// search. The continuous ones are widened as their sds were, by moving each probability out from the middle.
+func shapeQuantiles(
+	ctx context.Context, fit *vb.Fit, data *table.Table, channels map[string]channel, widening float64, o Options,
+) error {
+	nodes := slices.DeleteFunc(withRole(fit.Graph, model.Observed), func(v *model.Var) bool {
+		return model.TraitsOf(v.Node).Gaussian || classes(v) > 0
+	})
+	n := len(o.Quantiles)
+	if n == 0 || len(nodes) == 0 {
+		return nil
+	}
+	const farthest = 1e-12
+	for _, p := range o.Quantiles {
+		widened := distuv.UnitNormal.CDF(widening * distuv.UnitNormal.Quantile(p))
+		o.Quantiles = append(slices.Clip(o.Quantiles), min(max(widened, farthest), 1-farthest))
+	}
+	shaped, err := cheapestHoles(ctx, fit, data, nodes, o)
+	for name, c := range shaped {
+		switch {
+		case channels[name].node != c.node:
+		case isDiscrete(c.node):
+			copy(channels[name].quantiles, c.quantiles[:n])
+		default:
+			copy(channels[name].quantiles, c.quantiles[n:])
+		}
+	}
+	return err
 }

@@ -2,7 +2,10 @@ package infer
 
 import (
 	"context"
+	"slices"
 
+	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -16,41 +19,99 @@ type Monitor struct {
 	filter *forecast.Filter // nil without delays
 	scores func() ([]float64, error)
 	rows   int
+
+	probabilities []float64
+	quantiles     map[*model.Var]*filteredQuantiles
 }
 
 // NewMonitor starts at the beginning of a sequence.
 func NewMonitor(fit *vb.Fit, o Options) (*Monitor, error) {
 	a, err := newAttacher(fit, o)
-	if err != nil || !hasDelays(fit.Graph) {
-		return &Monitor{attacher: a}, err
-	}
-	filter, err := forecast.NewFilter(fit, o.Options)
 	if err != nil {
 		return nil, err
 	}
-	return &Monitor{attacher: a, filter: filter, scores: filter.Query(func(v *vb.View) *expr.Expr {
+	m := &Monitor{attacher: a, probabilities: o.Quantiles, quantiles: map[*model.Var]*filteredQuantiles{}}
+	if !fit.Graph.HasDelays() {
+		return m, nil
+	}
+	if m.filter, err = forecast.NewFilter(fit, o.Options); err != nil {
+		return nil, err
+	}
+	m.filter.NoForecasts = true
+	m.scores = m.filter.Query(func(v *vb.View) *expr.Expr {
 		_, allowance, shares := scoreParts(v, fit.Graph)
 		return expr.Concat(settled(v, fit.Graph), allowance, shares)
-	})}, nil
+	})
+	return m, nil
 }
 
 // Apply takes rows, and returns the posteriors of the named nodes in them, as [Apply] does.
-func (m *Monitor) Apply(ctx context.Context, rows *table.Table, names ...string) ([]vb.Marginal, error) {
-	names, err := appliedNodes(m.fit.Graph, names)
+func (m *Monitor) Apply(ctx context.Context, rows *table.Table, names ...string) (vb.Estimate, error) {
+	nodes, err := appliedNodes(m.fit.Graph, names)
 	if err != nil {
-		return nil, err
+		return vb.Estimate{}, err
 	}
-	values, err := m.take(ctx, rows, readMarginals(names), func() (values [][]float64, err error) {
-		for _, name := range names {
-			marginal, err := m.filter.Marginal(name)
+	o := Options{Options: m.options, Quantiles: m.probabilities}
+	values, err := m.take(ctx, rows, readNodes(ctx, m.fit, nodes, o), func() (values [][]float64, err error) {
+		for _, node := range nodes {
+			marginal, err := m.filter.Marginal(node.Name)
 			if err != nil {
 				return nil, err
 			}
-			values = append(values, marginal.Mean, marginal.SD)
+			quantiles, err := m.latestQuantiles(ctx, node, marginal)
+			if err != nil {
+				return nil, err
+			}
+			values = slices.Concat(values, [][]float64{marginal.Mean, marginal.SD}, quantiles)
 		}
 		return values, nil
 	})
-	return pairUp(values), err
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	return joinNodes(rows, nodes, values, m.probabilities), nil
+}
+
+// filteredQuantiles finds a node's quantiles in a filter's rows. The filter shows a row that reads holes in another
+// view than a complete one, so the query's first number says which of the ways applies.
+type filteredQuantiles struct {
+	ways  []*sampling.Quantiles
+	query func() ([]float64, error)
+}
+
+// latestQuantiles gives a node's quantiles in the filter's row.
+func (m *Monitor) latestQuantiles(ctx context.Context, node *model.Var, marginal vb.Marginal) ([][]float64, error) {
+	if len(m.probabilities) == 0 {
+		return nil, nil
+	}
+	f := m.quantiles[node]
+	if f == nil {
+		f = &filteredQuantiles{}
+		m.quantiles[node] = f
+		f.query = m.filter.Query(func(v *vb.View) *expr.Expr {
+			way := v.Builder().Const(float64(len(f.ways))).Spread()
+			p := sampling.NewPosterior(v)
+			q := p.Value(node, m.probabilities)
+			if node.Role == model.Observed {
+				q = unseenQuantiles(v, p, node, m.probabilities)[0].Quantiles
+			}
+			if f.ways = append(f.ways, q); q == nil {
+				return way
+			}
+			return expr.Concat(way, q.Parameters().Spread())
+		})
+	}
+	values, err := f.query()
+	if err != nil {
+		return nil, err
+	}
+	q := f.ways[int(values[0])]
+	if q == nil {
+		return sampling.Gaussian(marginal.Mean, marginal.SD, m.probabilities), nil
+	}
+	found, err := q.Find(ctx, values[1:], samplingOptions(m.options))
+	sampling.KeepKnown(found, marginal.Mean, marginal.SD)
+	return found, err
 }
 
 // Score takes rows, and returns their scores, as [Score] does.

@@ -2,49 +2,151 @@ package infer
 
 import (
 	"context"
+	"fmt"
+	"math"
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
 
-// Predict gives the predictive means and sds of the observed columns from the inputs alone, noise included. The
-// data need not have those columns, and any values in them are ignored. A group that the fit did not see gets its
-// prior. A model with delays is simulated on 1024 paths, which start as the training data did.
+// Predict gives the predictive means, sds and quantiles of the observed columns from the inputs alone, noise included.
+// The data need not have those columns, and any values in them are ignored. A group that the fit did not see gets its
+// prior. A model with delays is simulated on at least 1024 paths, which start as the training data did.
 //
 // An observation that another one reads in the same row is an input that is known only in part. It may have holes,
 // and is itself predicted only if the data lack its columns.
-func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Estimate, error) {
+//
+// A model with no inputs of either kind serves as a soft sensor: it predicts the modelled columns that the data lack,
+// or leave empty, from those that they have, as [Impute] would fill them.
+func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
 	nodes, err := observations(fit.Graph)
 	if err != nil {
-		return Estimate{}, err
+		return vb.Estimate{}, err
+	}
+	if err := sampling.CheckProbabilities(o.Quantiles); err != nil {
+		return vb.Estimate{}, err
 	}
 	partial := partialInputs(fit, nodes, data)
-	targets := slices.DeleteFunc(nodes, func(v *model.Var) bool { return slices.Contains(partial, v) })
 	inputs := columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))
 	if data, err = Match(fit.Data, data, inputs); err != nil {
-		return Estimate{}, err
+		return vb.Estimate{}, err
 	}
-	data = withoutTargets(fit, data, inputs)
+	if inputs == nil {
+		return predictAbsent(ctx, fit, data, nodes, o)
+	}
+	targets := slices.DeleteFunc(nodes, func(v *model.Var) bool { return slices.Contains(partial, v) })
+	blank := withoutTargets(fit, data, inputs)
 	var values [][]float64
 	switch {
-	case !hasDelays(fit.Graph):
-		values, err = forward(ctx, fit, data, o, targets, partial)
+	case !fit.Graph.HasDelays():
+		values, err = forward(ctx, fit, blank, o, targets, partial)
 	case len(partial) == 0:
-		values, err = simulated(ctx, fit, data, o.Options, targets)
+		values, err = simulated(ctx, fit, blank, o, targets)
 	default:
-		values, err = solved(ctx, fit, data, o, describe(fit, targets, unseen))
+		values, err = solved(ctx, fit, blank, o, describe(ctx, fit, targets, holeQuestion, o))
 	}
 	if err != nil {
-		return Estimate{}, err
+		return vb.Estimate{}, err
 	}
-	estimate, channels := newEstimate(data), channelsOf(targets, values)
-	for _, name := range columnsRead(fit, targets) {
-		estimate.add(channels[name])
+	return estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles), nil
+}
+
+// predictAbsent predicts the observed columns that the data lack from those that they have.
+func predictAbsent(
+	ctx context.Context, fit *vb.Fit, data *table.Table, nodes []*model.Var, o Options,
+) (vb.Estimate, error) {
+	names := columnsRead(fit, nodes)
+	if whole, err := Match(fit.Data, data, names); err == nil {
+		data = whole
 	}
-	return estimate, nil
+	var present, absent []string
+	for _, name := range names {
+		if c, err := data.Column(name); err == nil && !isEmpty(c) {
+			present = append(present, name)
+		} else {
+			absent = append(absent, name)
+		}
+	}
+	if err := checkSoftSensor(fit.Graph, present, absent); err != nil {
+		return vb.Estimate{}, err
+	}
+	channels, err := describeHoles(ctx, fit, withoutTargets(fit, data, present), nodes, absent, o)
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	return estimateOf(data, absent, channels, o.Quantiles), nil
+}
+
+func isEmpty(c table.Column) bool {
+	return !slices.ContainsFunc(c.Values, func(x float64) bool { return !math.IsNaN(x) }) &&
+		!slices.ContainsFunc(c.Text, func(label string) bool { return label != "" })
+}
+
+// checkSoftSensor is an error unless the present columns can say something about the absent ones.
+func checkSoftSensor(g *model.Graph, present, absent []string) error {
+	instead := "sample draws new rows from the model"
+	if g.HasDelays() {
+		instead = "forecast goes on from the latest rows"
+	}
+	switch {
+	case present == nil:
+		return fmt.Errorf("there is nothing to predict from: the model has no inputs, and the data have no values in "+
+			"its columns, such as %q; give those that are measured, or %s", absent[0], instead)
+	case absent == nil:
+		return fmt.Errorf("there is nothing to predict: the model has no inputs, and the data have all its columns; "+
+			"leave out those to predict from the rest, or impute fills holes, and %s", instead)
+	}
+	var known, wanted []*model.Var
+	for _, v := range withRole(g, model.Observed) {
+		if slices.ContainsFunc(v.Columns, func(name string) bool { return slices.Contains(present, name) }) {
+			known = append(known, v)
+		}
+		if slices.ContainsFunc(v.Columns, func(name string) bool { return slices.Contains(absent, name) }) {
+			wanted = append(wanted, v)
+		}
+	}
+	linked := linkedTo(known)
+	for _, v := range wanted {
+		if !linked[v] {
+			name := v.Columns[slices.IndexFunc(v.Columns, func(name string) bool { return slices.Contains(absent, name) })]
+			return fmt.Errorf("there is nothing to predict %q from: the model has no inputs, and nothing in a row "+
+				"ties that column to those that the data have; %s", name, instead)
+		}
+	}
+	return nil
+}
+
+// linkedTo finds the variables that a chain of per-row values joins to some cell of the given observations. One of
+// those is among them only if its own cells are joined to one another.
+func linkedTo(known []*model.Var) map[*model.Var]bool {
+	neighbours := map[*model.Var][]*model.Var{}
+	for _, v := range known[0].Graph().Vars() {
+		for _, in := range v.Inputs {
+			if in.Shape().PerRow {
+				neighbours[v] = append(neighbours[v], in)
+				neighbours[in] = append(neighbours[in], v)
+			}
+		}
+	}
+	linked := map[*model.Var]bool{}
+	var visit func(v *model.Var)
+	visit = func(v *model.Var) {
+		for _, next := range neighbours[v] {
+			if !linked[next] {
+				linked[next] = true
+				visit(next)
+			}
+		}
+	}
+	for _, v := range known {
+		linked[v] = linked[v] || isCoupled(v)
+		visit(v)
+	}
+	return linked
 }
 
 // ancestors lists what a variable depends on in its own row, each after its own ancestors.
@@ -98,21 +200,30 @@ func forward(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, tar
 	forgotten := slices.DeleteFunc(ancestors(targets...), func(v *model.Var) bool {
 		return !v.Random() || !v.Shape().PerRow || slices.Contains(informed, v)
 	})
-	read := describe(fit, targets, func(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
-		if node == targets[0] {
+	read := describe(ctx, fit, targets, question{
+		prepare: func(v *vb.View) []*model.Var {
 			if len(partial) == 0 && hasRowLatents(fit.Graph) {
 				v.Correct(fit.Response) // since they are all forgotten
 			}
 			for _, ancestor := range forgotten {
 				v.Forget(ancestor)
 			}
-		}
-		if slices.Contains(informed, node) {
-			return unseen(v, node)
-		}
-		e := foresee(v, node)
-		return e.mean, e.variance.Add(e.noise)
-	})
+			return forgotten
+		},
+		moments: func(v *vb.View, node *model.Var) (mean, variance *expr.Expr) {
+			if slices.Contains(informed, node) {
+				return unseen(v, node)
+			}
+			e := foresee(v, node)
+			return e.mean, e.variance.Add(e.noise)
+		},
+		quantiles: func(v *vb.View, p *sampling.Posterior, node *model.Var, probabilities []float64) []quantileRule {
+			if slices.Contains(informed, node) {
+				return unseenQuantiles(v, p, node, probabilities)
+			}
+			return []quantileRule{{Quantiles: p.Predictive(node, probabilities)}}
+		},
+	}, o)
 	if len(partial) > 0 {
 		return solved(ctx, fit, data, o, read)
 	}

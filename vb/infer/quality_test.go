@@ -106,7 +106,7 @@ func TestNewRowsSeparateAsWellAsTrainingRows(t *testing.T) {
 			fit = stockFit(t, "nifa", rowsOf(p.Data, 0, 1000), 8, 0)
 		}
 		trained := snr(rowsOf(p.Sources, 0, 1000), must(fit.Marginals("sources"))[0])
-		applied := snr(rowsOf(p.Sources, 1000, 2000), must(infer.Apply(t.Context(), fit, rowsOf(p.Data, 1000, 2000), defaults))[0])
+		applied := snr(rowsOf(p.Sources, 1000, 2000), flat(must(infer.Apply(t.Context(), fit, rowsOf(p.Data, 1000, 2000), defaults))))
 		t.Logf("seed %d: %.2f dB on the training rows, %.2f dB on new ones", seed, trained, applied)
 		if applied < trained-0.75 || applied < 12 {
 			t.Errorf("new rows have %.2f dB, and the training rows %.2f dB", applied, trained)
@@ -169,10 +169,10 @@ func TestARowDoesNotDependOnItsCompanions(t *testing.T) {
 		c.Values[0], c.Values[1], c.Values[2] = nan, 1e12, 30*float64(j%3-1)
 	}
 	wild.Columns[4].Values[3] += 5
-	want := must(infer.Apply(t.Context(), fit, calm, defaults))[0]
-	got := must(infer.Apply(t.Context(), fit, reversed(wild), infer.Options{Threads: 1}))[0]
+	want := flat(must(infer.Apply(t.Context(), fit, calm, defaults)))
+	got := flat(must(infer.Apply(t.Context(), fit, reversed(wild), infer.Options{Threads: 1})))
 	near(t, "the change of other rows", floats.Distance(got.Mean[4*8:], want.Mean[4*8:], math.Inf(1)), 0, 1e-9)
-	alone := must(infer.Apply(t.Context(), fit, rowsOf(calm, 77, 78), defaults))[0]
+	alone := flat(must(infer.Apply(t.Context(), fit, rowsOf(calm, 77, 78), defaults)))
 	near(t, "the change of a row on its own", floats.Distance(alone.Mean, want.Mean[77*8:][:8], math.Inf(1)), 0, 1e-9)
 	if floats.HasNaN(got.Mean) || floats.HasNaN(got.SD) {
 		t.Error("a wild row has no finite posterior")

@@ -7,15 +7,14 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ensemble/internal/memory"
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/tile"
 )
-
-// MaxDrawn is the most numbers that [Sample] or [Draws] will make.
-const MaxDrawn = 1 << 30
 
 // largestDraw is the largest draw that can still be squared.
 const largestDraw = 1e150
@@ -40,18 +39,24 @@ func Sample(ctx context.Context, fit *vb.Fit, rows int, o vb.Options) (*table.Ta
 	if inputs.Columns == nil {
 		inputs.Columns = []table.Column{holes("", fit.Data.Rows())} // to count the rows
 	}
-	return SampleFor(ctx, fit, inputs.Take(expr.Table(rows, func(row int) int { return row % fit.Data.Rows() })), o)
+	repeated := make([]int, rows)
+	for row := range repeated {
+		repeated[row] = row % fit.Data.Rows()
+	}
+	return SampleFor(ctx, fit, inputs.Take(repeated), o)
 }
 
+// checkSampleSize refuses a sample that memory cannot hold. Each value is held as it is drawn, and again in a table.
 func checkSampleSize(g *model.Graph, rows, paths int) error {
-	each := 1
+	const bookkeeping = 5 // numbers for each row: its place, its age and its labels
+	each := float64(bookkeeping)
 	for _, v := range g.Vars() {
 		if v.Role != model.Derived && v.Shape().PerRow {
-			each += paths * v.Shape().Size()
+			each += float64(paths+1) * float64(v.Shape().Size())
 		}
 	}
-	if rows > MaxDrawn/each {
-		return fmt.Errorf("at most %d rows can be drawn from this model, not %d", MaxDrawn/each, rows)
+	if err := memory.Check(8 * each * float64(rows)); err != nil {
+		return fmt.Errorf("drawing %d rows %w", rows, err)
 	}
 	return nil
 }
@@ -76,7 +81,7 @@ func SampleFor(ctx context.Context, fit *vb.Fit, inputs *table.Table, o vb.Optio
 
 // sampler draws the per-row variables of a graph, on several paths at once. Step row * paths + path is one row of one.
 type sampler struct {
-	*tape
+	*sampling.Tape
 	fit     *vb.Fit
 	paths   int
 	globals map[string][]float64
@@ -91,21 +96,27 @@ func drawPaths(ctx context.Context, fit *vb.Fit, inputs *table.Table, paths int,
 	if err := checkSampleSize(g, inputs.Rows(), paths); err != nil {
 		return nil, err
 	}
-	s := &sampler{tape: newTape(rng), fit: fit, paths: paths, rows: map[*model.Var][]float64{}}
+	latents := slices.DeleteFunc(withRole(g, model.Latent), func(v *model.Var) bool { return v.Shape().PerRow })
+	globals, err := fit.Draw(ctx, 1, rng, latents...)
+	if err != nil {
+		return nil, err
+	}
+	s := &sampler{fit: fit, paths: paths, globals: globals, rows: map[*model.Var][]float64{}}
+	s.Tape = sampling.NewTape(rng, s.draw)
 	if err := s.prepare(inputs); err != nil {
 		return nil, err
 	}
 	for _, v := range g.Vars() {
 		if v.Random() && v.Shape().PerRow {
 			s.rows[v] = make([]float64, steps*v.Shape().Size())
-			s.record(s.value(lagged{v, 0}), s.rows[v])
+			s.Record(s.Value(sampling.Lagged{Var: v}), s.rows[v])
 		}
 	}
 	together := tile.Lanes
-	if hasDelays(g) {
+	if g.HasDelays() {
 		together = paths
 	}
-	if err := s.play(steps, together, o, ctx.Err); err != nil {
+	if err := s.Play(ctx, steps, together, samplingOptions(o)); err != nil {
 		return nil, err
 	}
 	for _, v := range withRole(g, model.Observed) {
@@ -117,10 +128,6 @@ func drawPaths(ctx context.Context, fit *vb.Fit, inputs *table.Table, paths int,
 }
 
 func (s *sampler) prepare(inputs *table.Table) (err error) {
-	s.given = s.draw
-	if s.globals, err = drawLatents(s.fit, globalBlocks(s.fit), 1, s.rng); err != nil {
-		return err
-	}
 	if s.ages, err = vb.Ages(s.fit.Graph, inputs); err != nil {
 		return err
 	}
@@ -141,30 +148,32 @@ func (s *sampler) prepare(inputs *table.Table) (err error) {
 	return nil
 }
 
-func (s *sampler) draw(v lagged) *expr.Expr {
+func (s *sampler) draw(v sampling.Lagged) *expr.Expr {
 	size := v.Shape().Size()
 	switch {
+	case v.Role == model.Derived:
+		return nil
 	case !v.Shape().PerRow:
-		return s.input(size, false, func(_ int, elements []float64) { copy(elements, s.globals[v.Name]) })
-	case v.lag > 0 || v.Role == model.Input:
-		return s.input(size, true, func(step int, elements []float64) {
-			from := step - v.lag*s.paths
+		return s.Input(size, false, func(_ int, elements []float64) { copy(elements, s.globals[v.Name]) })
+	case v.Lag > 0 || v.Role == model.Input:
+		return s.Input(size, true, func(step int, elements []float64) {
+			from := step - v.Lag*s.paths
 			if v.Role == model.Input {
 				from /= s.paths
 			}
-			if clear(elements); s.ages[step/s.paths] >= v.lag {
+			if clear(elements); s.ages[step/s.paths] >= v.Lag {
 				copy(elements, s.rows[v.Var][from*size:])
 			}
 		})
 	}
-	drawn := v.Node.(model.Distribution).Draw(v.Shape().Dims, s.inputsOf(v), s.tape)
-	back := reach(v.Var)
+	drawn := s.Draw(v, s.Tape)
+	back := sampling.Reach(v.Var)
 	if back == 0 {
 		return drawn
 	}
 	// The prior of the first rows is far wider than the data, so they start as the training data did.
 	trained, last := trainedValues(s.fit, v.Var), s.fit.Data.Rows()-1
-	first := s.input(size, true, func(step int, elements []float64) {
+	first := s.Input(size, true, func(step int, elements []float64) {
 		age := s.ages[step/s.paths]
 		for i := range elements {
 			if elements[i] = math.NaN(); age < back {
@@ -172,7 +181,7 @@ func (s *sampler) draw(v lagged) *expr.Expr {
 			}
 		}
 	})
-	return first.Less(s.builder.Const(math.Inf(1))).Select(first, drawn)
+	return first.Less(first.Builder().Const(math.Inf(1))).Select(first, drawn)
 }
 
 // table lays out the sequence, the inputs and the observations as in the training data.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -63,7 +64,7 @@ func settled(v *vb.View, g *model.Graph) *expr.Expr {
 	rows := 0
 	for _, node := range g.Vars() {
 		if node.Role == model.Latent {
-			rows = max(rows, settlingLags*reach(node))
+			rows = max(rows, settlingLags*sampling.Reach(node))
 		}
 	}
 	return v.After(rows)
@@ -101,7 +102,7 @@ func cellCosts(v *vb.View, node *model.Var) (share, typical, change *expr.Expr) 
 	if isCoupled(node) || cost.Size() != x.Size() || len(in) == 0 {
 		return gaussianShare, gaussianLeast.Add(half), zero
 	}
-	least := node.Node.(model.Distribution).Cost(known(e.mean, x.Dims), withLocation(in, in[0].Mean))
+	least := node.Node.(model.Distribution).Cost(sampling.Known(e.mean, x.Dims), withLocation(in, in[0].Mean))
 	// The expected cost under a new group's wide prior is far above -log p, which a Gaussian of the same moments gives.
 	change = gaussianShare.Add(gaussianLeast).Sub(cost)
 	better := v.InNewGroup().Mul(change.Less(zero)).Times(indicator(!hasRowLatents(node.Graph())))

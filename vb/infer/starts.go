@@ -2,13 +2,13 @@ package infer
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -40,7 +40,9 @@ type unknown struct {
 	seen [][]float64
 }
 
-func (a *attacher) newStarts(blocks []vb.Block, data *table.Table, first int) (s *starts, err error) {
+func (a *attacher) newStarts(
+	ctx context.Context, blocks []vb.Block, data *table.Table, first int,
+) (s *starts, err error) {
 	s = &starts{data: data, first: first, training: a.fit.Data.Rows(), sharded: a.fit.Data.Shard != nil}
 	for _, b := range blocks {
 		s.size, s.linked = s.size+b.Size, s.linked || b.Lag > 0
@@ -56,6 +58,9 @@ func (a *attacher) newStarts(blocks []vb.Block, data *table.Table, first int) (s
 		}
 	}
 	for from := 0; from < data.Rows(); from += batchRows {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		found, err := a.library.nearest(data, span(from, min(from+batchRows, data.Rows())))
 		if err != nil {
 			return nil, err
@@ -66,7 +71,13 @@ func (a *attacher) newStarts(blocks []vb.Block, data *table.Table, first int) (s
 	return s, nil
 }
 
-func span(from, to int) []int { return expr.Table(to-from, func(i int) int { return from + i }) }
+func span(from, to int) []int {
+	rows := make([]int, to-from)
+	for i := range rows {
+		rows[i] = from + i
+	}
+	return rows
+}
 
 // cells returns the values of columns that are known to exist.
 func cells(data *table.Table, names []string) [][]float64 {

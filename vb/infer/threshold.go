@@ -101,7 +101,7 @@ func levels(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (fou
 // heldOutLevels returns the levels of training rows, of about wanted or more if there are so many, as they would be
 // had the fit not seen them. The folds are runs of rows, since neighbours in a record tend to be alike.
 func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (found []Threshold, err error) {
-	rows, delays := fit.Data.Rows(), hasDelays(fit.Graph)
+	rows, delays := fit.Data.Rows(), fit.Graph.HasDelays()
 	if !favoursOwnRows(fit) || rows < 2*folds {
 		kept := span(0, min(rows, max(wanted, manyRows)))
 		for i := 0; i < len(kept) && !delays; i++ {
@@ -118,7 +118,7 @@ func heldOutLevels(ctx context.Context, fit *vb.Fit, wanted int, o Options) (fou
 		if err != nil {
 			return nil, err
 		}
-		more, err := levels(ctx, without, cut(fit.Data, from, to), o)
+		more, err := levels(ctx, without, fit.Data.Slice(from, to), o)
 		if err != nil {
 			return nil, err
 		}

@@ -25,6 +25,8 @@ var temperatures = []float64{1, 4, 16}
 
 const (
 	fewestProbes, mostProbes = 500, 3000
+	// An absent column has only one probe in every fifth row.
+	fewestAbsentProbes = 50
 	// A higher temperature wins unless it raises the squared error by this many standard errors. A few rows decide
 	// that error, and what the fit still knows of them favours the lower ones.
 	clearlyWorse = 2
@@ -40,15 +42,27 @@ type probe struct {
 }
 
 // tryFilling finds how to fill a fit's holes. It hides cells of every fifth training row, one at a time, and fills
-// them by the fit learned again without those rows.
-func tryFilling(ctx context.Context, fit *vb.Fit, o Options) (filling, error) {
-	probes, nodes := drawProbes(fit), withRole(fit.Graph, model.Observed)
-	if len(probes) < fewestProbes || globalLatents(fit) == 0 {
+// them by the fit learned again without those rows. If absent columns are named, it hides and fills just those.
+func tryFilling(ctx context.Context, fit *vb.Fit, absent []string, o Options) (filling, error) {
+	nodes := withRole(fit.Graph, model.Observed)
+	names := columnsRead(fit, slices.DeleteFunc(slices.Clone(nodes), isDiscrete))
+	fewest := fewestProbes
+	if absent != nil {
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(absent, name) })
+		fewest = fewestAbsentProbes
+	}
+	probes := drawProbes(fit, names)
+	if len(probes) < fewest || globalLatents(fit) == 0 {
 		return plainFilling, nil
 	}
 	hidden := fit.Data.Take(expr.Table(len(probes), func(i int) int { return probes[i].row }))
 	for i, p := range probes {
 		cells(hidden, []string{p.column})[0][i] = math.NaN()
+	}
+	for j, c := range hidden.Columns {
+		if slices.Contains(absent, c.Name) {
+			hidden.Columns[j] = holes(c.Name, len(probes))
+		}
 	}
 	if favoursOwnRows(fit) {
 		kept := slices.DeleteFunc(span(0, fit.Data.Rows()), func(row int) bool { return row%folds == 0 })
@@ -80,9 +94,8 @@ func isWorse(squares, than []float64) bool {
 	return rise > clearlyWorse*stat.StdErr(sd, float64(len(than)))
 }
 
-// drawProbes picks cells of continuous columns at random from every fifth row.
-func drawProbes(fit *vb.Fit) (probes []probe) {
-	names := columnsRead(fit, slices.DeleteFunc(withRole(fit.Graph, model.Observed), isDiscrete))
+// drawProbes picks cells of the named columns at random from every fifth row.
+func drawProbes(fit *vb.Fit, names []string) (probes []probe) {
 	for j, values := range cells(fit.Data, names) {
 		scale := stat.StdDev(slices.DeleteFunc(slices.Clone(values), math.IsNaN), nil)
 		stride := folds * (1 + len(values)*len(names)/(2*folds*mostProbes))
