@@ -80,7 +80,8 @@ func (g *Graph) Resolve() error {
 	if g.resolved {
 		return g.err
 	}
-	for _, step := range []func(){g.replaceReferences, g.checkCycles, g.checkVars, g.checkStages, g.fillDefaults} {
+	steps := []func(){g.replaceReferences, g.checkCycles, g.checkVars, g.checkStages, g.adapt, g.fillDefaults}
+	for _, step := range steps {
 		if g.err != nil {
 			return g.err
 		}
