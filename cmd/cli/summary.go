@@ -48,6 +48,7 @@ type fitSummary struct {
 	Efficiency float64               `json:"efficiency,omitempty"`
 	Corrected  []string              `json:"corrected,omitempty"`
 	Widened    []string              `json:"widened,omitempty"`
+	Conflicts  []vb.Conflict         `json:"conflicts,omitempty"`
 	Method     vb.Method             `json:"method"`
 	Posterior  vb.Family             `json:"posterior"`
 	Costs      map[string]float64    `json:"costs"`
@@ -88,6 +89,9 @@ func summarise(fit *vb.Fit, interval float64) (s fitSummary, err error) {
 	if s.Model, s.Settings, err = models.Describe(fit); err != nil {
 		return s, err
 	}
+	if s.Conflicts, err = fit.Conflicts(vb.Options{}); err != nil {
+		return s, err
+	}
 	for _, v := range fit.Graph.Vars() {
 		if v.Named && v.Shape().PerRow {
 			s.RowNodes[v.Name] = append([]int{}, v.Shape().Dims...)
@@ -109,6 +113,12 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 		fmt.Fprintf(w, "Check: Pareto k %.2f, efficiency %.0f%%; %s\n", *s.ParetoK, 100*s.Efficiency, verdict(*s.ParetoK, s.Efficiency))
 	}
 	fmt.Fprintf(w, "Sds:   %s\n", errorBars(s))
+	for _, conflict := range s.Conflicts {
+		fmt.Fprintf(w, "Prior: %s\n", printable(conflict.Message))
+	}
+	if s.Conflicts != nil {
+		fmt.Fprintln(w, "       That can distort the figures below. Put the prior in the data's units, or widen it.")
+	}
 	fmt.Fprintln(w)
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	tail := 50 * (1 - s.Interval)

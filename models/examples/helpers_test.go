@@ -36,14 +36,33 @@ func declare(t testing.TB, source string, data *table.Table) star.Model {
 	return must(must(file, err)(t).Model(data, star.Options{}))(t)
 }
 
-// learn fits a model file with the default settings, and requires it to converge.
+// learn fits a model file with the default settings, and requires it to converge. An example's priors must suit the data.
 func learn(t testing.TB, source string, data *table.Table) *vb.Fit {
 	t.Helper()
 	f := must(declare(t, source, data).Fit(t.Context(), data, vb.Options{}))(t)
 	if !f.Converged {
 		t.Errorf("not converged after %d sweeps", f.Sweeps())
 	}
+	if strings.HasSuffix(source, ".star") {
+		requireNoConflict(t, f)
+	}
 	return f
+}
+
+// conflicts names the elements whose priors conflict with the data.
+func conflicts(t testing.TB, f *vb.Fit) (elements []string) {
+	t.Helper()
+	for _, c := range must(f.Conflicts(vb.Options{}))(t) {
+		elements = append(elements, c.Element)
+	}
+	return elements
+}
+
+func requireNoConflict(t testing.TB, f *vb.Fit) {
+	t.Helper()
+	if named := conflicts(t, f); named != nil {
+		t.Errorf("the priors of %v conflict with the data", named)
+	}
 }
 
 func marginal(t testing.TB, f *vb.Fit, name string) vb.Marginal {

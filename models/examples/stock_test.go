@@ -32,6 +32,7 @@ func regress(t *testing.T, data *table.Table) vb.Marginal {
 func TestRegressionMatchesAReference(t *testing.T) {
 	data := shared(t, "pdb_kidiq/kidiq.json", table.Options{Columns: []string{"kid_score", "mom_iq"}})
 	f := stock(t, "regression", data, models.Settings{Target: "kid_score"}, 0)
+	requireNoConflict(t, f)
 	matches(t, marginal(t, f, "beta"), vb.Marginal{Mean: []float64{25.9165, 0.608628}, SD: []float64{5.969, 0.05898}}, 0.05, 0.02)
 }
 
@@ -139,7 +140,9 @@ func kept(t *testing.T, f *vb.Fit) (n int) {
 func TestMixtureOfOldFaithfulPrunesItself(t *testing.T) {
 	data := shared(t, "old_faithful/faithful.csv", table.Options{})
 	for seed := range uint64(5) {
-		if n := kept(t, stock(t, "mixture", data, models.Settings{Components: 6}, seed)); n != 2 && n != 3 {
+		f := stock(t, "mixture", data, models.Settings{Components: 6}, seed)
+		requireNoConflict(t, f)
+		if n := kept(t, f); n != 2 && n != 3 {
 			t.Errorf("seed %d keeps %d components", seed, n)
 		}
 	}
