@@ -110,10 +110,7 @@ func (p *preview) moments(at lagged) model.Moments {
 // read returns a variable's cells. The past of the first rows is taken from the last, and a label is its place among
 // the levels.
 func (p *preview) read(at lagged) []float64 {
-	places := map[string]float64{}
-	for place, level := range at.v.Levels {
-		places[level] = float64(place)
-	}
+	groups := model.NewGroups(at.v.Levels)
 	size, rows := len(at.v.Columns), p.all.Rows()
 	cells := slices.Repeat([]float64{math.NaN()}, len(p.rows)*size)
 	for j, name := range at.v.Columns {
@@ -121,7 +118,7 @@ func (p *preview) read(at lagged) []float64 {
 		for i, row := range p.rows {
 			row = (row + rows - at.lag%rows) % rows
 			if at.v.Levels != nil {
-				cells[i*size+j] = places[model.Label(c, row)]
+				cells[i*size+j] = float64(max(groups.Place(c.Label(row)), 0))
 			} else if c.Numeric() {
 				cells[i*size+j] = c.Values[row]
 			}

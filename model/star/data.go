@@ -99,16 +99,21 @@ func (r *run) input(columns []string) *model.Var {
 	return r.inputs[len(r.inputs)-1]
 }
 
+// Without data, these stand for a column's mean and sd. They are numbers that no expression simplifies away.
+const standInMean, standInSD = 0.7, 1.3
+
 // statistic gives a number for one column and a list for a list of them. Holes are left out.
 func statistic(of func(mean, sd float64) float64) builtin {
 	return func(a *Args) starlark.Value {
-		a.needData()
 		given := a.value("columns")
 		var results []starlark.Value
 		for _, name := range a.columnNames(items(given)) {
 			column, _ := a.graph.Data().Column(name) // columnNames has reported any fault
 			mean, sd, seen := a.graph.Data().Moments(column.Values)
 			switch {
+			case a.dataless:
+				mean = standInMean
+				sd = standInSD
 			case column.Fault != nil:
 				a.Failf("%w", column.Fault)
 			case seen == 0:

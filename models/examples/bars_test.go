@@ -50,7 +50,10 @@ func TestRegressionsOfOtherLawsMatchQuadrature(t *testing.T) {
 	logistic := func(eta float64) distuv.Bernoulli { return distuv.Bernoulli{P: 1 / (1 + math.Exp(-eta))} }
 	bernoulli := func(eta, y float64) float64 { return logistic(eta).LogProb(y) }
 	binary := func(eta float64, rng *rand.Rand) float64 { return logistic(eta).Quantile(rng.Float64()) }
-	const line = `beta = gaussian("beta", mean = 0, sd = 10, shape = 2)` + "\neta = beta[0] + beta[1] * column('x')\n"
+	const line = `per_x = 10 / column_sd("x")
+beta = gaussian("beta", mean = 0, sd = [10 + per_x * abs(column_mean("x")), per_x])
+eta = beta[0] + beta[1] * column("x")
+`
 	for name, c := range map[string]struct {
 		model   string
 		draw    func(eta float64, rng *rand.Rand) float64
@@ -79,8 +82,9 @@ func TestRegressionsOfOtherLawsMatchQuadrature(t *testing.T) {
 				return []float64{x, c.draw(1.5*x-3, rng)}
 			})
 			beta := marginal(t, learn(t, c.model, data), "beta")
+			mean, sd, _ := data.Moments(data.Columns[0].Values)
 			matches(t, beta, onGrid(beta, func(a, b float64) float64 {
-				total := -(a*a + b*b) / 200
+				total := distuv.Normal{Sigma: 10 + 10*mean/sd}.LogProb(a) + distuv.Normal{Sigma: 10 / sd}.LogProb(b)
 				for i, x := range data.Columns[0].Values {
 					total += c.logProb(a+b*x, data.Columns[1].Values[i])
 				}

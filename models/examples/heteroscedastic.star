@@ -1,5 +1,7 @@
-# A line whose noise grows or shrinks along it.
-beta  = gaussian("beta", mean = 0, sd = 10, shape = 2)
-gamma = gaussian("gamma", mean = 0, sd = 2, shape = 2)
-x     = column("x")
-observe("y", mean = beta[0] + beta[1] * x, log_sd = gamma[0] + gamma[1] * x)
+# A line whose noise grows or shrinks along it. The priors follow the units of x and y.
+def line(name, centre, size):
+    per_x = size / column_sd("x")
+    both  = gaussian(name, mean = [centre, 0], sd = [size + per_x * abs(column_mean("x")), per_x])
+    return both[0] + both[1] * column("x")
+
+observe("y", mean = line("beta", column_mean("y"), 10 * column_sd("y")), log_sd = line("gamma", log(column_sd("y")), 2))

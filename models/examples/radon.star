@@ -1,4 +1,5 @@
 # Radon in houses: one intercept for each county, drawn from a common law.
+# The priors follow posteriordb's model, and suit its data alone: for other data, use column_mean and column_sd.
 county = index("county_idx")
 mu     = gaussian("mu_alpha", mean = 0, sd = 10)
 spread = gaussian("spread", mean = 0, sd = 2)
