@@ -31,12 +31,13 @@ func (r *run) signOf(v *model.Var) sign {
 		for _, in := range v.Inputs {
 			s = max(s, r.signOf(in))
 		}
-		switch kind := kindOf(v); {
+		_, alwaysPositive := v.Node.(model.Positive)
+		_, keepsSign := v.Node.(model.SignKeeping)
+		switch {
 		case s == known:
-		case slices.Contains([]string{"exp", "softplus", "softmax"}, kind):
+		case alwaysPositive:
 			s = positive
-		case slices.ContainsFunc(v.Inputs, isNegative),
-			!slices.Contains([]string{"sum", "total", "product", "dot", "sqrt", "reciprocal", "gather", "slice", "reshape", "concat", "delay"}, kind):
+		case !keepsSign || slices.ContainsFunc(v.Inputs, isNegative):
 			s = unsigned
 		}
 	default:
@@ -44,13 +45,6 @@ func (r *run) signOf(v *model.Var) sign {
 	}
 	r.signs[v] = s
 	return s
-}
-
-func kindOf(v *model.Var) string {
-	if v.Role != model.Derived || v.Node == nil {
-		return ""
-	}
-	return v.Node.Kind()
 }
 
 func isNegative(v *model.Var) bool {
@@ -94,23 +88,27 @@ func (r *run) log(v starlark.Value) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.node(r.logOf(x, 4)), nil
+	return r.node(r.logOf(x, logDepth)), nil
 }
+
+// logDepth is the most functions through which a logarithm is taken; each can double the work.
+const logDepth = 5
 
 // logOf undoes exponentials, also among the factors of a product down to the given depth, which keeps them exact.
 func (r *run) logOf(x *model.Var, depth int) *model.Var {
-	switch kind := kindOf(x); {
-	case x.Role == model.Constant:
+	if x.Role == model.Constant {
 		return r.graph.Array(mapped(x.Values, math.Log), x.Shape().Dims...)
-	case kind == "exp":
-		return x.Inputs[0]
-	case kind == "gather" && depth > 0:
-		return nodes.Gather(r.logOf(x.Inputs[0], depth-1), x.Inputs[1])
-	case kind == "product" && depth > 0 && r.signOf(x) == positive:
-		return nodes.Sum(r.logOf(x.Inputs[0], depth-1), r.logOf(x.Inputs[1], depth-1))
-	default:
+	}
+	f, ok := x.Node.(model.Logarithmic)
+	if !ok || depth == 0 {
 		return nodes.Log(x)
 	}
+	// Two known factors may both be negative. An index of groups is no factor.
+	isFactor := func(in *model.Var) bool { return in.Levels == nil }
+	if r.signOf(x) == known && slices.ContainsFunc(x.Inputs[1:], isFactor) {
+		return nodes.Log(x)
+	}
+	return f.Log(x.Inputs, func(in *model.Var) *model.Var { return r.logOf(in, depth-1) })
 }
 
 func mapped(values []float64, f func(float64) float64) []float64 {
