@@ -2,7 +2,6 @@ package nodes
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/ensemble/model"
 )
@@ -28,7 +27,7 @@ type Network struct {
 // input; the others are [Weights], and each layer's biases are a [Family].
 //
 // The network does not depend on the data's units. When the graph is resolved, the known elements of x are
-// standardised and the outputs are scaled, by constants that stay in the graph.
+// standardised and the last layer's priors are scaled, by constants that stay in the graph.
 func MLP(name string, x *model.Var, n Network) *model.Var {
 	g := x.Graph()
 	if n.Inputs == 0 {
@@ -38,34 +37,46 @@ func MLP(name string, x *model.Var, n Network) *model.Var {
 		n.Activation = Tanh
 	}
 	end := networkOutput{name: name, centre: n.Centre, scale: n.Scale}
-	layer, width := x, n.Inputs
-	for i, next := range append(slices.Clip(n.Hidden), n.Outputs) {
-		var centre, scale []float64
-		last := i == len(n.Hidden)
-		if last {
-			centre, scale = n.Centre, n.Scale
+	weighted := func(layer, weights *model.Var) *model.Var {
+		product := Linear(layer, weights)
+		if layer == x {
+			end.readers = append(end.readers, product)
 		}
-		var weights *model.Var
-		if weightsName := fmt.Sprintf("%s.weights%d", name, i+1); i == 0 && !last {
-			weights = Part(g, weightsName, model.Global(width, next), Standard(g, 1))
-		} else {
-			weights = Weights(g, weightsName, width, next, scale)
-		}
-		weighted := Linear(layer, weights)
-		if i == 0 {
-			end.readers = append(end.readers, weighted)
-		}
-		biases := Family(g, fmt.Sprintf("%s.biases%d", name, i+1), next, centre, scale)
-		if last && !n.Shortcut {
-			return apply(end, weighted, biases)
-		}
-		layer = Sum(weighted, biases)
-		width = next
-		if !last {
-			layer = n.Activation(layer)
-		}
+		return product
 	}
-	shortcut := Linear(x, Weights(g, name+".shortcut", n.Inputs, n.Outputs, n.Scale))
-	end.readers = append(end.readers, shortcut)
+	outputWeights := func(name string, inputs int) *model.Var {
+		declared := g.Var(name) != nil
+		weights := Weights(g, name, inputs, n.Outputs, n.Scale)
+		if !declared {
+			end.parts = append(end.parts, weights)
+		}
+		return weights
+	}
+	partName := func(part string, layer int) string { return fmt.Sprintf("%s.%s%d", name, part, layer+1) }
+
+	layer, width := x, n.Inputs
+	for i, units := range n.Hidden {
+		var weights *model.Var
+		if i == 0 {
+			weights = Part(g, partName("weights", i), model.Global(width, units), Standard(g, 1))
+		} else {
+			weights = Weights(g, partName("weights", i), width, units, nil)
+		}
+		layer = n.Activation(Sum(weighted(layer, weights), Family(g, partName("biases", i), units, nil, nil)))
+		width = units
+	}
+	last := len(n.Hidden)
+	layer = weighted(layer, outputWeights(partName("weights", last), width))
+	declared := g.Var(partName("biases", last)) != nil
+	biases := Family(g, partName("biases", last), n.Outputs, n.Centre, n.Scale)
+	if !declared {
+		end.biases = biases
+		end.parts = append(end.parts, biases)
+	}
+	if !n.Shortcut {
+		return apply(end, layer, biases)
+	}
+	layer = Sum(layer, biases)
+	shortcut := weighted(x, outputWeights(name+".shortcut", n.Inputs))
 	return apply(end, layer, shortcut)
 }

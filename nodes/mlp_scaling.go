@@ -16,6 +16,10 @@ type networkOutput struct {
 	centre, scale []float64 // as given in [Network]
 	// readers are the layers whose first input is the network's.
 	readers []*model.Var
+	// parts are the Gaussian latents in the output's units that this call declared, and biases is one of them or nil.
+	// A part that the user declared keeps its prior.
+	parts  []*model.Var
+	biases *model.Var
 }
 
 // networkCall is one application of a network. Calls with the same name share their weights, and so their scaling.
@@ -97,8 +101,8 @@ func isStandardised(x *model.Var) bool {
 	return known
 }
 
-// scaleOutputs makes each output its centre plus its scale times what the layers give. Those that were not given
-// are what the observations suggest, as they do for starting values.
+// scaleOutputs makes the priors of the last layer relative to each output's centre and scale. Those that were not
+// given are what the observations suggest, as they do for starting values.
 func scaleOutputs(calls []networkCall) {
 	first := calls[0]
 	if first.centre != nil && first.scale != nil {
@@ -109,7 +113,7 @@ func scaleOutputs(calls []networkCall) {
 	search := newHintSearch(g)
 	var typical *model.Hint
 	for _, c := range calls {
-		if h := search.of(c.output); h != nil {
+		if h := search.of(sought{v: c.output}); h != nil {
 			typical = merged(typical, h.Shrink([]int{outputs}))
 		}
 	}
@@ -118,18 +122,22 @@ func scaleOutputs(calls []networkCall) {
 	}
 	centre := g.Const(each(outputs, func(i int) float64 { return finiteOr(typical.Centre[i], 0) })...)
 	scale := g.Const(each(outputs, func(i int) float64 { return scaleOr1(typical.Spread[i]) })...)
-	for _, c := range calls {
-		// The last layer's priors already hold whichever of the two was given.
-		terms := slices.Clone(c.output.Inputs)
-		switch {
-		case first.scale != nil:
-			c.output.Inputs = append(terms, centre)
-		case first.centre != nil:
-			given := g.Const(first.centre...)
-			c.output.Inputs = []*model.Var{Product(Sum(Product(given, g.Const(-1)), terms...), scale), given}
-		default:
-			c.output.Inputs = []*model.Var{Product(Sum(terms[0], terms[1:]...), scale), centre}
+	logScale := g.SD(scale.Values...)
+	if first.scale == nil {
+		for _, part := range first.parts {
+			part.Inputs[1] = Sum(part.Inputs[1], logScale)
 		}
+	}
+	// The prior mean of the biases already holds whichever of the two was given.
+	switch biases := first.biases; {
+	case biases == nil:
+	case first.scale != nil:
+		biases.Inputs[0] = Sum(biases.Inputs[0], centre)
+	case first.centre != nil:
+		given := g.Const(first.centre...)
+		biases.Inputs[0] = Sum(Product(Sum(biases.Inputs[0], Product(given, g.Const(-1))), scale), given)
+	default:
+		biases.Inputs[0] = Sum(Product(biases.Inputs[0], scale), centre)
 	}
 }
 
@@ -151,11 +159,11 @@ func scaleOr1(x float64) float64 {
 type hintSearch struct {
 	preview *preview
 	readers map[*model.Var][]*model.Var
-	found   map[*model.Var]*model.Hint
+	found   map[sought]*model.Hint
 }
 
 func newHintSearch(g *model.Graph) hintSearch {
-	s := hintSearch{newPreview(sampleOf(g.Data()), true), map[*model.Var][]*model.Var{}, map[*model.Var]*model.Hint{}}
+	s := hintSearch{newPreview(sampleOf(g.Data()), true), map[*model.Var][]*model.Var{}, map[sought]*model.Hint{}}
 	for _, v := range g.Vars() {
 		for _, in := range v.Inputs {
 			s.readers[in] = append(s.readers[in], v)
@@ -164,37 +172,50 @@ func newHintSearch(g *model.Graph) hintSearch {
 	return s
 }
 
-// of is the hint for v, or nil if none reaches it.
-func (s hintSearch) of(v *model.Var) *model.Hint {
-	if h, known := s.found[v]; known {
+// sought is a variable whose hint is wanted, from all its uses or only from those as a location.
+type sought struct {
+	v          *model.Var
+	asLocation bool
+}
+
+// of is a variable's hint, or nil if none reaches it.
+func (s hintSearch) of(at sought) *model.Hint {
+	if h, known := s.found[at]; known {
 		return h
 	}
-	s.found[v] = nil // which ends a cycle
+	s.found[at] = nil // which ends a cycle
+	v := at.v
 	if v.Role == model.Observed {
-		s.found[v] = new(model.HintOf(v.Shape().Dims, s.preview.values(v)))
-		return s.found[v]
+		s.found[at] = new(model.HintOf(v.Shape().Dims, s.preview.values(v)))
+		return s.found[at]
 	}
+	// A latent has the data's units only if they locate it. A source that is mixed by learned weights has none.
+	asLocation := at.asLocation || v.Role == model.Latent
 	var h *model.Hint
 	for _, reader := range s.readers[v] {
-		if own, ok := s.from(reader, slices.Index(reader.Inputs, v)); ok {
+		input := slices.Index(reader.Inputs, v)
+		if asLocation && reader.Random() && input > 0 {
+			continue
+		}
+		if own, ok := s.from(sought{reader, asLocation}, input); ok {
 			h = merged(h, own.Shrink(v.Shape().Dims))
 		}
 	}
-	// A latent that the data do not locate, such as a source that is mixed by learned weights, has no units.
 	located := func(centre float64) bool { return !math.IsNaN(centre) }
 	if h != nil && (v.Role != model.Latent || slices.ContainsFunc(h.Centre, located)) {
-		s.found[v] = h
+		s.found[at] = h
 	}
-	return s.found[v]
+	return s.found[at]
 }
 
 // from is a variable's hint for one of its inputs.
-func (s hintSearch) from(reader *model.Var, input int) (hint model.Hint, ok bool) {
+func (s hintSearch) from(at sought, input int) (hint model.Hint, ok bool) {
+	reader := at.v
 	node, ok := reader.Node.(model.Suggester)
-	if !ok || s.of(reader) == nil {
+	if !ok || s.of(at) == nil {
 		return hint, false
 	}
-	value := *s.of(reader)
+	value := *s.of(at)
 	in := make([]model.Prospect, len(reader.Inputs))
 	for i, v := range reader.Inputs {
 		in[i] = s.preview.prospect(v)
