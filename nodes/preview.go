@@ -56,7 +56,10 @@ type lagged struct {
 }
 
 func newPreview(rows excerpt, atPriors bool) *preview {
-	return &preview{excerpt: rows, atPriors: atPriors, columns: map[*expr.Expr][]float64{}, known: map[lagged]model.Moments{}}
+	return &preview{
+		excerpt: rows, atPriors: atPriors,
+		columns: map[*expr.Expr][]float64{}, known: map[lagged]model.Moments{},
+	}
 }
 
 // values are those of a variable, one row after another, in the rows of all processes.

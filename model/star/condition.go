@@ -14,7 +14,9 @@ var errCondition = errors.New("a node has no one value, so it cannot be tested, 
 	`to choose row by row, write b + (a - b) * column("x") for a column of 0 and 1, or concat(b, a)[index("x")] ` +
 	"for labels; to see whether an argument was given, compare it with None")
 
-var comparisons = []syntax.Token{syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE, syntax.IN, syntax.NOT_IN}
+var comparisons = []syntax.Token{
+	syntax.EQL, syntax.NEQ, syntax.LT, syntax.LE, syntax.GT, syntax.GE, syntax.IN, syntax.NOT_IN,
+}
 
 // Truth cannot return an error, so it stops the file.
 func (n *node) Truth() starlark.Bool {
@@ -40,7 +42,8 @@ func (r *run) compare(op syntax.Token) starlarkFunc {
 		if dict, ok := y.(*starlark.Dict); ok && membership {
 			others = starlark.Tuple(dict.Keys())
 		}
-		if membership && isNode(y) || holds(x, isNode) && holds(others, isValue) || holds(x, isValue) && holds(others, isNode) {
+		testsNode := holds(x, isNode) && holds(others, isValue) || holds(x, isValue) && holds(others, isNode)
+		if testsNode || membership && isNode(y) {
 			return nil, errCondition
 		}
 		if membership {
@@ -57,7 +60,8 @@ func (r *run) call(function starlark.Value, args starlark.Tuple, keywords []star
 		var compared starlark.Value = starlark.None
 		switch name := b.Name(); {
 		case slices.Contains([]string{"min", "max", "sorted", "any", "all"}, name):
-			at := slices.IndexFunc(keywords, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("key") })
+			isKey := func(pair starlark.Tuple) bool { return pair[0] == starlark.String("key") }
+			at := slices.IndexFunc(keywords, isKey)
 			if at < 0 {
 				compared = args
 				break
