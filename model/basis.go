@@ -17,6 +17,14 @@ type basis struct {
 	ties bool       // of which two may be the same
 
 	x, y *Moments // or: the elements are dx dy - E[dx dy]
+	// found holds a product's covariances with other products. Along a chain of products each is asked for
+	// exponentially often.
+	found map[*basis][]foundCovariances
+}
+
+type foundCovariances struct {
+	i, j   []int
+	values *expr.Expr
 }
 
 func (b *basis) diagonal() bool { return b.variances != nil && !b.ties }
@@ -50,9 +58,8 @@ func (b *basis) places(at []int) *expr.Expr {
 // covariances returns Cov(b[i[n]], c[j[n]]) for each n, for related bases.
 func covariances(b *basis, i []int, c *basis, j []int) *expr.Expr {
 	switch {
-	case b.x != nil: // Isserlis' theorem
-		x, y, u, v := b.x.Take(i), b.y.Take(i), c.x.Take(j), c.y.Take(j)
-		return x.Cov(u).Mul(y.Cov(v)).Add(x.Cov(v).Mul(y.Cov(u)))
+	case b.x != nil:
+		return productCovariances(b, i, c, j)
 	case b.packed != nil:
 		return b.packed.Take(expr.Table(len(i), func(n int) int { return expr.Packed(i[n], j[n]) }))
 	case b.same(c) && slices.Equal(i, j):
@@ -67,6 +74,19 @@ func covariances(b *basis, i []int, c *basis, j []int) *expr.Expr {
 	default:
 		return b.variances.Take(i).Mul(b.places(i).Equal(c.places(j)))
 	}
+}
+
+// productCovariances is [covariances] for the remainders of two products, by Isserlis' theorem.
+func productCovariances(b *basis, i []int, c *basis, j []int) *expr.Expr {
+	for _, found := range b.found[c] {
+		if slices.Equal(found.i, i) && slices.Equal(found.j, j) {
+			return found.values
+		}
+	}
+	x, y, u, v := b.x.Take(i), b.y.Take(i), c.x.Take(j), c.y.Take(j)
+	values := x.Cov(u).Mul(y.Cov(v)).Add(x.Cov(v).Mul(y.Cov(u)))
+	b.found[c] = append(b.found[c], foundCovariances{i, j, values})
+	return values
 }
 
 // covarianceMatrix returns Cov(b[i[r]], c[j[s]]) as a matrix over r and s.

@@ -147,7 +147,8 @@ func (m Moments) Mul(other Moments) Moments {
 	x.private, y.private = zero, zero
 	product.private = product.private.Add(m.private.Mul(other.Var())).Add(other.private.Mul(x.Var()))
 	if len(x.terms) > 0 && len(y.terms) > 0 {
-		product.terms = append(product.terms, selection(&basis{x: &x, y: &y}, identity(m.Size()), mean))
+		remainder := &basis{x: &x, y: &y, found: map[*basis][]foundCovariances{}}
+		product.terms = append(product.terms, selection(remainder, identity(m.Size()), mean))
 	}
 	return product
 }

@@ -1,6 +1,8 @@
 package vb
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +10,7 @@ import (
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/band"
+	"example.com/ensemble/vb/tile"
 )
 
 // MaxBand is the most earlier unknowns to which a joint posterior ties a row. The work grows with its square.
@@ -75,14 +78,20 @@ func (c *chain) collect(p *program, lag int, gradient, target *expr.Expr) {
 	e := c.engine
 	part := chainPart{lag, e.meanField(&e.learner.trialGradient, c.block), e.precisionField(&e.learner.trialStep, c.block)}
 	if lag > 0 {
-		if b := c.block; b.form == FormBanded { // nothing further back than the longest lag is read
-			target = target.Slice(0, b.width()-lag*b.size*b.size)
-		}
+		target = target.Slice(0, c.block.targetWidth(lag))
 		part.gradient, part.target = newField(e.data.rowGrid, gradient.Size()), newField(e.data.rowGrid, target.Size())
 		c.parts = append(c.parts, part)
 	}
 	p.write(gradient, part.gradient)
 	p.write(target, part.target)
+}
+
+// targetWidth is the number of a row's precisions that the row lag later reads: nothing beyond the longest lag.
+func (b *block) targetWidth(lag int) int {
+	if b.form == FormBanded {
+		return b.width() - lag*b.size*b.size
+	}
+	return b.size
 }
 
 // gather adds to a tile's gradient and target what later rows have for it.
@@ -157,9 +166,9 @@ func (c *chain) shape() band.Shape {
 }
 
 // prepare compiles the solver, the first time that it is needed.
-func (c *chain) prepare() (err error) {
+func (c *chain) prepare(o tile.Options) (err error) {
 	if c.solver == nil && c.block.form == FormBanded {
-		c.solver, err = band.New(c.shape(), c.load, c.engine.tileOptions(), c.engine.options.Threads)
+		c.solver, err = band.New(c.shape(), c.load, o, o.Threads)
 	}
 	return err
 }
@@ -178,10 +187,10 @@ func (e *Engine) chainPrograms() (programs []Program) {
 
 // invert finds the covariance of the precision that is aimed at, and returns E[log q]. Where a nonlinear node
 // makes the target indefinite, the solver's guard holds back just those rows.
-func (c *chain) invert(crew band.Crew) float64 {
+func (c *chain) invert(ctx context.Context, crew band.Crew) float64 {
 	data, logDet := c.engine.data, 0.0
 	if c.solver != nil {
-		logDet = c.solver.Factorise(crew, c.share > 0 && !c.block.exact, c.covariance.tiled())
+		logDet = c.solver.Factorise(ctx, crew, c.share > 0 && !c.block.exact, c.covariance.tiled())
 	} else {
 		for tile := range data.tiles {
 			covariance := c.covariance.at(tile)
@@ -196,11 +205,12 @@ func (c *chain) invert(crew band.Crew) float64 {
 
 // settle finds the covariances of a chain at the accepted posterior.
 func (e *Engine) settle(c *chain) error {
-	if err := c.prepare(); err != nil {
+	if err := c.prepare(e.tileOptions()); err != nil {
 		return err
 	}
-	if c.aimAt(0); math.IsNaN(c.invert(band.Alone)) {
-		return c.block.vars[0].Errorf("its posterior's precision is not positive definite")
+	ctx := e.patient(e.context(), e.learner.sweep)
+	if c.aimAt(0); math.IsNaN(c.invert(ctx, band.Alone)) {
+		return cmp.Or(ctx.Err(), c.block.vars[0].Errorf("its posterior's precision is not positive definite"))
 	}
 	return nil
 }

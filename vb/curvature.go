@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"example.com/ensemble/model/expr"
 )
 
 // A vector over all of q's parameters holds the means' part and then the precisions'. The Hessian of C is symmetric
@@ -80,21 +78,7 @@ func (l *learner) newCurvature(budget int) (*curvature, error) {
 }
 
 // work estimates the arithmetic of one sweep.
-func (l *learner) work() float64 {
-	const overhead = 50 // of an operation, in elements
-	total := 0.0
-	for _, e := range expr.Order(l.sweep.Outputs...) {
-		each := float64(e.Size())
-		if d := e.Dims(); d.Batch > 0 {
-			each = float64(d.Batch*d.I*d.J) * max(float64(d.K)/8, 1)
-		}
-		if e.PerRow() || e.Op() == expr.OpMatMulRows {
-			each *= max(l.data.allRows, lanes)
-		}
-		total += each + overhead
-	}
-	return total
-}
+func (l *learner) work() float64 { return l.programWork(l.sweep) }
 
 // dot is the inner product over all processes.
 func (c *curvature) dot(a, b []float64) float64 {
@@ -211,6 +195,9 @@ attempts:
 		copy(m.dual, change[:n])
 		for _, side := range []float64{t, -t} {
 			cost := c.visit(change, side)
+			if err := c.passes.ctx.Err(); err != nil {
+				return move{}, err
+			}
 			if math.IsNaN(cost) {
 				continue attempts
 			}

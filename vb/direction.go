@@ -15,6 +15,10 @@ func (l *learner) aim(stepCurvature float64) {
 	h.firstLoop()
 	l.startAim(globalSegment)
 	l.collect(l.jobs.aim)
+	l.accepted = 0
+	if l.passes.ctx.Err() != nil { // the posterior has moved, and the next run finds the direction again
+		return
+	}
 	curvature := l.curvature[0]
 	if len(l.chains) > 0 {
 		curvature += l.aimChains()
@@ -24,11 +28,14 @@ func (l *learner) aim(stepCurvature float64) {
 		h.Scale = stepCurvature / curvature
 	}
 	h.secondLoop(l.sums)
-	l.accepted, l.unfinished = 0, true
+	l.unfinished = true
 }
 
 func (l *learner) aimTile(thread, tile int, sums []float64) {
 	l.startAim(tile)
+	if l.passes.ctx.Err() != nil {
+		return
+	}
 	l.newton.run(thread, tile)
 	if len(l.chains) == 0 {
 		l.finishAim(tile, sums)

@@ -14,9 +14,6 @@ import (
 	"example.com/ensemble/vb/tile"
 )
 
-// MaxMemory is the most bytes that an engine's vectors may need. A larger problem is refused before they are made.
-const MaxMemory = 256 << 30
-
 // Engine holds a graph, its data and the posterior. It is not safe for concurrent use.
 type Engine struct {
 	graph   *model.Graph
@@ -29,6 +26,11 @@ type Engine struct {
 	random  []*model.Var
 	blocks  []*block
 	blockOf map[*model.Var]*block
+	// foreseen holds the discrete observations whose holes are described by their prior, and discreteHole is the fault
+	// that keeps the engine from learning; see [Engine.sortHoles].
+	foreseen     map[*model.Var]bool
+	discreteHole error
+	loaded       bool // the posterior was learned by another engine
 
 	means, precisions layout
 	mean, precision   []float64
@@ -53,6 +55,9 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	if err := e.checkKernels(); err != nil {
 		return nil, err
 	}
+	if err := dataFootprint(g, data).check(g); err != nil {
+		return nil, err
+	}
 	if e.data, err = bind(g, data); err != nil {
 		return nil, err
 	}
@@ -64,8 +69,11 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	}
 	e.weighRows()
 	e.random = slices.DeleteFunc(slices.Clone(g.Vars()), func(v *model.Var) bool { return !v.Random() })
-	e.blocks = chooseBlocks(g, e.paths, e.data.holes, o.Family)
-	if err := e.checkMemory(); err != nil {
+	e.blocks = chooseBlocks(g, e.paths, e.sortHoles(), o.Family)
+	if !o.HoldGlobals && e.discreteHole != nil {
+		return nil, e.discreteHole
+	}
+	if err := e.checkMemory(lowering); err != nil {
 		return nil, err
 	}
 	e.learner = newLearner(e)
@@ -75,7 +83,13 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 			return nil, err
 		}
 	}
+	if err := tile.CheckSize(e.learner.sweep.Outputs); err != nil {
+		return nil, err
+	}
 	if err := e.findLayers(); err != nil {
+		return nil, err
+	}
+	if err := e.checkMemory(holding); err != nil {
 		return nil, err
 	}
 	e.tidy()
@@ -128,21 +142,9 @@ func (e *Engine) weighRows() {
 	}
 }
 
-func (e *Engine) checkMemory() error {
-	numbers := 0.0
-	for _, b := range e.blocks {
-		each := float64(5*b.size + 3*b.width())
-		if b.lag > 0 {
-			each += float64(8 * b.width())
-		}
-		if b.perRow {
-			each *= float64(e.data.tiles * lanes)
-		}
-		if numbers += each; 8*numbers > MaxMemory {
-			return b.vars[0].Errorf("the posterior would need over %d GB; use fewer rows, latents or lags", MaxMemory>>30)
-		}
-	}
-	return nil
+// unknowns is the number of means over all processes.
+func (e *Engine) unknowns() float64 {
+	return float64(e.means.global) + float64(e.means.perTile/lanes)*e.data.allRows
 }
 
 // largePosterior is the size, in bytes, from which dead copies of a posterior are worth a collection of their own.
@@ -182,7 +184,7 @@ func (e *Engine) learned() []*block {
 }
 
 func (e *Engine) tileOptions() tile.Options {
-	return tile.Options{Path: e.path, Bare: e.options.Bare, Kernels: e.options.Kernels}
+	return tile.Options{Path: e.path, Bare: e.options.Bare, Kernels: e.options.Kernels, Context: e.context(), Threads: e.options.Threads}
 }
 
 // Graph is the engine's graph.

@@ -28,11 +28,14 @@ type history struct {
 	forS, forY []float64 // the coefficients of the direction
 }
 
-func newHistory(l layout, allUnknowns float64, method Method) *history {
-	slots := min(max(int(historyBudget/8/(allUnknowns+1)), fewestPairs+1), mostPairs+1)
+func historySlots(unknowns float64, method Method) int {
 	if method == Newton {
-		slots = 1
+		return 1
 	}
+	return min(max(int(historyBudget/8/(unknowns+1)), fewestPairs+1), mostPairs+1)
+}
+
+func newHistory(l layout, slots int) *history {
 	return &history{
 		Slots: slots, Used: 1, Scale: 1, Order: make([]int, 0, slots), Gram: make([]float64, slots*slots),
 		S: make([]float32, slots*l.len()), Y: make([]float32, slots*l.len()),

@@ -10,6 +10,7 @@ import (
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/tile"
 )
 
 const (
@@ -124,13 +125,13 @@ func (l *learner) adoptWhitening() {
 	}
 }
 
-func (l *learner) prepareLayers() error {
-	if l.layers.compiled.program != nil || len(l.layers.all) == 0 {
+func (l *learner) prepareLayers(o tile.Options) error {
+	if len(l.layers.all) == 0 {
 		return nil
 	}
 	measure := l.layers.measure
 	l.layers.compiled = pass{program: measure, tile: func(thread, tile int, _ []float64) { measure.run(thread, tile) }}
-	return measure.compile(l.tileOptions(), l.options.Threads)
+	return measure.compile(o, l.options.Threads)
 }
 
 // remeasure brings the inverses of R up to date, if that is due.
@@ -138,8 +139,11 @@ func (l *learner) remeasure() {
 	if len(l.layers.all) == 0 || len(l.Trace) < l.Remeasure {
 		return
 	}
-	l.Remeasure = len(l.Trace) + layerInterval
 	l.passes.run(l.layers.compiled)
+	if l.passes.ctx.Err() != nil {
+		return
+	}
+	l.Remeasure = len(l.Trace) + layerInterval
 	for i, y := range l.layers.all {
 		n := y.features
 		factor, ok := lapack64.Potrf(blas64.Symmetric{Uplo: blas.Upper, N: n, Stride: n, Data: l.correlations(y)})

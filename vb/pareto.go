@@ -24,10 +24,9 @@ const (
 // diagnose sets the fit's Pareto k, from the weights p(data, unknowns) / r(unknowns) of draws from r, the Gaussian
 // that the fit reports. The factor holds the moves of all means with the solved blocks' standard normal numbers.
 func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, factor [][]float64) error {
-	unknowns := float64(c.means.global) + float64(c.means.perTile/lanes)*c.data.allRows
 	work := c.work()
 	sharded := c.data.allRows != float64(c.data.rows)
-	if unknowns > mostDiagnosed || len(c.chains) > 0 || sharded || leastDraws*work > assessmentWork {
+	if c.unknowns() > mostDiagnosed || len(c.chains) > 0 || sharded || leastDraws*work > assessmentWork {
 		return nil
 	}
 	n := len(c.mean)

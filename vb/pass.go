@@ -1,6 +1,8 @@
 package vb
 
 import (
+	"context"
+
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb/simd"
 )
@@ -18,6 +20,8 @@ type passes struct {
 	tiles int
 	sums  [][]float64 // by chunk
 	crew  *crew
+	// ctx, once it has ended, makes a pass leave out its remaining tiles.
+	ctx context.Context
 
 	current pass
 	chunk   func(thread, chunk int)
@@ -28,6 +32,8 @@ type pass struct {
 	program *program
 	extra   int
 	tile    func(thread, tile int, extra []float64)
+	// whole says that no tile may be left out.
+	whole bool
 }
 
 func (p pass) programSums() int {
@@ -40,7 +46,7 @@ func (p pass) programSums() int {
 func newPasses(path simd.Path, peers table.Peers, grid rowGrid, mostSums int) *passes {
 	// With many sums, as for many groups, adding the chunks must not cost more than the rows do.
 	chunks := min((grid.tiles+tilesPerChunk-1)/tilesPerChunk, maxChunks, max(2, (1<<18+8*grid.rows)/(mostSums+1)))
-	p := &passes{path: path, peers: peers, tiles: grid.tiles, sums: make([][]float64, chunks)}
+	p := &passes{ctx: context.Background(), path: path, peers: peers, tiles: grid.tiles, sums: make([][]float64, chunks)}
 	p.chunk = p.runChunk
 	return p
 }
@@ -56,7 +62,9 @@ func (p *passes) runChunk(thread, chunk int) {
 	extra := sums[job.programSums():][:job.extra]
 	clear(extra)
 	for tile := chunk * p.tiles / len(p.sums); tile < (chunk+1)*p.tiles/len(p.sums); tile++ {
-		job.tile(thread, tile, extra)
+		if job.whole || p.ctx.Err() == nil {
+			job.tile(thread, tile, extra)
+		}
 	}
 	if job.program != nil {
 		job.program.flush(thread, sums)

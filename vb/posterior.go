@@ -58,6 +58,7 @@ func (e *Engine) Load(blocks []Block) (loaded []string) {
 			loaded = append(loaded, from.Nodes...)
 		}
 	}
+	e.loaded = true
 	e.changed()
 	return loaded
 }

@@ -11,15 +11,15 @@ type port func(thread, tile int) []float64
 func (f field) port() port { return func(_, tile int) []float64 { return f.at(tile) } }
 
 // laggedPort reads the field as it was lag rows earlier, and zero before the first row.
-func (f field) laggedPort(lag int) port {
+func (f field) laggedPort(lag, threads int) port {
 	grid := f.layout.rowGrid
-	edge := newField(rowGrid{tiles: min(lag, grid.tiles)}, f.size) // the tiles whose past is in other lanes
-	return func(_, tile int) []float64 {
+	edge := newField(rowGrid{tiles: threads}, f.size) // for the tiles whose past is in other lanes
+	return func(thread, tile int) []float64 {
 		from, shift := grid.shifted(tile, -lag)
 		if shift == 0 {
 			return f.at(from)
 		}
-		moved := edge.at(tile)
+		moved := edge.at(thread)
 		clear(moved)
 		addShifted(moved, f.at(from), shift)
 		return moved

@@ -28,6 +28,9 @@ type RowSolver struct {
 // NewRowSolver prepares searches that end when a step changes the row's cost by less than tolerance nats. They start
 // with the precisions that the first row has now. The engine must have latents in the rows, none of them read at a lag.
 func (e *Engine) NewRowSolver(tolerance float64) (*RowSolver, error) {
+	if e.discreteHole != nil {
+		return nil, e.discreteHole
+	}
 	s := &RowSolver{engine: e, data: map[int][][]float64{}}
 	s.blocks = slices.DeleteFunc(slices.Clone(e.blocks), func(b *block) bool { return !b.perRow })
 	if len(s.blocks) == 0 || slices.ContainsFunc(s.blocks, func(b *block) bool { return b.lag > 0 }) {

@@ -62,8 +62,7 @@ type state struct {
 
 // adoptOptimiser keeps a restored history if it fits this engine, and otherwise starts one.
 func (l *learner) adoptOptimiser() {
-	unknowns := float64(l.means.global) + float64(l.means.perTile/lanes)*l.data.allRows
-	fresh, old := newHistory(l.means, unknowns, l.options.Method), l.History
+	fresh, old := newHistory(l.means, historySlots(l.unknowns(), l.options.Method)), l.History
 	if old != nil && old.Slots == fresh.Slots && len(old.S) == len(fresh.S) {
 		fresh.Order, fresh.Spare, fresh.Used, fresh.Scale = append(fresh.Order, old.Order...), old.Spare, old.Used, old.Scale
 		copy(fresh.Gram, old.Gram)
@@ -82,15 +81,20 @@ func (l *learner) adoptOptimiser() {
 
 // Run learns through the stages in order, and reports whether it finished them before [Options.Sweeps] ran out. If
 // the engine is already in one of them, as a restored one may be, it goes on from there. When the context ends, the
-// engine holds the best state so far.
+// engine holds the best state so far, whose cost is +Inf if it was never found.
 func (e *Engine) Run(ctx context.Context, stages ...Stage) (finished bool, err error) {
 	l := e.learner
-	if err := l.prepare(); err != nil {
+	first := ctx // for the work up to the first cost
+	if l.Length == 0 {
+		l.Cost = math.Inf(1)
+		if l.loaded && !e.options.HoldGlobals { // what has been learned can be saved only with its cost
+			first = context.WithoutCancel(ctx)
+		}
+	}
+	if err := l.prepare(first); err != nil {
 		return false, err
 	}
-	if err := l.prepareLayers(); err != nil {
-		return false, err
-	}
+	l.passes.ctx = e.patient(first, l.sweep)
 	defer l.passes.start(e.options.Threads)()
 	if l.limit == 0 {
 		l.limit = len(l.Trace) + e.options.Sweeps
@@ -135,6 +139,9 @@ func (l *learner) refresh() error {
 	clear(l.step)
 	l.unfinished = false
 	cost := l.evaluate(0)
+	if err := l.passes.ctx.Err(); err != nil {
+		return err
+	}
 	if math.IsNaN(cost) {
 		return l.notFinite()
 	}
@@ -165,6 +172,7 @@ func (l *learner) runStage(ctx context.Context, stage Stage) error {
 	if err := l.restart(); err != nil {
 		return err
 	}
+	l.passes.ctx = l.patient(ctx, l.sweep)
 	l.Trace = slices.Grow(l.Trace, min(l.limit-len(l.Trace), DefaultSweeps))
 	for !l.Ended && len(l.Trace) < l.limit {
 		if err := l.attend(ctx); err != nil {
@@ -205,6 +213,9 @@ func (l *learner) attend(ctx context.Context) error {
 // sweepOnce tries one step. It reports whether no step can lower the cost any more.
 func (l *learner) sweepOnce() (stuck bool, err error) {
 	cost := l.evaluate(l.Length)
+	if err := l.passes.ctx.Err(); err != nil && math.IsNaN(cost) {
+		return false, err
+	}
 	rise, rounding := cost-l.Cost, roundingError*(math.Abs(l.Cost)+l.data.allValues)
 	slope := l.sums[l.History.Slots] // s . gradient: the change that the means' step promised
 	if rise < 0 {
@@ -260,9 +271,10 @@ func (l *learner) settled(stage Stage) bool {
 // Evaluate returns C at the current posterior.
 func (e *Engine) Evaluate() (float64, error) {
 	l := e.learner
-	if err := l.prepare(); err != nil {
+	if err := l.prepare(e.context()); err != nil {
 		return 0, err
 	}
+	l.passes.ctx = e.patient(e.context(), l.sweep)
 	defer l.passes.start(e.options.Threads)()
 	err := l.refresh()
 	return l.Cost, err

@@ -1,6 +1,8 @@
 package vb
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -53,16 +55,30 @@ func (l *learner) trialPrecisionPort(b *block) port {
 }
 
 // prepare compiles the programs and makes the vectors, the first time that they are needed.
-func (l *learner) prepare() error {
+func (l *learner) prepare(ctx context.Context) error {
 	if l.passes != nil {
 		return nil
 	}
+	if err := cmp.Or(l.discreteHole, l.checkMemory(learning)); err != nil {
+		return err
+	}
 	l.tidy()
-	threads := l.options.Threads
+	threads, options := l.options.Threads, l.tileOptions()
+	options.Context = ctx
 	l.newton = l.lowerNewton()
 	for _, p := range []*program{l.sweep, l.newton} {
-		if err := p.compile(l.tileOptions(), threads); err != nil {
+		if err := p.compile(options, threads); err != nil {
 			return err
+		}
+	}
+	if err := l.prepareLayers(options); err != nil {
+		return err
+	}
+	for _, b := range l.blocks {
+		if b.chain != nil {
+			if err := b.chain.prepare(options); err != nil {
+				return err
+			}
 		}
 	}
 	l.gradient, l.trialMean, l.trialGradient, l.direction = l.means.vector(), l.means.vector(), l.means.vector(), l.means.vector()
@@ -73,9 +89,6 @@ func (l *learner) prepare() error {
 	}
 	for _, b := range l.blocks {
 		if b.chain != nil {
-			if err := b.chain.prepare(); err != nil {
-				return err
-			}
 			l.chains = append(l.chains, b.chain)
 		} else if b.precision.perRow {
 			l.plain = append(l.plain, b.precision)
@@ -94,7 +107,7 @@ func (l *learner) prepare() error {
 		l.sweep.run(thread, tile)
 		l.gather(thread, tile, sums)
 	}}
-	l.jobs.aim = pass{program: l.newton, extra: recorded, tile: l.aimTile}
+	l.jobs.aim = pass{program: l.newton, extra: recorded, tile: l.aimTile, whole: true}
 	l.jobs.project = pass{extra: recorded, tile: l.projectChains}
 	return nil
 }
@@ -147,7 +160,7 @@ func (l *learner) gather(_, segment int, sums []float64) {
 }
 
 // evaluate makes one pass over the data at the point t along the step, and returns the cost there. That is NaN if
-// anything on the way is not finite.
+// anything on the way is not finite, or the pass is abandoned.
 func (l *learner) evaluate(t float64) float64 {
 	l.t = t
 	l.move(globalSegment, globalSegment)
@@ -162,7 +175,7 @@ func (l *learner) evaluate(t float64) float64 {
 	for _, c := range l.trialCosts {
 		cost += c
 	}
-	if !isFinite(cost + l.sums[l.History.Spare]) { // the second term holds every element of the gradient
+	if !isFinite(cost+l.sums[l.History.Spare]) || l.passes.ctx.Err() != nil { // the second term holds every element of the gradient
 		cost = math.NaN()
 	}
 	return cost
@@ -179,7 +192,7 @@ func (l *learner) evaluateChains() {
 	entropies := l.sums[l.History.trialSums():]
 	for i, c := range l.chains {
 		c.aimAt(l.t)
-		entropies[i] = c.invert(l.crew)
+		entropies[i] = c.invert(l.passes.ctx, l.crew)
 	}
 	l.table.Peers().Sum(entropies)
 	l.collect(l.jobs.evaluate)

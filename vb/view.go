@@ -1,6 +1,8 @@
 package vb
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -42,21 +44,17 @@ func (e *Engine) newView(name string, p paths, trial bool) *View {
 	return v
 }
 
-// build runs code that calls nodes' maths, and reports a misfit of sizes as an error that names the node.
-func (v *View) build(code func()) (err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case expr.SizeError:
-			if err = fault; v.current != nil {
-				err = v.current.Errorf("%w", fault)
-			}
-		default:
-			panic(fault)
-		}
-	}()
-	code()
-	return nil
+// build runs code that calls nodes' maths, and reports a fault in that as an error that names the node.
+func (v *View) build(code func()) error {
+	ctx := context.Background()
+	if v.engine != nil {
+		ctx = v.engine.context()
+	}
+	err := v.Builder().Try(ctx, code)
+	if err == nil || v.current == nil || errors.Is(err, ctx.Err()) {
+		return err
+	}
+	return v.current.Errorf("%w", err)
 }
 
 // enter makes the expressions that follow belong to a node.
@@ -119,7 +117,7 @@ func (v *View) readLagged(name string, f field, lag int) *expr.Expr {
 	if lag == 0 {
 		return v.program.read(name, f)
 	}
-	return v.program.input(fmt.Sprintf("%s lag %d", name, lag), f.span, f.laggedPort(lag))
+	return v.program.input(fmt.Sprintf("%s lag %d", name, lag), f.span, f.laggedPort(lag, v.engine.options.Threads))
 }
 
 func (v *View) column(i instance) *expr.Expr {
@@ -135,6 +133,9 @@ func (v *View) observed(i instance) model.Moments {
 	seen := data.Less(v.Builder().Const(math.Inf(1))) // false of NaN
 	m := model.Known(seen.Select(data, data.Zero()))
 	if !v.source.Learns(i.v) {
+		if v.engine != nil && v.engine.foreseen[i.v] {
+			m = m.Add(priorMoments(i.v, v.inputs(i)).Scale(seen.Neg().Plus(1)))
+		}
 		m.Seen = seen
 		return m
 	}

@@ -103,9 +103,10 @@ func require(ok bool, op Op, sizes ...int) {
 // Builder makes expressions. Its zero value is ready to use; it is not safe for concurrent use.
 type Builder struct {
 	// Scope labels the expressions made from now on.
-	Scope string
-	count int
-	known map[uint64][]*Expr
+	Scope  string
+	count  int
+	known  map[uint64][]*Expr
+	budget budget
 }
 
 // Input declares a value that is given when the program runs.
@@ -129,6 +130,7 @@ func (b *Builder) Fill(value float64, size int) *Expr {
 
 // intern returns the one expression equal to e.
 func (b *Builder) intern(e Expr) *Expr {
+	b.budget.spend(len(e.index) + len(e.values))
 	hash := e.hash()
 	for _, old := range b.known[hash] {
 		if old.op == e.op && old.size == e.size && old.dims == e.dims && slices.Equal(old.args, e.args) &&
@@ -140,6 +142,7 @@ func (b *Builder) intern(e Expr) *Expr {
 		b.known = map[uint64][]*Expr{}
 	}
 	b.count++
+	b.budget.keep(len(e.index) + len(e.values))
 	made := e
 	made.builder, made.id, made.scope = b, b.count, b.Scope
 	b.known[hash] = append(b.known[hash], &made)

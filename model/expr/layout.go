@@ -8,11 +8,15 @@ import (
 // MaxSize is the most elements that a table of positions may have.
 const MaxSize = 1 << 26
 
+// tablesAtOnce is about how many tables of one size an operation makes before its builder counts any.
+const tablesAtOnce = 3
+
 // Table returns f(0), ..., f(n-1): an index for [Expr.Take] or [Expr.Scatter].
 func Table(n int, f func(i int) int) []int {
 	if n > MaxSize {
 		panic(SizeError(fmt.Sprintf("its moments need %d numbers, and the limit is %d; make it smaller, or its latents independent", n, MaxSize)))
 	}
+	checkMemory(tablesAtOnce * entryBytes * n)
 	index := make([]int, n)
 	for i := range index {
 		index[i] = f(i)
@@ -87,6 +91,8 @@ func locate(parts []*Expr, at int) element {
 // take makes a view of the parts. Views of views are flattened, and parts that are not read are dropped.
 func take(parts []*Expr, index []int) *Expr {
 	require(len(index) > 0, OpTake, 0)
+	b := parts[0].builder
+	b.budget.spend(len(index))
 	made := Expr{op: OpTake, size: len(index), index: make([]int, len(index))}
 	var starts []int
 	total, constant, identity := 0, true, true
@@ -102,7 +108,6 @@ func take(parts []*Expr, index []int) *Expr {
 		made.index[i] = starts[arg] + source.at
 		identity = identity && made.index[i] == i
 	}
-	b := parts[0].builder
 	switch {
 	case identity && len(made.args) == 1 && total == made.size:
 		return made.args[0]

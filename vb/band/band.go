@@ -1,6 +1,7 @@
 package band
 
 import (
+	"context"
 	"math"
 
 	"example.com/ensemble/model/expr"
@@ -69,6 +70,7 @@ type Solver struct {
 	scratch [][]float64 // a tile of the matrix for each thread
 	method  method
 
+	ctx                     context.Context // of the factorisation in hand
 	guarded                 bool
 	pivots, accepted, lifts Tiled
 }
@@ -95,6 +97,16 @@ func New(shape Shape, load func(tile int, rows []float64), o tile.Options, threa
 	return s, err
 }
 
+// Numbers is about how many a [Solver] holds.
+func (s Shape) Numbers() float64 {
+	rows, k, w := float64(s.Tiles*lanes), float64(s.Size), float64(s.half())
+	const guardAndCore = 7 // for each scalar: three pivots, and in the core two values and two places
+	if runs := float64(s.runs()); runs > 0 {
+		return rows*k*(guardAndCore+k/2+2*w) + runs*lanes*6*w*w
+	}
+	return (rows + float64(s.Lag)) * k * (guardAndCore + 2*(w+k))
+}
+
 // runs is the number of runs into which the tiles are cut, or 0 if the separators would be most of the work.
 func (s Shape) runs() int {
 	const fewestTiles = 6 // for each row of a separator
@@ -106,11 +118,12 @@ func (s Shape) runs() int {
 }
 
 // Factorise loads a matrix, writes the blocks of its inverse that lie inside the band, and returns its log
-// determinant, which is NaN if it is not positive definite.
+// determinant, which is NaN if it is not positive definite or the context ends.
 //
 // If guarded, it first raises the diagonal wherever a pivot would fall well under half of the accepted matrix's.
 // The matrix is then positive definite, and is changed only in the rows that needed it; see [Solver.Lift].
-func (s *Solver) Factorise(crew Crew, guarded bool, covariance Tiled) float64 {
+func (s *Solver) Factorise(ctx context.Context, crew Crew, guarded bool, covariance Tiled) float64 {
+	s.ctx = ctx
 	s.guarded = guarded
 	return s.method.factorise(crew, covariance)
 }

@@ -1,6 +1,7 @@
 package band
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -83,7 +84,7 @@ func TestAgreesWithDenseAlgebra(t *testing.T) {
 			}
 		}
 		s, covariance := p.solver(t), newTiled(p.Tiles, p.stored())
-		near("the log determinant", s.Factorise(Alone, false, covariance), factors.LogDet())
+		near("the log determinant", s.Factorise(context.Background(), Alone, false, covariance), factors.LogDet())
 		p.each(func(at, i, j int) { near("a covariance", covariance.Values[at], inverse.At(i, j)) })
 
 		x, y := newTiled(p.Tiles, p.Size), newTiled(p.Tiles, p.Size)
@@ -106,13 +107,13 @@ func TestGuardMendsOnlyTheRowsThatNeedIt(t *testing.T) {
 		for _, spoilt := range []int{0, shape.Tiles - 1} { // an eliminated tile, and a separator
 			p := randomProblem(shape, rng)
 			s, covariance := p.solver(t), newTiled(p.Tiles, p.stored())
-			s.Factorise(Alone, false, covariance)
+			s.Factorise(context.Background(), Alone, false, covariance)
 			s.Accept()
 			p.tiled.at(spoilt)[5] = -3
-			if logDet := s.Factorise(Alone, false, covariance); !math.IsNaN(logDet) {
+			if logDet := s.Factorise(context.Background(), Alone, false, covariance); !math.IsNaN(logDet) {
 				t.Fatalf("%+v: an indefinite matrix has the log determinant %v", shape, logDet)
 			}
-			guarded := s.Factorise(Alone, true, covariance)
+			guarded := s.Factorise(context.Background(), Alone, true, covariance)
 			lifted := len(slices.DeleteFunc(slices.Clone(s.lifts.Values), func(x float64) bool { return x == 0 }))
 			if lifted == 0 || lifted > 6*p.half() {
 				t.Errorf("%+v: %d of %d elements were lifted", shape, lifted, p.order())
@@ -121,7 +122,7 @@ func TestGuardMendsOnlyTheRowsThatNeedIt(t *testing.T) {
 				s.Lift(tile, p.tiled.at(tile))
 			}
 			again := newTiled(p.Tiles, p.stored())
-			if plain := s.Factorise(Alone, false, again); plain != guarded || !slices.Equal(again.Values, covariance.Values) {
+			if plain := s.Factorise(context.Background(), Alone, false, again); plain != guarded || !slices.Equal(again.Values, covariance.Values) {
 				t.Errorf("%+v: the lifted matrix gives %v, and the guard gave %v", shape, plain, guarded)
 			}
 		}
@@ -153,7 +154,7 @@ func BenchmarkSolver(b *testing.B) {
 		s, covariance := p.solver(b), newTiled(p.Tiles, p.stored())
 		b.Run(fmt.Sprint("factorise", shape), func(b *testing.B) {
 			for b.Loop() {
-				s.Factorise(Alone, false, covariance)
+				s.Factorise(context.Background(), Alone, false, covariance)
 			}
 		})
 		x := newTiled(p.Tiles, p.Size)

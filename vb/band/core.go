@@ -47,10 +47,10 @@ func (c *core) settle(matrix assembler) float64 {
 		guard = lifts
 		c.gather(guard, s.accepted)
 	}
-	logDet, lifted := c.factorise(guard)
+	logDet, lifted := c.factorise(s.ctx, guard)
 	if lifted { // again, so that the bits are those of the lifted matrix when it is loaded later
 		matrix.assemble(lifts)
-		logDet, _ = c.factorise(nil)
+		logDet, _ = c.factorise(s.ctx, nil)
 	}
 	if math.IsNaN(logDet) {
 		return logDet
@@ -60,7 +60,10 @@ func (c *core) settle(matrix assembler) float64 {
 		c.y[j] = c.pivot(j)
 	}
 	c.scatter(s.pivots, c.y)
-	c.invert()
+	c.invert(s.ctx)
+	if s.ctx.Err() != nil {
+		return math.NaN()
+	}
 	return logDet
 }
 
@@ -75,7 +78,7 @@ func newWhole(s *Solver) *whole {
 
 func (w *whole) assemble(lifts []float64) {
 	s := w.solver
-	for tile := range s.Tiles {
+	for tile := 0; tile < s.Tiles && s.ctx.Err() == nil; tile++ {
 		s.load(tile, s.scratch[0])
 		for lane := range lanes {
 			start := w.start(lane*s.Tiles + tile)
@@ -91,6 +94,9 @@ func (w *whole) assemble(lifts []float64) {
 
 func (w *whole) factorise(_ Crew, covariance Tiled) float64 {
 	logDet := w.settle(w)
+	if math.IsNaN(logDet) {
+		return logDet
+	}
 	for row := range w.solver.Tiles * lanes {
 		start, out := w.start(row), covariance.at(row % w.solver.Tiles)[row/w.solver.Tiles:]
 		for place, offset := range w.offsets {

@@ -1,6 +1,7 @@
 package band
 
 import (
+	"context"
 	"errors"
 	"math"
 
@@ -38,7 +39,7 @@ func (s *sequence) pivot(j int) float64 { return s.factor[s.margin+j*s.width] }
 
 // factorise returns the log determinant, or NaN. If it is given the accepted pivots it guards each, writes in its
 // place what was added, and reports whether anything was.
-func (s *sequence) factorise(guard []float64) (logDet float64, lifted bool) {
+func (s *sequence) factorise(ctx context.Context, guard []float64) (logDet float64, lifted bool) {
 	for j := range s.columns {
 		column := s.column(s.factor, j)
 		if guard != nil {
@@ -48,7 +49,7 @@ func (s *sequence) factorise(guard []float64) (logDet float64, lifted bool) {
 			}
 			guard[j] = column[0] - pivot
 		}
-		if !(column[0] > 0) {
+		if !(column[0] > 0) || ctx.Err() != nil {
 			return math.NaN(), false
 		}
 		logDet += math.Log(column[0])
@@ -63,8 +64,8 @@ func (s *sequence) factorise(guard []float64) (logDet float64, lifted bool) {
 }
 
 // invert runs Takahashi's recurrence, Sigma = D^-1 L^-1 + (I - L') Sigma, from the last column back.
-func (s *sequence) invert() {
-	for j := s.columns - 1; j >= 0; j-- {
+func (s *sequence) invert(ctx context.Context) {
+	for j := s.columns - 1; j >= 0 && ctx.Err() == nil; j-- {
 		l, sigma := s.column(s.factor, j), s.column(s.inverse, j)
 		clear(sigma)
 		for i := 1; i < len(l); i++ {
@@ -110,7 +111,7 @@ func Draw(precision []float64, size, lag int) (func(normals []float64), error) {
 	for n, p := range precision {
 		s.factor[s.start(n/stored)+s.offsets[n%stored]] = p
 	}
-	if logDet, _ := s.factorise(nil); math.IsNaN(logDet) {
+	if logDet, _ := s.factorise(context.Background(), nil); math.IsNaN(logDet) {
 		return nil, errors.New("the precision is not positive definite")
 	}
 	return func(normals []float64) {

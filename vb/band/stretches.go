@@ -83,6 +83,9 @@ func (m *stretches) factorise(crew Crew, covariance Tiled) float64 {
 		return math.NaN()
 	}
 	crew(len(m.runs), m.jobs.restore)
+	if m.solver.ctx.Err() != nil {
+		return math.NaN()
+	}
 	return logDet
 }
 
@@ -101,7 +104,7 @@ func (m *stretches) eliminateRun(thread, number int) {
 			copy(to, lanesOf(rows, place))
 		})
 	}
-	for tile := r.separator - 1; tile >= r.from; tile-- {
+	for tile := r.separator - 1; tile >= r.from && s.ctx.Err() == nil; tile-- {
 		accepted := m.noGuard
 		if s.guarded {
 			accepted = s.accepted.at(tile)
@@ -133,7 +136,7 @@ func (m *stretches) restoreRun(thread, number int) {
 			r.front[element*lanes+lane] = m.core.inverse[start+offset]
 		}
 	}
-	for tile := r.from; tile < r.separator; tile++ {
+	for tile := r.from; tile < r.separator && s.ctx.Err() == nil; tile++ {
 		m.steps.restore.run(thread, r.front, m.inverse.at(tile), m.gain.at(tile), r.front, m.covariance.at(tile))
 	}
 	for back := range s.Lag {

@@ -1,9 +1,12 @@
 package tile
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
+	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/simd"
 )
@@ -14,6 +17,11 @@ const Lanes = simd.Lanes
 const (
 	maxElements = 1 << 27 // in all of a program's expressions together
 	maxArena    = 1 << 28 // numbers in one arena: 2 GiB
+	// A program of at most briefElements compiles in a fraction of a second, and is finished even if the context has
+	// ended. Each expression counts as elementsPerNode more.
+	briefElements, elementsPerNode = 1 << 22, 64
+	// bytesPerElement is what the compiler's tables of addresses take, with their garbage.
+	bytesPerElement = 96
 )
 
 // Kernels are the loops that package codegen has written for one graph.
@@ -31,6 +39,10 @@ type Options struct {
 	Bare bool
 	// Kernels may be nil. A program that they were not written for runs on the built-in loops.
 	Kernels Kernels
+	// Context, if set, ends the compiling of a program that is not small.
+	Context context.Context
+	// Threads is the number of workers that will run the program at once. Zero means one.
+	Threads int
 }
 
 // Compile makes the program that computes the outputs from the inputs. Each output is written once for each tile
@@ -39,7 +51,7 @@ func Compile(inputs, outputs []*expr.Expr, o Options) (*Program, error) {
 	if err := o.Path.Check(); err != nil {
 		return nil, err
 	}
-	g, err := newGraph(outputs)
+	g, err := newGraph(cmp.Or(o.Context, context.Background()), outputs)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +72,12 @@ func Compile(inputs, outputs []*expr.Expr, o Options) (*Program, error) {
 	}
 	tasks, generated := g.plan(o)
 	for _, t := range tasks {
-		l.task(t)
+		if g.ctx.Err() == nil {
+			l.task(t)
+		}
+	}
+	if err := g.ctx.Err(); err != nil {
+		return nil, err
 	}
 	for index, n := range g.outputs {
 		l.output(n, index)
@@ -68,6 +85,9 @@ func Compile(inputs, outputs []*expr.Expr, o Options) (*Program, error) {
 	p, err := l.link()
 	if err != nil {
 		return nil, err
+	}
+	if err := memory.Check(8 * float64(p.machineSize+max(o.Threads, 1)*p.workerSize)); err != nil {
+		return nil, fmt.Errorf("the model's program %w; use fewer threads, or smaller nodes", err)
 	}
 	p.generated = generated
 	return p, nil

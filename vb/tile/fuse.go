@@ -52,6 +52,9 @@ func (g *graph) groups(together func(a, b *node) bool) []*group {
 	readers := map[*node][]*node{}
 	var all []*group
 	for _, n := range g.nodes {
+		if g.ctx.Err() != nil {
+			return nil
+		}
 		if !n.computed() {
 			continue
 		}

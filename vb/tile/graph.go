@@ -1,9 +1,11 @@
 package tile
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/simd/loop"
 )
@@ -34,16 +36,45 @@ type node struct {
 }
 
 // graph holds what the outputs need, each node after its arguments.
-type graph struct{ nodes, outputs []*node }
+type graph struct {
+	nodes, outputs []*node
+	ctx            context.Context // when it has ended, the passes over the graph leave their work undone
+}
 
-func newGraph(outputs []*expr.Expr) (*graph, error) {
+// CheckSize returns the error with which [Compile] would refuse the outputs for the number of their elements.
+func CheckSize(outputs []*expr.Expr) error {
+	_, err := measure(expr.Order(outputs...))
+	return err
+}
+
+// measure returns the number of elements in the expressions, or an error if they are too many to compile.
+func measure(order []*expr.Expr) (elements int, err error) {
+	for _, e := range order {
+		elements += e.Size()
+		if elements > maxElements || e.PerRow() && e.Op() != expr.OpTake && e.Size()*Lanes > maxArena {
+			return 0, errTooLarge
+		}
+	}
+	if err := memory.Check(bytesPerElement * float64(elements)); err != nil {
+		return 0, fmt.Errorf("compiling the model %w", err)
+	}
+	return elements, nil
+}
+
+func newGraph(ctx context.Context, outputs []*expr.Expr) (*graph, error) {
 	order := expr.Order(outputs...)
-	g := &graph{}
+	elements, err := measure(order)
+	if err != nil {
+		return nil, err
+	}
+	if elements+elementsPerNode*len(order) <= briefElements {
+		ctx = context.Background()
+	}
+	g := &graph{ctx: ctx}
 	nodes, known := make([]node, len(order)), make(map[*expr.Expr]*node, len(order))
-	elements := 0
 	for i, e := range order {
-		if elements += e.Size(); elements > maxElements {
-			return nil, errTooLarge
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
 		n := &nodes[i]
 		n.Expr, known[e] = e, n

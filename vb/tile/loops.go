@@ -1,6 +1,8 @@
 package tile
 
 import (
+	"context"
+
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/simd/loop"
 )
@@ -22,7 +24,7 @@ func Loops(outputs []*expr.Expr) ([]Loop, error) { return loops(outputs, always)
 func ScopedLoops(outputs []*expr.Expr) ([]Loop, error) { return loops(outputs, sameScope) }
 
 func loops(outputs []*expr.Expr, together func(a, b *node) bool) ([]Loop, error) {
-	g, err := newGraph(outputs)
+	g, err := newGraph(context.Background(), outputs)
 	if err != nil {
 		return nil, err
 	}

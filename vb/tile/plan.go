@@ -18,12 +18,12 @@ func sameScope(a, b *node) bool { return a.Scope() == b.Scope() }
 // plan lists the program's tasks in the order in which they run, and reports whether they use generated kernels.
 func (g *graph) plan(o Options) (tasks []*task, generated bool) {
 	if o.Bare {
-		tasks, _ = cover(g.groups(never), primitive.Loop)
+		tasks, _ = g.cover(g.groups(never), primitive.Loop)
 		return tasks, false
 	}
-	tasks, _ = cover(g.groups(sameScope), fused.Loop)
+	tasks, _ = g.cover(g.groups(sameScope), fused.Loop)
 	if o.Kernels != nil {
-		if own, whole := cover(g.groups(always), o.Kernels.Loop); whole || len(own) < len(tasks) {
+		if own, whole := g.cover(g.groups(always), o.Kernels.Loop); whole || len(own) < len(tasks) {
 			return own, true
 		}
 	}
@@ -31,21 +31,24 @@ func (g *graph) plan(o Options) (tasks []*task, generated bool) {
 }
 
 // cover makes the groups' tasks, and reports whether every loop of several operations was found whole.
-func cover(groups []*group, find finder) (tasks []*task, whole bool) {
+func (g *graph) cover(groups []*group, find finder) (tasks []*task, whole bool) {
 	whole = true
-	for _, g := range groups {
-		if !g.last().looped() {
-			tasks = append(tasks, &task{last: g.last()})
+	for _, group := range groups {
+		if g.ctx.Err() != nil {
+			return nil, false
+		}
+		if !group.last().looped() {
+			tasks = append(tasks, &task{last: group.last()})
 			continue
 		}
-		if len(g.members) > 1 {
-			if t := describe(g.members, true); t.bind(find) {
+		if len(group.members) > 1 {
+			if t := describe(group.members, true); t.bind(find) {
 				tasks = append(tasks, t)
 				continue
 			}
 			whole = false
 		}
-		tasks = append(tasks, split(g.members)...)
+		tasks = append(tasks, split(group.members)...)
 	}
 	return tasks, whole
 }

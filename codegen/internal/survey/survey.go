@@ -43,9 +43,11 @@ func standIn(g *model.Graph, holes bool) *table.Table {
 	}
 	columns := map[string]table.Column{g.Sequence: {Name: g.Sequence, Values: make([]float64, rows)}}
 	complete := map[string]bool{g.Sequence: true}
+	lags := vb.Lags(g)
 	for _, v := range g.Vars() {
+		_, discrete := v.Node.(model.Discrete) // if it is read, it can have no holes
 		for _, name := range v.Columns {
-			complete[name] = complete[name] || !holes || v.Role == model.Input
+			complete[name] = complete[name] || !holes || v.Role == model.Input || discrete && lags[v] != nil
 			if v.Levels != nil {
 				columns[name] = table.Column{Name: name, Text: slices.Repeat(v.Levels[:1], rows)}
 			} else if columns[name].Text == nil {
