@@ -34,7 +34,7 @@ func (t tally) text() bool { return t[word] > 0 && !t.numeric() }
 func (n *notation) kind(cell []byte) cellKind {
 	_, plain := parseDecimal(cell, '.')
 	switch {
-	case plain && bytes.ContainsAny(cell, "EeDd") && !bytes.ContainsAny(cell, ".+-"):
+	case plain && isCode(cell):
 		return numberOrCode
 	case plain:
 		return number
@@ -44,6 +44,18 @@ func (n *notation) kind(cell []byte) cellKind {
 		return number
 	}
 	return word
+}
+
+// isCode reports whether a number has nothing but digits and the letter of an exponent.
+func isCode(number []byte) bool {
+	letter := false
+	for _, b := range number {
+		if b < '0' { // a sign or a point
+			return false
+		}
+		letter = letter || b > '9'
+	}
+	return letter
 }
 
 // isLabelHole lists the spellings of a hole that hold even in a text column, where "-" or "none" may be a category.
@@ -104,7 +116,7 @@ func hasDigit(text []byte) bool {
 func startsWithDigit(text []byte) bool { return len(text) > 0 && text[0]-'0' <= 9 }
 
 // isMarked reports whether a cell has a point or a comma.
-func isMarked(cell []byte) bool { return bytes.ContainsAny(cell, ".,") }
+func isMarked(cell []byte) bool { return bytes.IndexByte(cell, '.') >= 0 || bytes.IndexByte(cell, ',') >= 0 }
 
 func notNumber(cell []byte) error {
 	return fmt.Errorf("%s is not a number; correct it, declare it a hole with --missing, "+

@@ -66,6 +66,8 @@ func indexColumn(names []string, counts []tally) int {
 		case !counts[j].numeric() && !counts[j].text():
 		case slices.ContainsFunc(names[j+1:], func(name string) bool { return name != "" }):
 			return j
+		default:
+			return -1
 		}
 	}
 	return -1
@@ -89,15 +91,18 @@ func kindOfColumn(r role, sampled tally) columnKind {
 func (b *builder) learnNotation(rows []record) error {
 	const votes = 200 // cells that give a clear majority, if any of them shows the mark
 	var marked [][]byte
-	for _, r := range rows {
+	for i := 0; i < len(rows) && b.mark == 0; i++ {
+		if len(marked) > votes {
+			marked = marked[:0]
+		}
 		for j := range b.columns {
-			if b.columns[j].kind == numbers && isMarked(r.cell(j)) && !r.isStored(j) {
-				marked = append(marked, r.cell(j))
+			if cell := rows[i].cell(j); b.columns[j].kind == numbers && isMarked(cell) && !rows[i].isStored(j) {
+				marked = append(marked, cell)
 			}
 		}
-	}
-	for cells := range slices.Chunk(marked, votes) {
-		b.learnMark(cells)
+		if len(marked) > votes || i == len(rows)-1 {
+			b.learnMark(marked)
+		}
 	}
 	if b.mark == 0 && b.commaByCustom && len(marked) > 0 {
 		b.options.notify("%s is read as a fraction; if thousands are marked, give --decimal", quote(marked[0]))

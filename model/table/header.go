@@ -173,18 +173,21 @@ func (h headerSearch) topOfHeading(last int) int {
 func (h headerSearch) namesBetter(upper, lower record) bool {
 	keyAndValue := bytes.HasSuffix(upper.cell(0), []byte(":")) || h.width == 2 && h.count(upper)[number] > 0
 	switch {
-	case !h.fits(upper) || h.gaps(upper) > 0 || keyAndValue:
+	case !h.fits(upper) || filled(upper.cells) < h.filled || h.gaps(upper) > 0 || keyAndValue:
 		return false
 	case isUnits(lower.cells):
 		return !repeats(upper.cells) || !isLetters(lower.cells)
 	case repeats(upper.cells) || h.count(upper)[hole] > 0 || !h.fits(lower):
 		return false
 	case h.width == 1:
-		return !bytes.ContainsRune(upper.cells[0], ' ') || hasDigit(lower.cells[0])
+		return !bytes.ContainsRune(upper.cells[0], ' ') || hasDigit(lower.cells[0]) && !isTag(lower.cells[0])
 	}
 	mayBeTitle := h.width == 2 || h.separator == ' ' // a key and its value, or a sentence
 	return !mayBeTitle || !h.isSecondHeader(lower)
 }
+
+// isTag tells a name such as CO2 from a faulty number such as "about 3" or (3.0).
+func isTag(cell []byte) bool { return unicode.IsLetter(rune(cell[0])) && !bytes.ContainsRune(cell, ' ') }
 
 // isSecondHeader tells a further row of names, such as tags, from a row of data in which every cell has failed.
 func (h headerSearch) isSecondHeader(r record) bool {

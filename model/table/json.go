@@ -233,8 +233,8 @@ func (a *jsonArray) appendColumns(columns []Column) ([]Column, error) {
 		}
 	}
 	a.spelled.Values = a.values
+	offsets := make([]int, rows)
 	for j := range width {
-		offsets := make([]int, rows)
 		for i := range offsets {
 			offsets[i] = i*width + j
 		}

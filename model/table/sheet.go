@@ -30,7 +30,9 @@ func (w *workbook) readSheet(name string, o Options, needNumbers bool) (*Table, 
 		return nil, errNoRows
 	}
 	// Asking for a cell's type is slow, and text such as 1.111 differs from the number only beside decimal commas.
-	commas := n.mark == ',' || anyCell(s.rows, func(cell []byte) bool { return marksOf(cell) == commaOnly })
+	commas := n.mark == ',' || anyCell(s.rows, func(cell []byte) bool {
+		return bytes.ContainsRune(cell, ',') && marksOf(cell) == commaOnly
+	})
 	if err := checkSize(len(s.rows), widest(s.rows)); err != nil {
 		return nil, err
 	}
@@ -127,6 +129,10 @@ func (s *sheet) typeColumn(j int, askTypes bool) error {
 	for i, r := range s.rows {
 		days, ok := parseDecimal(r.cell(j), '.')
 		if !ok {
+			continue
+		}
+		if !askTypes && len(s.dateStyles) == 0 {
+			r.stored[j] = true
 			continue
 		}
 		place := cellName(j, r.line)

@@ -58,10 +58,12 @@ type formRun struct {
 // one run or none, however long it is.
 type spellings []formRun
 
-func (s spellings) at(row int) numberForm {
-	after := sort.Search(len(s), func(i int) bool { return s[i].From > row })
-	return s[:after].last()
+// started counts the runs that start at or before a row.
+func (s spellings) started(row int) int {
+	return sort.Search(len(s), func(i int) bool { return s[i].From > row })
 }
+
+func (s spellings) at(row int) numberForm { return s[:s.started(row)].last() }
 
 func (s spellings) last() numberForm {
 	if len(s) == 0 {
@@ -83,16 +85,19 @@ func (s spellings) take(rows []int) spellings {
 		return nil
 	}
 	var part spellings
+	n := 0 // the runs started at the row before
 	for i, row := range rows {
-		part = part.with(i, s.at(row))
+		if n > 0 && row < s[n-1].From || n < len(s) && row >= s[n].From {
+			n = s.started(row)
+			part = part.with(i, s[:n].last())
+		}
 	}
 	return part
 }
 
 func (s spellings) slice(from, to int) spellings {
 	part := spellings(nil).with(0, s.at(from))
-	first := sort.Search(len(s), func(i int) bool { return s[i].From > from })
-	for _, run := range s[first:] {
+	for _, run := range s[s.started(from):] {
 		if run.From >= to {
 			break
 		}

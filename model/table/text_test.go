@@ -166,6 +166,8 @@ var layouts = []readCase{
 	{text: "Dose,Tank,\n,T,P\n1,2,4\n", want: "Dose=[1] T=[2] P=[4]"},
 	{text: ",A,A,B,B\n,T,P,T,P\n0,5,2,4,1\n", want: `index=["0"] T=[5] P=[2] T_2=[4] P_2=[1]`},
 	{text: "Caf\xe9;\x80\nZ\xfcrich;1\xa0000,5\n", want: `Café=["Zürich"] €=[1000.5]`},
+	{text: "Day shift,\na,m\n1.5,x\n", want: `a=[1.5] m=["x"]`},
+	{text: "Day shift\nCO2\n1.5\n", want: "CO2=[1.5]"},
 	{text: "p,1,2,5\nq,4,5,7\n", o: Options{Transpose: true, Columns: []string{"q"}}, want: "q=[4 5 7]"},
 	{text: "v,mon,tue\np,1,2\nq,4,5\n", o: Options{Transpose: true}, want: `p=[1 2] q=[4 5] index=["mon" "tue"]`},
 }
