@@ -134,7 +134,7 @@ func ColumnValues(t *table.Table, name string, levels []string) ([]float64, erro
 	for row := range values {
 		cell := c.Label(row)
 		values[row] = float64(groups.Place(cell))
-		if cell == "" {
+		if cell == "" && values[row] == model.NoGroup { // unless the holes are a group of their own
 			values[row] = math.NaN()
 		} else if values[row] == model.NoGroup && err == nil {
 			err = fmt.Errorf("column %q, row %d: %w %q", name, t.FileRow(row)+1, errNewLabel, cell)

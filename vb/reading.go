@@ -60,7 +60,7 @@ func (f *Fit) NoteGroups(data *table.Table, o Options) {
 		for row := range c.Len() {
 			cell := c.Label(row)
 			switch place := groups.Place(cell); {
-			case cell == "":
+			case cell == "" && place == model.NoGroup:
 			case place == model.NoGroup:
 				unseen = append(unseen, cell)
 			case v.Levels[place] != cell && v.Levels[place] != model.Label(c, row):

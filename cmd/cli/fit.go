@@ -84,7 +84,21 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 	if fit != nil && fit.Data.AllRows() < j.data.AllRows() {
 		c.notef("the fit holds a sample of %d of the %d rows so far", fit.Data.AllRows(), j.data.AllRows())
 	}
+	if err == nil && (from.Text != nil || from.Graph != nil) { // a stock model's priors follow the data
+		noteConflicts(c, fit, j.options)
+	}
 	return saveTo(c, fit, err, to)
+}
+
+// noteConflicts names the priors that disagree with the data. A failure of this check must not cost the fit.
+func noteConflicts(c *console, fit *vb.Fit, o vb.Options) {
+	conflicts, err := fit.Conflicts(vb.Options{Context: c.ctx, Threads: o.Threads, Path: o.Path})
+	if err != nil {
+		c.notef("the priors could not be checked against the data: %v", err)
+	}
+	for _, conflict := range conflicts {
+		c.remark(conflict.Message)
+	}
 }
 
 // job is all that learning needs.

@@ -125,7 +125,7 @@ func (o origin) model(c *console, data *table.Table) (star.Model, error) {
 		if err != nil {
 			return m, err
 		}
-		m, err = file.Model(data, star.Options{Params: o.Params, Settings: o.Settings, Print: func(line string) { c.notef("%s", line) }})
+		m, err = file.Model(data, star.Options{Context: c.ctx, Params: o.Params, Settings: o.Settings, Print: c.remark})
 		if err != nil || m.Graph == nil {
 			return m, err
 		}
