@@ -116,7 +116,9 @@ func hasDigit(text []byte) bool {
 func startsWithDigit(text []byte) bool { return len(text) > 0 && text[0]-'0' <= 9 }
 
 // isMarked reports whether a cell has a point or a comma.
-func isMarked(cell []byte) bool { return bytes.IndexByte(cell, '.') >= 0 || bytes.IndexByte(cell, ',') >= 0 }
+func isMarked(cell []byte) bool {
+	return bytes.IndexByte(cell, '.') >= 0 || bytes.IndexByte(cell, ',') >= 0
+}
 
 func notNumber(cell []byte) error {
 	return fmt.Errorf("%s is not a number; correct it, declare it a hole with --missing, "+

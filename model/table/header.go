@@ -187,7 +187,9 @@ func (h headerSearch) namesBetter(upper, lower record) bool {
 }
 
 // isTag tells a name such as CO2 from a faulty number such as "about 3" or (3.0).
-func isTag(cell []byte) bool { return unicode.IsLetter(rune(cell[0])) && !bytes.ContainsRune(cell, ' ') }
+func isTag(cell []byte) bool {
+	return unicode.IsLetter(rune(cell[0])) && !bytes.ContainsRune(cell, ' ')
+}
 
 // isSecondHeader tells a further row of names, such as tags, from a row of data in which every cell has failed.
 func (h headerSearch) isSecondHeader(r record) bool {
