@@ -25,10 +25,20 @@ func (f outputFlags) write(c *console, t *table.Table) error {
 	case f.Out != "":
 		return table.Save(f.Out, t)
 	case f.JSON:
-		return table.WriteJSON(c.stdout, t)
+		return table.WriteJSON(untilInterrupted{c}, t)
 	default:
-		return table.WriteCSV(c.stdout, t)
+		return table.WriteCSV(untilInterrupted{c}, t)
 	}
+}
+
+// untilInterrupted is standard output, which fails once the console's context has ended.
+type untilInterrupted struct{ *console }
+
+func (w untilInterrupted) Write(text []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.stdout.Write(text)
 }
 
 // pointEstimate is a table of results for the given rows that has no sds.

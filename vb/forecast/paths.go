@@ -247,7 +247,7 @@ func (a *paths) walk(ctx context.Context, w *walker, t int, inputs []map[*model.
 // summarise adds the reported steps to a summary. The mean and variance add up each path's own, so that the
 // observations' noise adds no sampling error to them.
 func (a *paths) summarise(ctx context.Context, out *summary) error {
-	width, count := len(a.columns), float64(len(a.results)*lanes)
+	width := len(a.columns)
 	var sample []float64
 	across := func(element int) []float64 {
 		sample = sample[:0]
@@ -267,7 +267,7 @@ func (a *paths) summarise(ctx context.Context, out *summary) error {
 				a.columns[n%width], a.options.Horizon)
 		}
 		out.Mean = append(out.Mean, mean)
-		out.SD = append(out.SD, math.Sqrt(variance+floats.Sum(across(element+width))/count))
+		out.SD = append(out.SD, math.Sqrt(variance+a.noiseVariance(element)))
 		if len(out.quantiles) > 0 {
 			sampling.Order(across(element+2*width), a.options.Quantiles, func(i int, x float64) {
 				out.quantiles[i] = append(out.quantiles[i], x)
@@ -275,4 +275,25 @@ func (a *paths) summarise(ctx context.Context, out *summary) error {
 		}
 	}
 	return nil
+}
+
+// noiseVariance averages the paths' own variances of the result whose mean is at the given element. A few paths may
+// have drawn tails so heavy that theirs is infinite. Those count with the square of the noise that they drew.
+func (a *paths) noiseVariance(element int) float64 {
+	width, count := len(a.columns), len(a.results)*lanes
+	total, infinite := 0.0, 0
+	for _, results := range a.results {
+		for lane, variance := range results.element(element + width) {
+			if math.IsInf(variance, 1) {
+				noise := results.element(element + 2*width)[lane] - results.element(element)[lane]
+				variance = noise * noise
+				infinite++
+			}
+			total += variance
+		}
+	}
+	if 2*infinite > count {
+		return math.Inf(1)
+	}
+	return total / float64(count)
 }
