@@ -44,7 +44,9 @@ type drawer struct {
 	// The inputs are the row's known values with the roots' means, the factor of the roots' covariance, the standard
 	// normals that it multiplies, and then the nodes' own noise.
 	inputs []*expr.Expr
-	value  *expr.Expr
+	// uniform lists the inputs whose random numbers are not normal.
+	uniform []*expr.Expr
+	value   *expr.Expr
 	// fixed and random count the elements of the known values and of the roots.
 	fixed, random int
 }
@@ -54,8 +56,12 @@ func (d *drawer) input(size int) *expr.Expr {
 	return d.inputs[len(d.inputs)-1]
 }
 
-func (d *drawer) Normal(size int) *expr.Expr  { return d.input(size) }
-func (d *drawer) Uniform(size int) *expr.Expr { return d.input(size).NormalCDF() }
+func (d *drawer) Normal(size int) *expr.Expr { return d.input(size) }
+
+func (d *drawer) Uniform(size int) *expr.Expr {
+	d.uniform = append(d.uniform, d.input(size))
+	return d.uniform[len(d.uniform)-1]
+}
 
 func (d *drawer) correlated() bool { return d.random <= mostCorrelated }
 
@@ -126,8 +132,8 @@ func (d *drawer) covariances(roots []model.Moments) (parts []*expr.Expr) {
 	return parts
 }
 
-// evenNormals returns count points of standard normals, one in each row, that are spread more evenly than by chance.
-func evenNormals(count, size int, seed uint64) *mat.Dense {
+// evenPoints returns count points of the unit cube, one in each row, that are spread more evenly than by chance.
+func evenPoints(count, size int, seed uint64) *mat.Dense {
 	points := mat.NewDense(count, size, nil)
 	source := rand.NewPCG(seed, 0)
 	head := min(size, haltonSize)
@@ -140,32 +146,35 @@ func evenNormals(count, size int, seed uint64) *mat.Dense {
 		latin := samplemv.LatinHypercube{Q: distmv.NewUnitUniform(size-head, nil), Src: source}
 		latin.Sample(points.Slice(0, count, head, size).(*mat.Dense))
 	}
-	points.Apply(func(_, _ int, u float64) float64 { return distuv.UnitNormal.Quantile(u) }, points)
 	return points
 }
 
-// firstNormal is the place among a drawer's inputs of the first one that holds random numbers.
-const firstNormal = 2
+// firstRandom is the place among a drawer's inputs of the first one that holds random numbers.
+const firstRandom = 2
 
 // noise returns, for each tile of draws, the program's inputs with the random numbers in place. The last input, which
 // is the outermost node's noise, gets the most even ones.
 func (d *drawer) noise(count int, seed uint64) ([][][]float64, error) {
 	size := 0
-	for _, input := range d.inputs[firstNormal:] {
+	for _, input := range d.inputs[firstRandom:] {
 		size += input.Size()
 	}
 	if err := memory.Check(8 * float64(count) * float64(2*size+d.value.Size())); err != nil {
 		return nil, fmt.Errorf("drawing the quantiles %w", err)
 	}
-	points := evenNormals(count, size, seed)
+	points := evenPoints(count, size, seed)
 	tiles := make([][][]float64, count/tile.Lanes)
 	for t := range tiles {
 		tiles[t] = make([][]float64, len(d.inputs))
 		column := 0
-		for i := len(d.inputs) - 1; i >= firstNormal; i-- {
+		for i := len(d.inputs) - 1; i >= firstRandom; i-- {
 			for range d.inputs[i].Size() {
 				for lane := range tile.Lanes {
-					tiles[t][i] = append(tiles[t][i], points.At(t*tile.Lanes+lane, column))
+					x := points.At(t*tile.Lanes+lane, column)
+					if !slices.Contains(d.uniform, d.inputs[i]) {
+						x = distuv.UnitNormal.Quantile(x)
+					}
+					tiles[t][i] = append(tiles[t][i], x)
 				}
 				column++
 			}
@@ -189,7 +198,7 @@ func (d *drawer) prepare(probabilities []float64, o Options) (func() solver, err
 	return func() solver {
 		worker := machine.NewWorker()
 		in := make([][]float64, len(d.inputs))
-		for i := range firstNormal {
+		for i := range firstRandom {
 			in[i] = make([]float64, d.inputs[i].Size()*tile.Lanes)
 		}
 		out := [][]float64{make([]float64, d.value.Size()*tile.Lanes)}
@@ -197,7 +206,7 @@ func (d *drawer) prepare(probabilities []float64, o Options) (func() solver, err
 		return func(arguments []float64, found func(i, element int, quantile float64)) {
 			d.load(arguments, in[0], in[1])
 			for t, numbers := range noise {
-				copy(in[firstNormal:], numbers[firstNormal:])
+				copy(in[firstRandom:], numbers[firstRandom:])
 				worker.Run(in, out)
 				for element := range d.value.Size() {
 					copy(samples[element*count+t*tile.Lanes:], out[0][element*tile.Lanes:][:tile.Lanes])

@@ -266,3 +266,20 @@ func TestSoftSensor(t *testing.T) {
 	_, err = infer.Predict(t.Context(), apart, csv("a\n1\n"), defaults)
 	refused(t, err, `nothing to predict "b" from`)
 }
+
+func BenchmarkQuantiles(b *testing.B) {
+	data := generated(10_000, []string{"x", "y"}, func(i int, rng *rand.Rand) []float64 {
+		return []float64{rng.NormFloat64(), float64(i % 2)}
+	})
+	for name, law := range map[string]func(*model.Var) model.Law{"Bernoulli": nodes.Bernoulli, "Poisson": nodes.Poisson} {
+		fit := learn(b, rowsOf(data, 0, 100), func(g *model.Graph) {
+			slope := g.Latent("slope", nodes.Gaussian(g.Const(0), g.SD(1)))
+			g.Observe("y", law(nodes.Product(slope, g.Columns("x"))))
+		})
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				must(infer.Predict(b.Context(), fit, data, infer.Options{Threads: 1, Quantiles: probabilities}))
+			}
+		})
+	}
+}
