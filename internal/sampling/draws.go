@@ -49,6 +49,7 @@ type drawer struct {
 	value   *expr.Expr
 	// fixed and random count the elements of the known values and of the roots.
 	fixed, random int
+	count         int // of draws
 }
 
 func (d *drawer) input(size int) *expr.Expr {
@@ -70,7 +71,7 @@ func (p *Posterior) drawn(
 	from []*model.Var, dims []int, probabilities []float64, value func(*Point, model.Noise) *expr.Expr,
 ) *Quantiles {
 	fixed, random := p.roots(from)
-	d := &drawer{fixed: countElements(fixed), random: countElements(random)}
+	d := &drawer{fixed: countElements(fixed), random: countElements(random), count: Count(probabilities)}
 	centres := d.input(d.fixed + d.random)
 	var deviations *expr.Expr
 	if d.correlated() {
@@ -112,7 +113,7 @@ func (p *Posterior) drawn(
 		size:          model.Global(dims...).Size(),
 		open:          one,
 		arguments:     expr.Concat(slices.Concat(arguments, d.covariances(roots), []*expr.Expr{one.Spread()})...),
-		prepare:       func(o Options) (func() solver, error) { return d.prepare(probabilities, o) },
+		drawer:        d,
 	}
 }
 
@@ -184,7 +185,7 @@ func (d *drawer) noise(count int, seed uint64) ([][][]float64, error) {
 }
 
 func (d *drawer) prepare(probabilities []float64, o Options) (func() solver, error) {
-	count := Count(probabilities)
+	count := d.count
 	noise, err := d.noise(count, o.Seed)
 	if err != nil {
 		return nil, err

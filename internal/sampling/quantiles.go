@@ -23,9 +23,9 @@ type Quantiles struct {
 	closed *expr.Expr
 	// open is 1 in the rows that a solver must work on instead, given the arguments. It is nil if there are none.
 	open, arguments *expr.Expr
-	// prepare returns a function that makes one thread's solver.
-	prepare   func(Options) (func() solver, error)
-	newSolver func() solver // kept from the first call
+	// newSolver makes one thread's solver. Where there is a drawer, that supplies it when it is first needed.
+	newSolver func() solver
+	drawer    *drawer
 }
 
 // solver finds one row's quantiles. It passes each to found, with the places of its probability and its element.
@@ -88,7 +88,7 @@ func (q *Quantiles) Find(ctx context.Context, parameters []float64, o Options) (
 	}
 	if q.newSolver == nil {
 		var err error
-		if q.newSolver, err = q.prepare(o); err != nil {
+		if q.newSolver, err = q.drawer.prepare(q.probabilities, o); err != nil {
 			return nil, err
 		}
 	}
@@ -218,6 +218,10 @@ func isLocation(mean *expr.Expr, first model.Moments, dims []int) bool {
 // for it. Draws would miss by about as much.
 const gaussianError = 0.01
 
+// discreteSaving divides the draws of a discrete cell with one uncertain input. Even points in two dimensions are
+// accurate, and such a quantile moves only where it is close to a tie.
+const discreteSaving = 4
+
 // Predictive finds the quantiles of a new value of an observation, given its inputs.
 func (p *Posterior) Predictive(v *model.Var, probabilities []float64) *Quantiles {
 	p = p.coarsened(v.Inputs)
@@ -225,6 +229,9 @@ func (p *Posterior) Predictive(v *model.Var, probabilities []float64) *Quantiles
 	q := p.drawn(v.Inputs, dims, probabilities, func(point *Point, noise model.Noise) *expr.Expr {
 		return point.Draw(Lagged{Var: v}, noise)
 	})
+	if _, discrete := v.Node.(model.Discrete); discrete && q.drawer.random <= q.size {
+		q.drawer.count /= discreteSaving
+	}
 	law, restore := model.Untransformed(v.Node.(model.Distribution))
 	if traits := model.TraitsOf(law); !traits.Gaussian || !traits.LogSD || !p.IsGaussian(v.Inputs[0]) {
 		return q

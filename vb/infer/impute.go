@@ -145,34 +145,58 @@ func describeHoles(
 	if complete { // no result will be read
 		o.Effort = StartOnly
 	}
-	if o.Effort != Thorough || fit.Graph.HasDelays() || !hasRowLatents(fit.Graph) {
+	if o.Effort != Thorough || !hasRowLatents(fit.Graph) || fit.Graph.HasDelays() && absent == nil {
 		return cheapestHoles(ctx, fit, data, nodes, o)
 	}
-	a, err := newAttacher(fit, o)
+	find := blendedHoles
+	if fit.Graph.HasDelays() {
+		find = smoothedHoles
+	}
+	values, widening, err := find(ctx, fit, data, absent, o)
 	if err != nil {
 		return nil, err
+	}
+	for _, c := range channelsOf(nodes, values) {
+		if !isDiscrete(c.node) {
+			floats.Scale(widening, c.sd[0])
+		}
+	}
+	channels := channelsOf(nodes, withMomentQuantiles(nodes, values, o.Quantiles))
+	return channels, shapeQuantiles(ctx, fit, data, channels, widening, o)
+}
+
+// blendedHoles gives the means and sds of the holes in rows that are solved apart, and the factor that the sds need.
+func blendedHoles(
+	ctx context.Context, fit *vb.Fit, data *table.Table, absent []string, o Options,
+) (values [][]float64, widening float64, err error) {
+	a, err := newAttacher(fit, o)
+	if err != nil {
+		return nil, 0, err
 	}
 	how, err := tryFilling(ctx, fit, absent, o)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	values, err := inBatches(fit.Graph, data, func(batch *table.Table, first int) ([][]float64, error) {
+	values, err = inBatches(fit.Graph, data, func(batch *table.Table, first int) ([][]float64, error) {
 		blends, err := a.blends(ctx, batch, first, how.temperature)
 		if err != nil {
 			return nil, err
 		}
 		return blends[0].values, nil
 	})
-	if err != nil {
-		return nil, err
+	return values, how.widening, err
+}
+
+// smoothedHoles is [blendedHoles] for rows that delays tie together.
+func smoothedHoles(
+	ctx context.Context, fit *vb.Fit, data *table.Table, absent []string, o Options,
+) (values [][]float64, widening float64, err error) {
+	o.Quantiles = nil
+	if widening, err = trySmoothing(ctx, fit, absent, o); err != nil {
+		return nil, 0, err
 	}
-	for _, c := range channelsOf(nodes, values) {
-		if !isDiscrete(c.node) {
-			floats.Scale(how.widening, c.sd[0])
-		}
-	}
-	channels := channelsOf(nodes, withMomentQuantiles(nodes, values, o.Quantiles))
-	return channels, shapeQuantiles(ctx, fit, data, channels, how.widening, o)
+	values, err = solved(ctx, fit, data, o, describe(ctx, fit, withRole(fit.Graph, model.Observed), holeQuestion, o))
+	return values, widening, err
 }
 
 // cheapestHoles describes holes by each row's cheapest search alone.
@@ -186,7 +210,7 @@ func cheapestHoles(
 	return channelsOf(nodes, values), nil
 }
 
-// shapeQuantiles replaces the quantiles of the blended channels whose noise is not Gaussian by those of the cheapest
+// shapeQuantiles replaces the quantiles of the channels whose noise is not Gaussian by those of the cheapest
 // search. The continuous ones are widened as their sds were, by moving each probability out from the middle.
 func shapeQuantiles(
 	ctx context.Context, fit *vb.Fit, data *table.Table, channels map[string]channel, widening float64, o Options,

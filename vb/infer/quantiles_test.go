@@ -267,6 +267,33 @@ func TestSoftSensor(t *testing.T) {
 	refused(t, err, `nothing to predict "b" from`)
 }
 
+// The model's noise is far too small, which only a trial on held-out rows can show.
+func TestSoftSensorsWidenTheirSDsByATrial(t *testing.T) {
+	level := 0.0
+	all := generated(2000, []string{"a", "b"}, func(_ int, rng *rand.Rand) []float64 {
+		level = 0.8*level + 0.6*rng.NormFloat64()
+		return []float64{level + 0.1*rng.NormFloat64(), level + rng.NormFloat64()}
+	})
+	fresh := rowsOf(all, 1000, 2000)
+	for _, delayed := range []bool{false, true} {
+		fit := learn(t, rowsOf(all, 0, 1000), func(g *model.Graph) {
+			expected := g.Const(0)
+			if delayed {
+				expected = nodes.Delay(g.Ref("level"), 1)
+			}
+			level := g.Latent("level", nodes.Gaussian(expected, g.SD(1)), model.Rows())
+			offsets := g.Latent("offsets", nodes.Gaussian(g.Const(0), g.SD(1)), model.Global(2))
+			g.Observe("x", nodes.Gaussian(nodes.Sum(level, offsets), g.SD(0.1, 0.3)), "a", "b")
+		})
+		got := must(infer.Predict(t.Context(), fit, &table.Table{Columns: fresh.Columns[:1]}, quantilesAt(0.05, 0.95)))
+		covered := 0.0
+		for row, b := range values(fresh, "b") {
+			covered += expr.Less(values(got.Quantiles[0], "b")[row], b) * expr.Less(b, values(got.Quantiles[1], "b")[row])
+		}
+		near(t, "the share in the 90% intervals", covered/1000, 0.9, 0.06)
+	}
+}
+
 func BenchmarkQuantiles(b *testing.B) {
 	data := generated(10_000, []string{"x", "y"}, func(i int, rng *rand.Rand) []float64 {
 		return []float64{rng.NormFloat64(), float64(i % 2)}

@@ -11,6 +11,7 @@ import (
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
 
@@ -58,17 +59,13 @@ func tryFilling(ctx context.Context, fit *vb.Fit, absent []string, o Options) (f
 	hidden := fit.Data.Take(expr.Table(len(probes), func(i int) int { return probes[i].row }))
 	for i, p := range probes {
 		cells(hidden, []string{p.column})[0][i] = math.NaN()
+		probes[i].row = i // now its place among the hidden rows
 	}
-	for j, c := range hidden.Columns {
-		if slices.Contains(absent, c.Name) {
-			hidden.Columns[j] = holes(c.Name, len(probes))
-		}
-	}
+	hideColumns(hidden, absent)
 	if favoursOwnRows(fit) {
 		kept := slices.DeleteFunc(span(0, fit.Data.Rows()), func(row int) bool { return row%folds == 0 })
-		sweeps := min(max(fit.Sweeps()/6, foldSweeps), folds*foldSweeps) // a long fit is slow to forget
 		var err error
-		if fit, err = relearn(ctx, fit, kept, sweeps, o); err != nil {
+		if fit, err = relearn(ctx, fit, kept, forgettingSweeps(fit), o); err != nil {
 			return filling{}, err
 		}
 	}
@@ -87,6 +84,49 @@ func tryFilling(ctx context.Context, fit *vb.Fit, absent []string, o Options) (f
 		}
 	}
 	return best, nil
+}
+
+// forgettingSweeps grows with the fit's own, since a long fit is slow to forget.
+func forgettingSweeps(fit *vb.Fit) int { return min(max(fit.Sweeps()/6, foldSweeps), folds*foldSweeps) }
+
+func hideColumns(t *table.Table, names []string) {
+	for j, c := range t.Columns {
+		if slices.Contains(names, c.Name) {
+			t.Columns[j] = holes(c.Name, c.Len())
+		}
+	}
+}
+
+// trySmoothing finds the factor that the sds of absent columns need in a model with delays. It hides those columns in
+// the last fifth of the training rows, and fills them by the fit learned again without those rows.
+func trySmoothing(ctx context.Context, fit *vb.Fit, absent []string, o Options) (widening float64, err error) {
+	rows := fit.Data.Rows()
+	from := rows - min(rows/folds, mostProbes)
+	hidden := fit.Data.Slice(from, rows)
+	nodes := withRole(fit.Graph, model.Observed)
+	var probes []probe
+	for _, name := range columnsRead(fit, slices.DeleteFunc(slices.Clone(nodes), isDiscrete)) {
+		for row, x := range cells(hidden, []string{name})[0] {
+			if slices.Contains(absent, name) && !math.IsNaN(x) {
+				probes = append(probes, probe{row: row, column: name, value: x, scale: 1})
+			}
+		}
+	}
+	if len(probes) < fewestAbsentProbes || globalLatents(fit) == 0 {
+		return plainFilling.widening, nil
+	}
+	hideColumns(hidden, absent)
+	if favoursOwnRows(fit) {
+		if fit, err = relearn(ctx, fit, span(0, from), forgettingSweeps(fit), o); err != nil {
+			return 0, err
+		}
+	}
+	channels, err := cheapestHoles(ctx, fit, hidden, nodes, o)
+	if err != nil {
+		return 0, err
+	}
+	_, widening = judge(probes, channels)
+	return widening, nil
 }
 
 func isWorse(squares, than []float64) bool {
@@ -114,8 +154,8 @@ func judge(probes []probe, channels map[string]channel) (squares []float64, wide
 	squares, z := make([]float64, len(probes)), make([]float64, len(probes))
 	for i, p := range probes {
 		c := channels[p.column]
-		gap := math.Abs(c.mean[0][i] - p.value)
-		squares[i], z[i] = gap*gap/(p.scale*p.scale), gap/c.sd[0][i]
+		gap := math.Abs(c.mean[0][p.row] - p.value)
+		squares[i], z[i] = gap*gap/(p.scale*p.scale), gap/c.sd[0][p.row]
 	}
 	if slices.Sort(z); stat.CDF(coverageZ, stat.Empirical, z, nil) >= leastCoverage {
 		return squares, 1
