@@ -196,8 +196,8 @@ func (e *Engine) quantiles(
 	if err != nil || q == nil {
 		return sampling.Gaussian(m.Mean, m.SD, probabilities), err
 	}
-	o := e.options
-	found, err := q.Find(ctx, parameters[0], sampling.Options{Seed: o.Seed, Threads: o.Threads, Path: o.Path, Bare: o.Bare})
+	o := sampling.Options{Seed: e.options.Seed, Threads: e.options.Threads, Path: e.options.Path, Bare: e.options.Bare}
+	found, err := q.Find(ctx, parameters[0], o)
 	sampling.KeepKnown(found, m.Mean, m.SD)
 	return found, err
 }

@@ -123,7 +123,7 @@ func logSDs(g *model.Graph) map[*model.Var]bool {
 	return found
 }
 
-// rearrangedWhole is the input all of whose elements a value copies, or picks from by group. It is nil if there is none.
+// rearrangedWhole is the input that a value copies whole, or picks from by group. It is nil if there is none.
 func rearrangedWhole(v *model.Var) *model.Var {
 	_, grouped := v.Node.(model.Grouped)
 	if model.TraitsOf(v.Node).Rearranges && (grouped || v.Shape().Size() == v.Inputs[0].Shape().Size()) {

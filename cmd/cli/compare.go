@@ -13,7 +13,8 @@ import (
 )
 
 func init() {
-	register[compareCommand]("compare", groupRead, "Rank fits by their cost for the cells that they all explain, best first.",
+	register[compareCommand]("compare", groupRead,
+		"Rank fits by their cost for the cells that they all explain, best first.",
 		"ensemble compare linear.fit nonlinear.fit")
 }
 

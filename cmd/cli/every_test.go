@@ -82,7 +82,13 @@ func subjects() []subject {
 		},
 		{model: "robust.star", columns: "x,y", inputs: "x", node: "tails"},
 		{model: "sblrc.star", columns: "X[1],X[2],y", inputs: "X[1],X[2]", node: "beta"},
-		{model: "stochastic_volatility.star", columns: "y", node: "volatility", rowLatents: true, cannotPredict: nothingGiven},
+		{
+			model:         "stochastic_volatility.star",
+			columns:       "y",
+			node:          "volatility",
+			rowLatents:    true,
+			cannotPredict: nothingGiven,
+		},
 		{model: "two_gaussians.star", columns: "y", node: "theta", rowLatents: true, cannotPredict: nothingGiven},
 	}...)
 }
@@ -191,7 +197,8 @@ func (t trial) estimates(line string, rows int, reason, spreadReason string) {
 	}
 	for j, c := range sds.Columns {
 		for row, sd := range c.Values {
-			mean, low, high := means.Columns[j].Values[row], quantiles.Columns[j].Values[row], quantiles.Columns[width+j].Values[row]
+			mean := means.Columns[j].Values[row]
+			low, high := quantiles.Columns[j].Values[row], quantiles.Columns[width+j].Values[row]
 			// By Cantelli's inequality, no quantile at 0.01 lies more than 10 sds from the mean.
 			if reach := 10*sd + 1e-9; sd < 0 || low > high || low < mean-reach || high > mean+reach {
 				t.Errorf("%s: %s in row %d is %v ± %v, from %v to %v", line, c.Name, row+1, mean, sd, low, high)
@@ -305,7 +312,8 @@ func (t trial) everyCommand(s subject) {
 	t.estimates("impute @a.fit @holes.csv", everyRows, noPosterior, "")
 	t.estimates("reconstruct @a.fit @data.csv", everyRows, noPosterior, "")
 	t.estimates("predict @a.fit @lacking.csv", everyRows, noPosterior+s.cannotPredict, "")
-	t.writes("predict @a.fit @data.csv", everyRows, noPosterior+reasonIf(s.inputs == "" && !s.separator, "all its columns"))
+	nothingLacking := reasonIf(s.inputs == "" && !s.separator, "all its columns")
+	t.writes("predict @a.fit @data.csv", everyRows, noPosterior+nothingLacking)
 	t.writes("score @a.fit @holes.csv --false-alarms 0.1", everyRows, noPosterior)
 	t.writes("score @a.fit @holes.csv --threshold 5,9 --online", everyRows, noPosterior)
 

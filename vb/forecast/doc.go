@@ -7,5 +7,5 @@
 //
 // Forecasts come from sample paths, because over many steps one Gaussian misleads: a nonlinear system's future skews
 // and splits, and an error in a weight is the same error at every step. Each path has its own draw of the global
-// latents, of the filter's state and of the noise.
+// latents, of the filter's state given those, and of the noise.
 package forecast

@@ -191,7 +191,8 @@ func (p *Forecaster) follow(ctx context.Context, data *table.Table, each func() 
 // them for all those rows.
 func (p *Forecaster) Ahead(ctx context.Context, data, future *table.Table) (vb.Estimate, error) {
 	if names := p.Inputs(); names != nil && (future == nil || future.Rows() < p.options.Horizon) {
-		return vb.Estimate{}, fmt.Errorf("the forecast needs the next %d rows of the inputs %q", p.options.Horizon, names)
+		return vb.Estimate{}, fmt.Errorf("the forecast needs the next %d rows of the inputs %q",
+			p.options.Horizon, names)
 	}
 	if err := p.follow(ctx, data, nil); err != nil {
 		return vb.Estimate{}, err

@@ -57,7 +57,8 @@ func Compare(ctx context.Context, fits []*vb.Fit, o vb.Options) ([]float64, erro
 		for c := range left {
 			rows[c.fileRow] = true
 		}
-		o.Notef("the costs leave out the cells, in %d of the rows, that a fit with a longer lag takes as given", len(rows))
+		o.Notef("the costs leave out the cells, in %d of the rows, that a fit with a longer lag takes as given",
+			len(rows))
 	}
 	return costs, nil
 }

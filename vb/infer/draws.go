@@ -56,7 +56,7 @@ func Draws(ctx context.Context, fit *vb.Fit, n int, o vb.Options, names ...strin
 func DrawTable(ctx context.Context, fit *vb.Fit, n int, o vb.Options, names ...string) (*table.Table, error) {
 	for _, name := range names {
 		if v := fit.Graph.Var(name); v != nil && v.Shape().PerRow && v.Role == model.Latent {
-			return nil, fmt.Errorf("%s has a value for each row, so its draws need a store whose name ends in .zarr", name)
+			return nil, fmt.Errorf("%s has a value for each row, so its draws need a store that ends in .zarr", name)
 		}
 	}
 	variables, err := Draws(ctx, fit, n, o, names...)

@@ -72,7 +72,8 @@ func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.
 		}))
 		e.SD.Columns = append(e.SD.Columns, table.Column{Name: given.Name, Values: sds})
 		for i, t := range e.Quantiles {
-			t.Columns = append(t.Columns, c.fill(given, func(row int) float64 { return c.quantile(i, o.Quantiles[i], row) }))
+			quantile := func(row int) float64 { return c.quantile(i, o.Quantiles[i], row) }
+			t.Columns = append(t.Columns, c.fill(given, quantile))
 		}
 	}
 	return e, nil

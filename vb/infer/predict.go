@@ -100,19 +100,20 @@ func checkSoftSensor(g *model.Graph, present, absent []string) error {
 		return fmt.Errorf("there is nothing to predict: the model has no inputs, and the data have all its columns; "+
 			"leave out those to predict from the rest, or impute fills holes, and %s", instead)
 	}
+	isAbsent := func(name string) bool { return slices.Contains(absent, name) }
 	var known, wanted []*model.Var
 	for _, v := range withRole(g, model.Observed) {
 		if slices.ContainsFunc(v.Columns, func(name string) bool { return slices.Contains(present, name) }) {
 			known = append(known, v)
 		}
-		if slices.ContainsFunc(v.Columns, func(name string) bool { return slices.Contains(absent, name) }) {
+		if slices.ContainsFunc(v.Columns, isAbsent) {
 			wanted = append(wanted, v)
 		}
 	}
 	linked := linkedTo(known)
 	for _, v := range wanted {
 		if !linked[v] {
-			name := v.Columns[slices.IndexFunc(v.Columns, func(name string) bool { return slices.Contains(absent, name) })]
+			name := v.Columns[slices.IndexFunc(v.Columns, isAbsent)]
 			return fmt.Errorf("there is nothing to predict %q from: the model has no inputs, and nothing in a row "+
 				"ties that column to those that the data have; %s", name, instead)
 		}
@@ -120,8 +121,8 @@ func checkSoftSensor(g *model.Graph, present, absent []string) error {
 	return nil
 }
 
-// linkedTo finds the variables that a chain of per-row values joins to some cell of the given observations. One of
-// those is among them only if its own cells are joined to one another.
+// linkedTo finds the variables that a chain of per-row values joins to the given observations. One of those is itself
+// among them only if it is coupled or shares in such a chain, so that its cells can tell of one another.
 func linkedTo(known []*model.Var) map[*model.Var]bool {
 	neighbours := map[*model.Var][]*model.Var{}
 	for _, v := range known[0].Graph().Vars() {
