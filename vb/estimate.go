@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -49,6 +50,22 @@ func (e Estimate) Add(names []string, m Marginal, quantiles [][]float64) {
 	}
 }
 
+// InFileOrder takes an estimate of rows that were put in time order, and returns it with one row for each of their
+// file's. A nil timing changes nothing.
+func (e Estimate) InFileOrder(timing *table.Timing) Estimate {
+	if timing == nil {
+		return e
+	}
+	e.Mean = timeaxis.InFileOrder(e.Mean, timing)
+	e.SD = timeaxis.InFileOrder(e.SD, timing)
+	e.Labels = timeaxis.InFileOrder(&table.Table{Columns: e.Labels}, timing).Columns
+	e.Quantiles = slices.Clone(e.Quantiles)
+	for i, t := range e.Quantiles {
+		e.Quantiles[i] = timeaxis.InFileOrder(t, timing)
+	}
+	return e
+}
+
 // QuantileTable has all columns at the first probability, then all at the next, named as in x_q0.05.
 func (e Estimate) QuantileTable() *table.Table {
 	all := &table.Table{Rate: e.Mean.Rate}
@@ -70,7 +87,7 @@ func (e Estimate) Labelled(t *table.Table) *table.Table {
 }
 
 // Export gives the posterior of a named node, with its quantiles at the given probabilities. A node with a value for
-// each row has the data's rows. A global matrix keeps its own, and any other global node is one row.
+// each row has the rows of the data, in their file's order. A global matrix keeps its own, and any other global node is one row.
 func (f *Fit) Export(ctx context.Context, name string, probabilities ...float64) (Estimate, error) {
 	found, err := f.describe(ctx, []string{name}, probabilities)
 	if err != nil {
@@ -93,7 +110,7 @@ func (f *Fit) Export(ctx context.Context, name string, probabilities ...float64)
 	}
 	e := NewEstimate(rows, probabilities)
 	e.Add(names, found[0].Marginal, found[0].quantiles)
-	return e, nil
+	return e.InFileOrder(rows.Timing), nil
 }
 
 // description is a node's posterior, with an array of quantiles for each probability.

@@ -1,6 +1,7 @@
 package vb
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 
@@ -104,15 +105,13 @@ func (e *Engine) Follow(previous *Engine) {
 	l.Trace, l.limit, l.nextCheckpoint = slices.Clone(from.Trace), from.limit, from.nextCheckpoint
 }
 
-// Marginals returns the posteriors of the named nodes, with the corrections of [Fit.Response].
+// Marginals returns the posteriors of the named nodes, with the corrections of [Fit.Response]. A node with a value
+// for each row has those of [Fit.Data].
 func (f *Fit) Marginals(names ...string) ([]Marginal, error) {
-	e, err := Restore(f, Options{})
-	if err != nil {
-		return nil, err
-	}
-	marginals, err := e.Marginals(names...)
-	if err == nil && f.Response != nil {
-		err = f.Response.apply(e, names, marginals)
+	found, err := f.describe(context.Background(), names, nil)
+	marginals := make([]Marginal, len(found))
+	for i, d := range found {
+		marginals[i] = d.Marginal
 	}
 	return marginals, err
 }

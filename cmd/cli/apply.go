@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/separate"
 	"example.com/ensemble/vb"
@@ -30,7 +31,7 @@ func (x *applyCommand) run(c *console) error {
 	if x.Online {
 		return x.follow(c, fit)
 	}
-	data, err := x.loadFor(c, x.Data, fit.Graph)
+	data, err := x.loadFor(c, x.Data, fit)
 	if err != nil {
 		return err
 	}
@@ -46,7 +47,7 @@ func (x *applyCommand) follow(c *console, fit *vb.Fit) error {
 	if err != nil {
 		return err
 	}
-	return online(c, x.dataFlags, x.estimateFlags, x.Data, func(rows *table.Table) (vb.Estimate, error) {
+	return online(c, x.later(fit.Reading()), x.estimateFlags, x.Data, func(rows *table.Table) (vb.Estimate, error) {
 		return monitor.Apply(c.ctx, rows, x.Node...)
 	})
 }
@@ -55,11 +56,11 @@ func (x *applyCommand) separate(c *console, separator *separate.Separator) error
 	if err := c.refuse("needs a variational fit", "node", "quick", "online"); err != nil {
 		return err
 	}
-	data, err := x.load(c, x.Data)
+	data, err := x.later(separator.Reading()).load(c, x.Data)
 	if err != nil {
 		return err
 	}
-	matched, err := infer.Match(&table.Table{}, data, separator.Channels())
+	matched, err := newrows.Match(&table.Table{}, data, separator.Channels())
 	if err != nil {
 		return err
 	}

@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"slices"
-
 	"github.com/alecthomas/kong"
 
-	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
 )
 
 // dataFlags say how to read a table.
@@ -41,20 +39,16 @@ func (f dataFlags) load(c *console, path string) (*table.Table, error) {
 	return interruptible(c, func() (*table.Table, error) { return table.Load(path, f.options(c)) })
 }
 
-// loadFor reads new rows for a fitted graph. Its sequence column, if the table has it, is carried as labels.
-func (f dataFlags) loadFor(c *console, path string, g *model.Graph) (*table.Table, error) {
-	data, err := f.load(c, path)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(data.Columns, func(column table.Column) bool { return column.Name == g.Sequence }); i >= 0 {
-		labels := make([]string, data.Rows())
-		for row := range labels {
-			labels[row] = model.Label(data.Columns[i], row)
-		}
-		data.Columns[i] = table.Column{Name: g.Sequence, Text: labels}
-	}
-	return data, nil
+// later returns the flags for a file that is to be read as an earlier one was.
+func (f dataFlags) later(like table.Reading) dataFlags {
+	f.like = like
+	f.byName = true
+	return f
+}
+
+// loadFor reads new rows for a fit.
+func (f dataFlags) loadFor(c *console, path string, fit *vb.Fit) (*table.Table, error) {
+	return f.later(fit.Reading()).load(c, path)
 }
 
 // interruptible gives up on work that takes no context when the console's ends.

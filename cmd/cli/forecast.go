@@ -2,14 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
-	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/forecast"
-	"example.com/ensemble/vb/infer"
 )
 
 func init() {
@@ -40,7 +37,7 @@ func (x *forecastCommand) check(c *console) error {
 	case x.Data == "" && !x.Online:
 		return usagef("expected the data after the fit")
 	case !x.Rolling:
-		return c.refuse("needs --rolling", "online", "labels")
+		return c.refuse("needs --rolling", "online")
 	}
 	return nil
 }
@@ -56,28 +53,37 @@ func (x *forecastCommand) run(c *console) error {
 	o := x.engineFlags.options()
 	o.Seed = x.Seed
 	o.Notify = c.remark
+	o.Context = c.ctx
 	filter, err := forecast.NewFilter(fit, o)
 	if err != nil {
 		return err
 	}
-	filter.Sequence = cmp.Or(x.Sequence, filter.Sequence)
-	p, err := filter.Forecaster(forecast.Options{Horizon: x.Horizon, Quantiles: x.Quantiles, Paths: x.Paths})
+	p, err := filter.Forecaster(forecast.Options{
+		Horizon: x.Horizon, Quantiles: x.Quantiles, Paths: x.Paths, Times: x.Labels,
+	})
 	if err != nil {
 		return err
 	}
-	future, err := x.future(c, p)
+	future, err := x.future(c, fit, p)
 	if err != nil {
 		return err
 	}
-	predict := func(data *table.Table) (vb.Estimate, error) { return x.predict(c, fit, p, data, future) }
 	if x.Online {
-		return online(c, x.dataFlags, x.estimateFlags, cmp.Or(x.Data, "-"), predict)
+		if future, err = p.PrepareInputs(future); err != nil {
+			return err
+		}
+		next := func(rows *table.Table) (vb.Estimate, error) { return p.Next(c.ctx, rows, future) }
+		return online(c, x.later(fit.Reading()), x.estimateFlags, cmp.Or(x.Data, "-"), next)
 	}
-	data, err := x.loadFor(c, x.Data, fit.Graph)
+	data, err := x.loadFor(c, x.Data, fit)
 	if err != nil {
 		return err
 	}
-	e, err := predict(data)
+	predict := p.Ahead
+	if x.Rolling {
+		predict = p.Rolling
+	}
+	e, err := predict(c.ctx, data, future)
 	if err != nil {
 		return err
 	}
@@ -85,7 +91,7 @@ func (x *forecastCommand) run(c *console) error {
 }
 
 // future reads the inputs to come. It is nil if there are none.
-func (x *forecastCommand) future(c *console, p *forecast.Forecaster) (*table.Table, error) {
+func (x *forecastCommand) future(c *console, fit *vb.Fit, p *forecast.Forecaster) (*table.Table, error) {
 	inputs := p.Inputs()
 	switch {
 	case inputs == nil:
@@ -96,25 +102,5 @@ func (x *forecastCommand) future(c *console, p *forecast.Forecaster) (*table.Tab
 		c.notef("each forecast holds %s at the latest value; --future gives a schedule", strings.Join(inputs, ", "))
 		return nil, nil
 	}
-	future, err := dataFlags{Missing: x.Missing, Decimal: x.Decimal}.load(c, x.Future)
-	if err == nil {
-		if future, err = infer.Match(&table.Table{}, future, inputs); err != nil {
-			err = fmt.Errorf("%s: %w", x.Future, err)
-		}
-	}
-	return future, err
-}
-
-// predict takes the forecaster on through more rows.
-func (x *forecastCommand) predict(
-	c *console, fit *vb.Fit, p *forecast.Forecaster, data, future *table.Table,
-) (vb.Estimate, error) {
-	data, err := infer.Match(fit.Data, data, fit.Graph.ColumnsOf(model.Observed, model.Input))
-	switch {
-	case err != nil:
-		return vb.Estimate{}, err
-	case x.Rolling:
-		return p.Rolling(c.ctx, data, future)
-	}
-	return p.Ahead(c.ctx, data, future)
+	return dataFlags{Missing: x.Missing, Decimal: x.Decimal}.loadFor(c, x.Future, fit)
 }

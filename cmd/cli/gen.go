@@ -80,8 +80,10 @@ func (x *genCommand) fromFit(c *console, data *table.Table) (origin, *model.Grap
 	if err = cmp.Or(err, c.refuse("does not apply to a saved fit", append([]string{"set"}, structureFlags...)...)); err != nil {
 		return origin{}, nil, nil, err
 	}
+	fit.Graph.Sequence = cmp.Or(x.Sequence, fit.Graph.Sequence)
 	from := origin{Graph: fit.Graph, Family: fit.Family, Settings: models.Settings{Sequence: fit.Graph.Sequence}}
 	name, settings, err := models.Describe(fit)
+	settings.Sequence = fit.Graph.Sequence
 	if stock, errStock := models.Graph(name, fit.Data, settings); errStock == nil && sameNumbers(stock, fit.Graph) {
 		from.Name, from.Settings, from.Graph = name, settings, nil
 	}

@@ -36,6 +36,7 @@ func (x *sampleCommand) run(c *console) error {
 	}
 	o := x.engineFlags.options()
 	o.Seed = x.Seed
+	o.Notify = c.remark
 	store := strings.EqualFold(filepath.Ext(filepath.Clean(x.Out)), ".zarr")
 	if x.Draws != nil || store {
 		return x.drawLatents(c, fit, store, o)
@@ -59,7 +60,7 @@ func (x *sampleCommand) drawRows(c *console, fit *vb.Fit, o vb.Options) (*table.
 	case x.Rows != nil:
 		return nil, usagef("give either inputs or --rows, since there is one row for each of the inputs'")
 	}
-	inputs, err := x.loadFor(c, x.Data, fit.Graph)
+	inputs, err := x.loadFor(c, x.Data, fit)
 	if err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func (x *scoreCommand) follow(c *console, out estimateFlags) error {
 		return err
 	}
 	c.notef("watching with %s", describeThreshold(threshold))
-	return online(c, x.dataFlags, out, x.Data, func(rows *table.Table) (vb.Estimate, error) {
+	return online(c, x.later(fit.Reading()), out, x.Data, func(rows *table.Table) (vb.Estimate, error) {
 		scores, err := monitor.Score(c.ctx, rows)
 		return pointEstimate(scores.Table(threshold), rows), err
 	})
@@ -91,7 +91,7 @@ func (x *scoreCommand) threshold(c *console, fit *vb.Fit) (infer.Threshold, erro
 		}
 		return threshold, nil
 	}
-	calibration, err := x.loadFor(c, x.Calibration, fit.Graph)
+	calibration, err := x.loadFor(c, x.Calibration, fit)
 	if err != nil {
 		return infer.Threshold{}, err
 	}

@@ -31,7 +31,7 @@ func (x *newRows) open(c *console) (*vb.Fit, *table.Table, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	data, err := x.loadFor(c, x.Data, fit.Graph)
+	data, err := x.loadFor(c, x.Data, fit)
 	return fit, data, err
 }
 

@@ -18,11 +18,13 @@ type Follower struct {
 	untimed int // the rows since the latest that had a time
 }
 
-// Missing returns the number of steps of a grid that come before a row and after the one before. It is 0 if the grid
-// is nil, or if the table lacks the grid's columns or is arranged already. A faulty row leaves the follower as it was.
+// Missing returns the number of steps of a grid that come before a row and after the one before. An arranged table has
+// its own grid. Without a grid or its columns the number is 0. A faulty row leaves the follower as it was.
 func (f *Follower) Missing(grid *table.TimeGrid, t *table.Table, row int) (int, error) {
-	if grid == nil || t.Timing != nil {
-		*f = Follower{}
+	if t.Timing != nil {
+		grid = &t.Timing.TimeGrid
+	}
+	if grid == nil {
 		return 0, nil
 	}
 	names := grid.Columns

@@ -1,12 +1,16 @@
 package forecast
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -26,13 +30,12 @@ var errNoRow = errors.New("the filter has had no row yet")
 // Filter follows a fit through rows as they arrive. Its memory does not grow with them. It is not safe for
 // concurrent use.
 type Filter struct {
-	// Sequence names the column whose changes of value start a new sequence. At first it is the fit's.
-	Sequence string
 	// NoForecasts, set before the first row, spares the work that only a [Forecaster] needs.
 	NoForecasts bool
 
 	fit       *vb.Fit
 	options   vb.Options
+	reader    newrows.Reader
 	parts     map[*model.Var]part
 	lags      map[*model.Var][]int
 	perRow    []*model.Var // the latents and data that have a value for each row
@@ -44,7 +47,9 @@ type Filter struct {
 	shifts     map[string][]float64
 	directions int
 
-	rows, age int // the rows so far, and those before the latest in its sequence
+	rows, age int // the steps so far, and those before the latest in its sequence
+	given     int // the rows so far, which leave out the missing steps
+	times     timeaxis.Follower
 	label     string
 	data      map[*model.Var][]float64 // a ring of the latest rows
 	state     belief                   // about what later rows will read
@@ -60,7 +65,8 @@ func NewFilter(fit *vb.Fit, o vb.Options) (*Filter, error) {
 		return nil, err
 	}
 	f := &Filter{fit: fit, options: o, parts: parts, lags: vb.Lags(fit.Graph), updates: map[bool]*update{}, data: map[*model.Var][]float64{}}
-	f.Sequence, f.marginals = fit.Graph.Sequence, map[*model.Var]func() ([]float64, error){}
+	f.reader = newrows.Reader{Graph: fit.Graph, Training: fit.Data, Notify: o.Notify}
+	f.marginals = map[*model.Var]func() ([]float64, error){}
 	f.groups = map[*model.Var]model.Groups{}
 	f.shifts, f.directions = fit.Response.Directions(fit.Graph)
 	state := 0
@@ -104,35 +110,111 @@ func (f *Filter) past(v *model.Var, lag int) []float64 {
 	return f.data[v][(f.age-lag)%(f.depth(v)+1)*size:][:size]
 }
 
-// Step takes one row of a table, whose columns are found by name. A change in the sequence column, if the
-// table has it, starts a new sequence. A row with a faulty value is refused, and leaves the filter as it was.
+// Step takes one row of a table, whose columns are found by name. A change in the sequence column, if the table has
+// it, starts a new sequence. If the fit's rows had times, these must come in their order, and a step that they skip
+// counts as holes. A row with a faulty value or time is refused, and leaves the filter as it was.
 func (f *Filter) Step(t *table.Table, row int) error {
+	number := f.given + 1
+	if t.Timing != nil && row >= 0 && row < t.Rows() {
+		number = t.FileRow(row) + 1
+	}
+	if err := f.step(t, row); err != nil {
+		return fmt.Errorf("row %d: %w", number, err)
+	}
+	f.given++
+	return nil
+}
+
+func (f *Filter) step(t *table.Table, row int) error {
+	if row < 0 || row >= t.Rows() {
+		return fmt.Errorf("the table has only %d rows", t.Rows())
+	}
+	if missing := f.fit.Data.Reading.Missing; missing != nil && t.Reading.Missing == nil {
+		t = table.Reading{Missing: missing}.Apply(t.Slice(row, row+1))
+		row = 0
+	}
 	values := map[*model.Var][]float64{}
 	for _, v := range f.perRow {
 		var err error
 		if values[v], err = f.cells(v, t, row); err != nil {
-			return fmt.Errorf("row %d: %w", f.rows+1, err)
+			return err
 		}
-		_, discrete := v.Node.(model.Discrete)
-		if j := slices.IndexFunc(values[v], math.IsNaN); j >= 0 && discrete && f.lags[v] != nil {
-			return fmt.Errorf("row %d: column %q: a discrete value that the model also reads cannot be a hole",
-				f.rows+1, v.Columns[j])
-		}
+	}
+	if err := f.checkHoles(values); err != nil {
+		return err
 	}
 	label := f.label
-	if c, err := t.Column(f.Sequence); err == nil && f.Sequence != "" && model.Label(c, row) != "" {
-		label = model.Label(c, row)
+	if name := f.fit.Graph.SequenceIn(t); name != "" {
+		c, _ := t.Column(name)
+		label = cmp.Or(model.Label(c, row), label)
 	}
-	if f.age++; f.rows == 0 || label != f.label {
-		f.age, f.state, f.rival = 0, belief{}, nil
+	starts := f.rows == 0 || label != f.label
+	times := f.times
+	if starts {
+		times = timeaxis.Follower{}
 	}
-	f.rows, f.label = f.rows+1, label
+	missing, err := times.Missing(f.reader.Grid(), t, row)
+	if err == nil {
+		err = f.skip(missing)
+	}
+	if err != nil {
+		return err
+	}
+	f.times = times
+	f.label = label
+	return f.take(values, starts)
+}
+
+func (f *Filter) checkHoles(values map[*model.Var][]float64) error {
+	for _, v := range f.perRow {
+		_, discrete := v.Node.(model.Discrete)
+		if j := slices.IndexFunc(values[v], math.IsNaN); j >= 0 && discrete && f.lags[v] != nil {
+			return fmt.Errorf("column %q: a discrete value that the model also reads cannot be a hole", v.Columns[j])
+		}
+	}
+	return nil
+}
+
+// skip takes the filter through missing steps, in which the inputs keep their latest values.
+func (f *Filter) skip(steps int) error {
+	if steps == 0 {
+		return nil
+	}
+	values := map[*model.Var][]float64{}
+	for v := range f.data {
+		values[v] = slices.Clone(f.past(v, 0))
+		if v.Role == model.Observed {
+			values[v] = slices.Repeat([]float64{math.NaN()}, len(v.Columns))
+		}
+	}
+	err := f.checkHoles(values)
+	for i := 0; i < steps && err == nil; i++ {
+		err = cmp.Or(f.context().Err(), f.take(values, false))
+	}
+	if err != nil {
+		return fmt.Errorf("in the missing steps before it: %w", err)
+	}
+	return nil
+}
+
+// context is that of the filter's options, for the calls that take none.
+func (f *Filter) context() context.Context { return cmp.Or(f.options.Context, context.Background()) }
+
+// take conditions the state on one step's values.
+func (f *Filter) take(values map[*model.Var][]float64, startsSequence bool) error {
+	f.rows++
+	f.age++
+	if startsSequence {
+		f.age = 0
+		f.state = belief{}
+		f.rival = nil
+	}
 	for v := range f.data {
 		copy(f.past(v, 0), values[v])
 	}
 	if err := f.absorb(); err != nil {
 		f.latest = nil
-		return fmt.Errorf("row %d: %w", f.rows, err)
+		return err
 	}
 	return nil
 }
@@ -171,7 +253,7 @@ func (f *Filter) cells(v *model.Var, t *table.Table, row int) ([]float64, error)
 			return nil, err
 		case row < 0 || row >= c.Len():
 			err = fmt.Errorf("it has only %d rows", c.Len())
-		case (v.Levels != nil || !c.Numeric()) && model.Label(c, row) == "":
+		case (v.Levels != nil || !c.Numeric()) && c.Label(row) == "" && f.groups[v].Place("") == model.NoGroup:
 			values[j] = math.NaN()
 		case v.Levels != nil:
 			values[j] = float64(f.groups[v].Place(c.Label(row)))
@@ -180,7 +262,7 @@ func (f *Filter) cells(v *model.Var, t *table.Table, row int) ([]float64, error)
 					"whose observed cells may be empty", c.Label(row))
 			}
 		case !c.Numeric():
-			err = errors.New("it holds text, not numbers")
+			err = cmp.Or(c.Fault, errors.New("it holds text, not numbers"))
 		default:
 			values[j] = c.Values[row]
 		}

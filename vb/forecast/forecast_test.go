@@ -267,9 +267,9 @@ func TestFilterRegainsALostTrack(t *testing.T) {
 		t.Fatal(err)
 	}
 	f := must(forecast.NewFilter(must(e.Complete(t.Context(), vb.Stage{Name: "learning"})), vb.Options{}))
-	f.Sequence = "" // so that the change of sign comes unannounced
+	unannounced := &table.Table{Columns: data.Columns[1:]} // the change of sign comes with no change of sequence
 	for row, want := range data.Columns[2].Values {
-		if step(t, f, data, row); row < 30 || row > 32 {
+		if step(t, f, unannounced, row); row < 30 || row > 32 {
 			near(t, "the state", row, must(f.Marginal("s")).Mean[0], want, 0.05)
 		}
 	}

@@ -1,13 +1,13 @@
 package forecast
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -25,6 +25,8 @@ type Options struct {
 	// Paths is the number of sample paths, rounded up to whole tiles. By default [Forecaster.Last] takes 256, and
 	// [Forecaster.All] up to 4096.
 	Paths int
+	// Times makes [Forecaster.Ahead] label its rows with their times, in the form of the data's.
+	Times bool
 }
 
 // summary holds forecasts, one row after another, with an array of quantiles for each probability.
@@ -88,18 +90,13 @@ func (p *Forecaster) inputs() []*model.Var {
 // All forecasts each row up to the horizon. Future holds the model's inputs for those rows; where it is nil or has
 // ended, they stay at their latest values.
 func (p *Forecaster) All(future *table.Table) (vb.Estimate, error) {
-	return p.estimate(&table.Table{}, func(out *summary) error { return p.addAll(p.context(), future, out) })
+	return p.estimate(&table.Table{}, func(out *summary) error { return p.addAll(p.filter.context(), future, out) })
 }
 
 // Last forecasts the row at the horizon alone, and is meant to be called after every row. Future is as in
 // [Forecaster.All].
 func (p *Forecaster) Last(future *table.Table) (vb.Estimate, error) {
-	return p.estimate(&table.Table{}, func(out *summary) error { return p.addLast(p.context(), future, 0, out) })
-}
-
-// context is that of the filter's options, for the calls that take none.
-func (p *Forecaster) context() context.Context {
-	return cmp.Or(p.filter.options.Context, context.Background())
+	return p.estimate(&table.Table{}, func(out *summary) error { return p.addLast(p.filter.context(), future, 0, out) })
 }
 
 // estimate lays out the forecasts that add makes, with the labels of the given rows.
@@ -169,9 +166,6 @@ func (p *Forecaster) plan(future *table.Table, from int) (steps []map[*model.Var
 
 // follow gives the filter every row of a table, and calls each, unless it is nil, after every one.
 func (p *Forecaster) follow(ctx context.Context, data *table.Table, each func() error) error {
-	if data == nil || data.Rows() == 0 {
-		return errors.New("the data have no rows")
-	}
 	for row := range data.Rows() {
 		err := ctx.Err()
 		if err == nil {
@@ -187,23 +181,103 @@ func (p *Forecaster) follow(ctx context.Context, data *table.Table, each func() 
 	return nil
 }
 
-// Ahead filters the data, and forecasts the rows that follow their last. If the model has inputs, future must hold
-// them for all those rows.
+func (p *Forecaster) modelled() []string {
+	return p.filter.fit.Graph.ColumnsOf(model.Observed, model.Input)
+}
+
+// PrepareInputs brings a table of inputs to come into the form of the fit's rows. [Forecaster.Ahead] and
+// [Forecaster.Rolling] do that themselves, but [Forecaster.Next] leaves it to the caller, to be done once.
+func (p *Forecaster) PrepareInputs(future *table.Table) (*table.Table, error) {
+	if future == nil {
+		return nil, nil
+	}
+	future, _, err := p.filter.reader.Prepare(future, p.Inputs())
+	if err != nil {
+		return nil, fmt.Errorf("future inputs: %w", err)
+	}
+	return future, nil
+}
+
+// Ahead filters the data in time order, and forecasts the rows that follow their last. If the model has inputs, future
+// must hold them for all those rows.
 func (p *Forecaster) Ahead(ctx context.Context, data, future *table.Table) (vb.Estimate, error) {
+	future, err := p.PrepareInputs(future)
+	if err != nil {
+		return vb.Estimate{}, err
+	}
 	if names := p.Inputs(); names != nil && (future == nil || future.Rows() < p.options.Horizon) {
 		return vb.Estimate{}, fmt.Errorf("the forecast needs the next %d rows of the inputs %q",
 			p.options.Horizon, names)
 	}
+	data, _, err = p.filter.reader.Prepare(data, p.modelled())
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	rows := &table.Table{Rate: data.Rate}
+	if p.options.Times {
+		if rows.Columns, err = p.times(data); err != nil {
+			return vb.Estimate{}, err
+		}
+	}
 	if err := p.follow(ctx, data, nil); err != nil {
 		return vb.Estimate{}, err
 	}
-	return p.estimate(&table.Table{Rate: data.Rate}, func(out *summary) error { return p.addAll(ctx, future, out) })
+	if err := p.checkFollows(future); err != nil {
+		return vb.Estimate{}, err
+	}
+	return p.estimate(rows, func(out *summary) error { return p.addAll(ctx, future, out) })
 }
 
-// Rolling filters the data, and gives for each row t the forecast of row t + horizon from the rows up to t alone.
-// Inputs stay at row t's values, unless there is a schedule, which has a row for each that the filter has taken or
-// will take.
+// times are those of the rows up to the horizon.
+func (p *Forecaster) times(data *table.Table) ([]table.Column, error) {
+	columns, err := timeaxis.Future(data, p.filter.fit.Graph.SequenceIn(data), p.filter.reader.Grid(), p.options.Horizon)
+	if err == nil && columns == nil {
+		err = errors.New("the data have no time axis from which to give the forecast its times; name one with --time")
+	}
+	return columns, err
+}
+
+// checkFollows refuses future inputs whose times show that they are not those of the next steps.
+func (p *Forecaster) checkFollows(future *table.Table) error {
+	if future == nil {
+		return nil
+	}
+	times := p.filter.times
+	if missing, err := times.Missing(p.filter.reader.Grid(), future, 0); err != nil || missing > 0 {
+		return errors.New("the times of the future inputs do not begin one step after the data's last")
+	}
+	return nil
+}
+
+// Rolling filters the data in time order, and gives for each row t the forecast of row t + horizon from the rows up to
+// t alone. Inputs stay at row t's values, unless there is a schedule, which has a row for each step that the filter
+// has taken or will take.
 func (p *Forecaster) Rolling(ctx context.Context, data, schedule *table.Table) (vb.Estimate, error) {
+	schedule, err := p.PrepareInputs(schedule)
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	data, back, err := p.filter.reader.Prepare(data, p.modelled())
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	e, err := p.rolling(ctx, data, schedule)
+	if err != nil {
+		return e, err
+	}
+	return e.InFileOrder(back), nil
+}
+
+// Next is [Forecaster.Rolling] for rows that have just arrived, which must be in time order already.
+func (p *Forecaster) Next(ctx context.Context, rows, schedule *table.Table) (vb.Estimate, error) {
+	rows, err := p.filter.reader.Read(rows, p.modelled())
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	return p.rolling(ctx, rows, schedule)
+}
+
+func (p *Forecaster) rolling(ctx context.Context, data, schedule *table.Table) (vb.Estimate, error) {
 	return p.estimate(data, func(out *summary) error {
 		return p.follow(ctx, data, func() error { return p.addLast(ctx, schedule, p.filter.rows, out) })
 	})

@@ -40,14 +40,15 @@ func Apply(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, names
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	if data, err = match(fit, data); err != nil {
+	data, back, err := prepare(fit, data, o)
+	if err != nil {
 		return vb.Estimate{}, err
 	}
 	values, err := solved(ctx, fit, data, o, readNodes(ctx, fit, nodes, o))
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	return joinNodes(data, nodes, values, o.Quantiles), nil
+	return joinNodes(data, nodes, values, o.Quantiles).InFileOrder(back), nil
 }
 
 func appliedNodes(g *model.Graph, names []string) (nodes []*model.Var, err error) {

@@ -67,14 +67,15 @@ const (
 )
 
 // Attach returns an engine on new rows, in which the fit's global posterior is held and the rows' latents are
-// learned. Unless latents are read at a lag, each row is solved by itself.
+// learned. Unless latents are read at a lag, each row is solved by itself. If the fit has delays, the engine has the
+// rows in time order.
 func Attach(ctx context.Context, fit *vb.Fit, data *table.Table, o vb.Options) (*vb.Engine, error) {
 	return AttachWith(ctx, fit, data, Options{Options: o})
 }
 
 // AttachWith is [Attach] with a choice of effort.
 func AttachWith(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (*vb.Engine, error) {
-	data, err := match(fit, data)
+	data, _, err := prepare(fit, data, Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -211,16 +211,6 @@ func inOrderOf(data *table.Table, names []string) []string {
 	return names
 }
 
-// observe matches data to a fit, and lists the nodes that observe them.
-func observe(fit *vb.Fit, data *table.Table) (*table.Table, []*model.Var, error) {
-	data, err := match(fit, data)
-	if err != nil {
-		return nil, nil, err
-	}
-	nodes, err := observations(fit.Graph)
-	return data, nodes, err
-}
-
 func observations(g *model.Graph) ([]*model.Var, error) {
 	nodes := withRole(g, model.Observed)
 	if len(nodes) == 0 {
@@ -232,7 +222,11 @@ func observations(g *model.Graph) ([]*model.Var, error) {
 // Reconstruct gives every observed cell as the model explains it, without the noise, in the order of the data's
 // columns. The first rows of an autoregression, which the model takes as given, stay as they are.
 func Reconstruct(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
-	data, nodes, err := observe(fit, data)
+	nodes, err := observations(fit.Graph)
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	data, back, err := prepare(fit, data, o)
 	if err != nil {
 		return vb.Estimate{}, err
 	}
@@ -242,7 +236,7 @@ func Reconstruct(ctx context.Context, fit *vb.Fit, data *table.Table, o Options)
 		return vb.Estimate{}, err
 	}
 	names := inOrderOf(data, columnsOf(fit, model.Observed))
-	return estimateOf(data, names, channelsOf(nodes, values), o.Quantiles), nil
+	return estimateOf(data, names, channelsOf(nodes, values), o.Quantiles).InFileOrder(back), nil
 }
 
 // takenAsGiven is 1 in the cells of the first rows that the model has a value for, but does not explain.

@@ -110,7 +110,6 @@ func costOfCells(ctx context.Context, fit *vb.Fit, left, given map[cell]bool, o 
 		return 0, err
 	}
 	filter.NoForecasts = true
-	filter.Sequence = cmp.Or(fit.Graph.SequenceIn(fit.Data), filter.Sequence)
 	leftRows := map[int]bool{}
 	for c := range left {
 		leftRows[c.fileRow] = true

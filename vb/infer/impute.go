@@ -47,7 +47,11 @@ var holeQuestion = question{moments: unseen, quantiles: unseenQuantiles}
 // Where rows have latents of their own and no delays, a hole is the average over a row's searches. A trial on training
 // rows that are held out chooses how much the dearer searches count, and widens the sds if they prove too narrow.
 func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
-	data, nodes, err := observe(fit, data)
+	nodes, err := observations(fit.Graph)
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	data, back, err := prepare(fit, data, o)
 	if err != nil {
 		return vb.Estimate{}, err
 	}
@@ -76,7 +80,7 @@ func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.
 			t.Columns = append(t.Columns, c.fill(given, quantile))
 		}
 	}
-	return e, nil
+	return e.InFileOrder(back), nil
 }
 
 // takesMedian reports whether a node's holes are filled by their medians, since a mean need not be a possible value.

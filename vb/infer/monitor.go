@@ -13,7 +13,8 @@ import (
 )
 
 // Monitor uses a fit on rows as they arrive. Each call takes the next rows, and a row's result depends on no later
-// one: a model with delays is filtered, where [Apply] smooths it. It is not safe for concurrent use.
+// one: a model with delays is filtered, where [Apply] smooths it, and its rows must come in time order. It is
+// not safe for concurrent use.
 type Monitor struct {
 	*attacher
 	filter *forecast.Filter // nil without delays
@@ -145,7 +146,7 @@ func (m *Monitor) latestScores() (columns [][]float64, err error) {
 
 // take reads independent rows from their engines, and others from the filter after each one.
 func (m *Monitor) take(ctx context.Context, rows *table.Table, read reader, latest func() ([][]float64, error)) (all [][]float64, err error) {
-	if rows, err = match(m.fit, rows); err != nil {
+	if rows, err = readerOf(m.fit, m.options).Read(rows, columnsOf(m.fit, model.Observed, model.Input)); err != nil {
 		return nil, err
 	}
 	first := m.rows

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -32,11 +33,19 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb
 	}
 	partial := partialInputs(fit, nodes, data)
 	inputs := columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))
-	if data, err = Match(fit.Data, data, inputs); err != nil {
+	if whole, err := newrows.Match(fit.Data, data, columnsRead(fit, nodes)); err == nil && inputs == nil {
+		data = whole
+	}
+	data, back, err := readerOf(fit, o.Options).Prepare(data, inputs)
+	if err != nil {
 		return vb.Estimate{}, err
 	}
 	if inputs == nil {
-		return predictAbsent(ctx, fit, data, nodes, o)
+		e, err := predictAbsent(ctx, fit, data, nodes, o)
+		if err != nil {
+			return e, err
+		}
+		return e.InFileOrder(back), nil
 	}
 	targets := slices.DeleteFunc(nodes, func(v *model.Var) bool { return slices.Contains(partial, v) })
 	blank := withoutTargets(fit, data, inputs)
@@ -52,7 +61,7 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	return estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles), nil
+	return estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles).InFileOrder(back), nil
 }
 
 // predictAbsent predicts the observed columns that the data lack from those that they have.
@@ -60,9 +69,6 @@ func predictAbsent(
 	ctx context.Context, fit *vb.Fit, data *table.Table, nodes []*model.Var, o Options,
 ) (vb.Estimate, error) {
 	names := columnsRead(fit, nodes)
-	if whole, err := Match(fit.Data, data, names); err == nil {
-		data = whole
-	}
 	var present, absent []string
 	for _, name := range names {
 		if c, err := data.Column(name); err == nil && !isEmpty(c) {
@@ -172,15 +178,15 @@ func ancestors(of ...*model.Var) (found []*model.Var) {
 // partialInputs lists the observations that others read in the same row, and that the data have.
 func partialInputs(fit *vb.Fit, observed []*model.Var, data *table.Table) []*model.Var {
 	partial := slices.DeleteFunc(ancestors(observed...), func(v *model.Var) bool { return v.Role != model.Observed })
-	if _, err := Match(fit.Data, data, columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))); err == nil || data == nil {
+	if _, err := newrows.Match(fit.Data, data, columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))); err == nil || data == nil {
 		return partial
 	}
-	return slices.DeleteFunc(partial, func(v *model.Var) bool { return lacks(data, v.Columns) != nil })
+	return slices.DeleteFunc(partial, func(v *model.Var) bool { return newrows.Lacks(data, v.Columns) != nil })
 }
 
 // withoutTargets returns a table of the inputs and the sequence, with holes for all other modelled columns.
 func withoutTargets(fit *vb.Fit, data *table.Table, inputs []string) *table.Table {
-	blank := &table.Table{Rate: data.Rate}
+	blank := &table.Table{Rate: data.Rate, Reading: data.Reading, Timing: data.Timing}
 	for _, name := range columnsOf(fit, model.Observed, model.Input) {
 		c := holes(name, data.Rows())
 		if slices.Contains(inputs, name) {
@@ -188,10 +194,11 @@ func withoutTargets(fit *vb.Fit, data *table.Table, inputs []string) *table.Tabl
 		}
 		blank.Columns = append(blank.Columns, c)
 	}
-	if c, err := data.Column(fit.Graph.Sequence); err == nil && fit.Graph.Sequence != "" {
+	if name := fit.Graph.SequenceIn(data); name != "" {
+		c, _ := data.Column(name)
 		blank.Columns = append(blank.Columns, c)
 	}
-	return withSequence(fit.Graph, blank)
+	return blank
 }
 
 // forward carries the priors of the rows' random variables to the targets. Learning them from no data instead would

@@ -9,6 +9,7 @@ import (
 
 	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -31,7 +32,7 @@ func Sample(ctx context.Context, fit *vb.Fit, rows int, o vb.Options) (*table.Ta
 	if err := checkSampleSize(fit.Graph, rows, 1); err != nil {
 		return nil, err
 	}
-	inputs := &table.Table{}
+	inputs := &table.Table{Reading: table.Reading{Time: []string{table.NoTime}}}
 	for _, name := range columnsOf(fit, model.Input) {
 		c, _ := fit.Data.Column(name)
 		inputs.Columns = append(inputs.Columns, c)
@@ -63,7 +64,7 @@ func checkSampleSize(g *model.Graph, rows, paths int) error {
 
 // SampleFor is [Sample] with one row for each of the given inputs', in their sequences.
 func SampleFor(ctx context.Context, fit *vb.Fit, inputs *table.Table, o vb.Options) (*table.Table, error) {
-	inputs, err := Match(fit.Data, inputs, columnsOf(fit, model.Input))
+	inputs, back, err := readerOf(fit, o).Prepare(inputs, columnsOf(fit, model.Input))
 	if err != nil {
 		return nil, err
 	}
@@ -71,12 +72,11 @@ func SampleFor(ctx context.Context, fit *vb.Fit, inputs *table.Table, o vb.Optio
 	if err != nil {
 		return nil, err
 	}
-	inputs = withSequence(fit.Graph, inputs)
 	s, err := drawPaths(ctx, fit, inputs, 1, rand.New(rand.NewPCG(o.Seed, 0)), o)
 	if err != nil {
 		return nil, err
 	}
-	return s.table(inputs, observed), nil
+	return timeaxis.InFileOrder(s.table(inputs, observed), back), nil
 }
 
 // sampler draws the per-row variables of a graph, on several paths at once. Step row * paths + path is one row of one.
@@ -199,11 +199,15 @@ func (s *sampler) table(inputs *table.Table, observed []*model.Var) *table.Table
 			drawn[c.Name] = c
 		}
 	}
-	out, given := &table.Table{Rate: s.fit.Data.Rate}, append(columnsOf(s.fit, model.Input), s.fit.Graph.Sequence)
+	out := &table.Table{Rate: s.fit.Data.Rate, Reading: inputs.Reading}
+	given := append(columnsOf(s.fit, model.Input), s.fit.Graph.Sequence)
 	for _, trained := range s.fit.Data.Columns {
 		c, found := drawn[trained.Name]
 		if slices.Contains(given, trained.Name) {
-			c, _ = inputs.Column(trained.Name)
+			var err error
+			if c, err = inputs.Column(trained.Name); err != nil { // inputs without sequences are one
+				c.Text = slices.Repeat([]string{"1"}, inputs.Rows())
+			}
 		} else if !found {
 			continue
 		}

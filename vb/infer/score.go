@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -31,7 +32,25 @@ func Score(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (Scor
 	if err != nil {
 		return Scores{}, err
 	}
-	return m.Score(ctx, data)
+	data, back, err := prepare(fit, data, o)
+	if err != nil {
+		return Scores{}, err
+	}
+	m.options.Notify = nil // the remarks on these rows have been made
+	s, err := m.Score(ctx, data)
+	if err != nil || back == nil {
+		return s, err
+	}
+	columns := append([]table.Column{{Values: s.Cost}, {Values: s.Allowance}}, s.Shares...)
+	columns = timeaxis.InFileOrder(&table.Table{Columns: columns}, back).Columns
+	for _, c := range columns {
+		for row, x := range c.Values {
+			if math.IsNaN(x) { // an empty row that had no step costs nothing
+				c.Values[row] = 0
+			}
+		}
+	}
+	return Scores{Cost: columns[0].Values, Allowance: columns[1].Values, Shares: columns[2:]}, nil
 }
 
 // readScores gives the columns of the cost, the allowance and each observed cell's share.
