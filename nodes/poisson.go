@@ -49,10 +49,11 @@ func (poisson) Draw(dims []int, in []model.Moments, noise model.Noise) *expr.Exp
 	logRate := in[0].Stretch(dims).Mean
 	rate, z := logRate.Exp(), noise.Normal(logRate.Size())
 	small, below := rate.Zero(), rate.Zero()
+	probability := rate.Neg().Exp()
 	for k := range tabulatedCounts {
-		logFactorial, _ := math.Lgamma(float64(k + 1))
-		below = below.Add(logRate.Times(float64(k)).Sub(rate).Plus(-logFactorial).Exp())
+		below = below.Add(probability)
 		small = small.Add(below.Less(z.NormalCDF()))
+		probability = probability.Mul(rate).Times(1 / float64(k+1))
 	}
 	root, bend := rate.Sqrt(), z.Square().Plus(2)
 	large := rate.Add(z.Mul(root)).Add(bend.Times(1.0 / 6)).Sub(z.Mul(bend).Div(root.Times(72)))

@@ -29,7 +29,7 @@ type chapterCommand struct {
 
 func (x *chapterCommand) run(c *console) (err error) {
 	o := report.ChapterOptions{Rows: x.Rows, Problem: x.Problem, PlantSources: x.Sources, Announce: func(step string) { c.notef("%s", step) }}
-	if o.Options, err = x.learnFlags.options(); err != nil {
+	if o.Options, err = x.learnFlags.options(c); err != nil {
 		return err
 	}
 	page := filepath.Join(x.Out, "index.html")

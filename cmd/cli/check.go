@@ -30,7 +30,7 @@ func (x *checkCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	engine, err := vb.New(g, data, vb.Options{Family: vb.Family(x.Posterior)})
+	engine, err := vb.New(g, data, vb.Options{Context: c.ctx, Family: vb.Family(x.Posterior)})
 	if err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ type engineFlags struct {
 }
 
 // options are the flags as the engine takes them. The limit on threads is also put on the whole process.
-func (f engineFlags) options() vb.Options {
-	o := vb.Options{Threads: f.Threads, Path: f.SIMD, Bare: f.Bare}
+func (f engineFlags) options(c *console) vb.Options {
+	o := vb.Options{Threads: f.Threads, Path: f.SIMD, Bare: f.Bare, Context: c.ctx, Notify: c.remark}
 	if f.Threads > 0 {
 		runtime.GOMAXPROCS(o.Cores())
 	}
@@ -33,8 +33,8 @@ type learnFlags struct {
 	engineFlags
 }
 
-func (f learnFlags) options() (vb.Options, error) {
-	o := f.engineFlags.options()
+func (f learnFlags) options(c *console) (vb.Options, error) {
+	o := f.engineFlags.options(c)
 	o.Seed, o.Restarts, o.Method, o.Family = f.Seed, f.Restarts, vb.Method(f.Method), vb.Family(f.Posterior)
 	if f.Sweeps != nil {
 		if o.Sweeps = *f.Sweeps; o.Sweeps < 1 {

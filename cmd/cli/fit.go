@@ -114,10 +114,9 @@ func (x *learnArguments) prepare(c *console, from origin) (j job, err error) {
 		return j, err
 	}
 	x.Sequence = from.Settings.Sequence
-	if j.options, err = x.learnFlags.options(); err != nil {
+	if j.options, err = x.learnFlags.options(c); err != nil {
 		return j, err
 	}
-	j.options.Notify = c.remark
 	x.byName = from.Text != nil || from.Graph != nil
 	if j.data, err = x.loadShare(c, x.Data); err != nil {
 		return j, err

@@ -50,10 +50,8 @@ func (x *forecastCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	o := x.engineFlags.options()
+	o := x.engineFlags.options(c)
 	o.Seed = x.Seed
-	o.Notify = c.remark
-	o.Context = c.ctx
 	filter, err := forecast.NewFilter(fit, o)
 	if err != nil {
 		return err

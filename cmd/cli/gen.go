@@ -33,6 +33,7 @@ func (x *genCommand) run(c *console) error {
 	var data *table.Table
 	var err error
 	if x.Data != "" {
+		x.byName = true // a stock model refuses a faulty column itself
 		if data, err = x.load(c, x.Data); err != nil {
 			return err
 		}
@@ -49,7 +50,8 @@ func (x *genCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	files, err := codegen.Generate(g, data, codegen.Options{Package: x.Package, Main: x.Main, Family: from.Family, Model: carried})
+	o := codegen.Options{Package: x.Package, Main: x.Main, Family: from.Family, Model: carried}
+	files, err := interruptible(c, func() (codegen.Files, error) { return codegen.Generate(g, data, o) })
 	if err != nil {
 		return err
 	}

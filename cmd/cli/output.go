@@ -23,7 +23,8 @@ func (f outputFlags) write(c *console, t *table.Table) error {
 	case f.Out != "" && f.JSON && !strings.EqualFold(filepath.Ext(strings.TrimSuffix(f.Out, ".gz")), ".json"):
 		return usagef("--json needs an --out that ends in .json, since the extension names the format")
 	case f.Out != "":
-		return table.Save(f.Out, t)
+		_, err := interruptible(c, func() (struct{}, error) { return struct{}{}, table.Save(f.Out, t) })
+		return err
 	case f.JSON:
 		return table.WriteJSON(untilInterrupted{c}, t)
 	default:

@@ -40,7 +40,7 @@ func (x *reportCommand) run(c *console) error {
 		case separator != nil:
 			return report.OfSeparator(separator), nil
 		}
-		return report.New(c.ctx, fit, x.options())
+		return report.New(c.ctx, fit, x.engineFlags.options(c))
 	})
 	if err != nil {
 		return err

@@ -34,9 +34,8 @@ func (x *sampleCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	o := x.engineFlags.options()
+	o := x.engineFlags.options(c)
 	o.Seed = x.Seed
-	o.Notify = c.remark
 	store := strings.EqualFold(filepath.Ext(filepath.Clean(x.Out)), ".zarr")
 	if x.Draws != nil || store {
 		return x.drawLatents(c, fit, store, o)

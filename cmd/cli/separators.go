@@ -40,7 +40,7 @@ func (x *fitCommand) separate(c *console) error {
 	if err := x.checkCounts(c); err != nil {
 		return err
 	}
-	o, err := x.learnFlags.options()
+	o, err := x.learnFlags.options(c)
 	if err != nil {
 		return err
 	}

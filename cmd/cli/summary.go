@@ -66,7 +66,7 @@ func (x *summaryCommand) run(c *console) error {
 	if separator != nil {
 		return x.writeSeparator(c.stdout, separator)
 	}
-	s, err := summarise(fit, x.Interval)
+	s, err := interruptible(c, func() (fitSummary, error) { return summarise(fit, x.Interval) })
 	if err != nil {
 		return err
 	}

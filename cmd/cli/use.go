@@ -18,8 +18,7 @@ type newRows struct {
 }
 
 func (x *newRows) inferOptions(c *console, quantiles ...float64) infer.Options {
-	o := infer.Options{Options: x.engineFlags.options(), Quantiles: quantiles}
-	o.Notify = c.remark
+	o := infer.Options{Options: x.engineFlags.options(c), Quantiles: quantiles}
 	if x.Quick {
 		o.Effort = infer.Quick
 	}

@@ -64,7 +64,7 @@ func (p *placement) remarkOnChanges(inputs bool, remark func(string)) {
 		remark("the rows are taken in the order of " + axis + "; results keep the order of the file")
 	}
 	if missing := len(p.rows) - len(present); missing > 0 {
-		text := fmt.Sprintf("%s goes in steps of %s, and %d of the %d steps are missing; they count as holes",
+		text := fmt.Sprintf("the time axis (%s) goes in steps of %s, and %d of the %d steps are missing; they count as holes",
 			axis, describe(p.grid.Step, p.grid.Unit), missing, len(p.rows))
 		if inputs {
 			text += ", in which the inputs keep their latest values"

@@ -14,7 +14,7 @@ import (
 
 // BenchmarkFastICAOnEEG finds 64 sources in a minute of EEG, from another start each time.
 func BenchmarkFastICAOnEEG(b *testing.B) {
-	data, err := table.Load(shareddata.Path(b, "eeg_edf/S001R01.edf"), table.Options{})
+	data, err := table.Load(shareddata.Path(b, "eeg_edf/S001R01_intact.edf"), table.Options{})
 	check(b, err)
 	for seed := uint64(0); b.Loop(); seed++ {
 		fit(b, "fastica", data, separate.Options{Seed: seed})
