@@ -14,6 +14,13 @@ type Traits struct {
 	// Monotone says that, while the other inputs are held, each element of a function's value only rises or only
 	// falls with one element of an input, and depends on no other.
 	Monotone bool
+	// Positive says that a function's value is positive whatever its inputs are, so that a model file can take it as
+	// an sd, a rate or a divisor.
+	Positive bool
+	// KeepsSign says that a function's value is positive if its inputs are. One that rearranges does so anyway.
+	KeepsSign bool
+	// Exponential says that a function is exp of its input.
+	Exponential bool
 	// ExactMoments says that a function's mean and variance are exact when its inputs are Gaussian.
 	ExactMoments bool
 	// Gaussian says that a distribution is Gaussian noise around its first input.
@@ -40,4 +47,11 @@ type Mixed interface {
 	Coupled
 	// Components gives the weights of the components, and for one after another what [Coupled.Explain] gives.
 	Components(x Moments, in []Moments) (weights, means, variances, noise *expr.Expr)
+}
+
+// Logarithmic is a function whose logarithm can be written without it, which keeps the moments exact. It is optional.
+type Logarithmic interface {
+	Function
+	// Log declares the logarithm of the value. The function log declares that of a positive input.
+	Log(in []*Var, log func(*Var) *Var) *Var
 }

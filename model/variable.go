@@ -38,6 +38,8 @@ type Var struct {
 	Levels []string `json:"levels,omitempty"`
 	// Labels name the entries of the first dimension in results.
 	Labels []string `json:"labels,omitempty"`
+	// Purpose may declare what a named variable with a value for each row means to the user.
+	Purpose Purpose `json:"purpose,omitempty"`
 	// Values are a constant's elements.
 	Values []float64 `json:"values,omitempty"`
 

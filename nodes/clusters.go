@@ -73,16 +73,25 @@ func (clusters) Predict(dims []int, in []model.Moments) (mean, variance *expr.Ex
 	return c.blend(softmax(c.logits.Mean, c.k), c.centres.Mean, c.variances().Add(c.centres.Var()))
 }
 
-// Explain weights the components by their responsibilities. With slopes, a hole also follows the elements seen.
-func (clusters) Explain(x model.Moments, in []model.Moments) (mean, variance, noise *expr.Expr) {
+// Components has the responsibilities as its weights. With slopes, a hole also follows the elements seen.
+func (clusters) Components(x model.Moments, in []model.Moments) (weights, means, variances, noise *expr.Expr) {
 	c := newComponents(x.Size(), in)
-	weights, means, noise := softmax(c.scores(x), c.k), c.centres.Mean, c.variances()
+	means = c.centres.Mean
+	noise = c.variances()
 	if c.slopes != nil && x.Seen != nil {
 		gap, conditional, _ := c.complete(x.Mean.Tile(c.k).Sub(means), x.Seen)
 		seen := x.Seen.Tile(c.k)
-		means, noise = seen.Select(means, means.Add(gap)), seen.Select(noise, conditional)
+		means = seen.Select(means, means.Add(gap))
+		noise = seen.Select(noise, conditional)
 	}
-	mean, variance = c.blend(weights, means, c.centres.Var())
+	return softmax(c.scores(x), c.k), means, c.centres.Var(), noise
+}
+
+// Explain blends the components by their responsibilities.
+func (d clusters) Explain(x model.Moments, in []model.Moments) (mean, variance, noise *expr.Expr) {
+	c := newComponents(x.Size(), in)
+	weights, means, variances, noise := d.Components(x, in)
+	mean, variance = c.blend(weights, means, variances)
 	return mean, variance, weights.Repeat(c.n).Mul(noise).SumDown(c.n)
 }
 

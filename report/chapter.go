@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/models/separate"
@@ -195,11 +196,11 @@ func (c *chapter) learn(ctx context.Context, name string, data *table.Table, s m
 	if err != nil {
 		return nil, nil, err
 	}
-	m, err := f.Marginals(sourcesNode)
+	m, err := f.Marginals(f.Graph.Serving(model.AsSources).Name)
 	if err != nil {
 		return nil, nil, err
 	}
-	return f, table.FromRows(f.Graph.Var(sourcesNode).ElementNames(), m[0].Mean), nil
+	return f, table.FromRows(f.Graph.Serving(model.AsSources).ElementNames(), m[0].Mean), nil
 }
 
 func (c *chapter) eightSources(ctx context.Context) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/ensemble/model"
 	"example.com/ensemble/report/internal/chart"
 	"example.com/ensemble/vb"
 )
@@ -19,8 +20,11 @@ const (
 // addIntervals draws the global nodes. Of a stock model it leaves out the inner parts, such as a network's weights.
 func (r *Report) addIntervals(f *vb.Fit, stock bool) error {
 	inner := func(name string) bool {
-		part := f.Graph.Var(sourcesNode) != nil && (strings.Contains(name, ".") || strings.HasPrefix(name, "noise"))
-		return stock && (part || f.Graph.Var(name+"_sd") != nil) // the second would be drawn twice
+		v := f.Graph.Var(name)
+		// A model with sources has a figure of its own for the noise, and a log sd that is also given plain would be
+		// drawn twice.
+		part := f.Graph.Serving(model.AsSources) != nil && (v.Whole() != "" || isNoise(v))
+		return stock && (part || v.HasNamedExp())
 	}
 	wanted := false
 	for _, v := range f.Graph.Vars() {
@@ -88,4 +92,14 @@ func intervalPanel(s vb.Summary, names []string, from, to int) *chart.Panel {
 	p.Ranges(spread.Lower[from:to], spread.Upper[from:to], 0.35, chart.PaleBlue)
 	p.Markers(spread.Mean[from:to], p.Rows(labels), chart.Blue, 2.4)
 	return p
+}
+
+// isNoise reports whether a variable is the log sd of an observation, or the exponential of that.
+func isNoise(v *model.Var) bool {
+	if model.TraitsOf(v.Node).Exponential {
+		v = v.Inputs[0]
+	}
+	return slices.ContainsFunc(v.Graph().Vars(), func(seen *model.Var) bool {
+		return seen.Role == model.Observed && model.TraitsOf(seen.Node).LogSD && seen.Inputs[1] == v
+	})
 }

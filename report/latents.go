@@ -78,13 +78,13 @@ func (r *Report) addRowNodes(e *vb.Engine, channels []channel) error {
 	var others []series
 	var omitted []string
 	for _, v := range e.Graph().Vars() {
-		shown := v.Role == model.Derived && v.Name == mixedNode && hasDistortions(e.Graph(), channels) ||
+		shown := v.Role == model.Derived && v == e.Graph().Serving(model.AsMixed) && hasDistortions(e.Graph(), channels) ||
 			v.Role == model.Derived && slices.ContainsFunc(channels, func(c channel) bool { return !c.discrete() && c.node.Inputs[0] == v })
 		if !v.Named || !perRow(v) || v.Columns != nil || shown {
 			continue
 		}
 		room := maxSeries
-		if v.Name != sourcesNode {
+		if v != e.Graph().Serving(model.AsSources) {
 			room -= len(others)
 		}
 		if v.Shape().Size() > room {
@@ -97,7 +97,7 @@ func (r *Report) addRowNodes(e *vb.Engine, channels []channel) error {
 		if err != nil {
 			return err
 		}
-		if v.Name != sourcesNode {
+		if v != e.Graph().Serving(model.AsSources) {
 			others = append(others, all...)
 			continue
 		}
@@ -138,7 +138,7 @@ func (r *Report) addPairs(sources []series) {
 
 // hasDistortions recognises a post-nonlinear model, in which each channel is a function of one mixed value.
 func hasDistortions(g *model.Graph, channels []channel) bool {
-	mixed, signal := g.Var(mixedNode), g.Var(signalNode)
+	mixed, signal := g.Serving(model.AsMixed), g.Serving(model.AsSignal)
 	return perRow(mixed) && perRow(signal) && len(channels) > 0 && slices.Contains(channels[0].node.Inputs, signal) &&
 		mixed.Shape().Size() == len(channels[0].node.Columns)
 }
@@ -147,7 +147,7 @@ func (r *Report) addDistortions(e *vb.Engine, channels []channel) error {
 	if !hasDistortions(e.Graph(), channels) {
 		return nil
 	}
-	mixed, err := posteriorSeries(e, e.Graph().Var(mixedNode), maxChannels)
+	mixed, err := posteriorSeries(e, e.Graph().Serving(model.AsMixed), maxChannels)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/report/internal/chart"
@@ -78,7 +79,7 @@ func (c *chapter) plant(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sources, err := posteriorSeries(e, e.Graph().Var(sourcesNode), models.MaxSources)
+	sources, err := posteriorSeries(e, e.Graph().Serving(model.AsSources), models.MaxSources)
 	if err != nil {
 		return err
 	}

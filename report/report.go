@@ -18,13 +18,6 @@ const (
 	maxSeries   = 64 // elements of per-row nodes
 )
 
-// The nodes of the stock models that have figures of their own.
-const (
-	sourcesNode = "sources"
-	mixedNode   = "mixed"
-	signalNode  = "signal"
-)
-
 // New describes a fit of any graph. The options say how the arithmetic runs.
 func New(ctx context.Context, f *vb.Fit, o vb.Options) (*Report, error) {
 	name, settings, err := models.Describe(f)
@@ -45,7 +38,7 @@ func New(ctx context.Context, f *vb.Fit, o vb.Options) (*Report, error) {
 		r.notef("The figures show the first %d of the %d channels.", len(channels), count)
 	}
 	for _, section := range []func() error{
-		func() error { return r.addEnergy(ctx, f.Graph.Var(sourcesNode), channels, o) },
+		func() error { return r.addEnergy(ctx, f.Graph.Serving(model.AsSources), channels, o) },
 		func() error { return r.addRowNodes(e, channels) },
 		func() error { return r.addDistortions(e, channels) },
 		func() error { return r.addIntervals(f, name != "") },
@@ -64,7 +57,7 @@ func New(ctx context.Context, f *vb.Fit, o vb.Options) (*Report, error) {
 func (r *Report) describe(f *vb.Fit, s models.Settings, channels int) {
 	r.fact("Rows", strconv.Itoa(f.Data.Rows()))
 	r.fact("Channels", strconv.Itoa(channels))
-	if v := f.Graph.Var(sourcesNode); v != nil {
+	if v := f.Graph.Serving(model.AsSources); v != nil {
 		r.fact("Sources", strconv.Itoa(v.Shape().Size()))
 	}
 	if s.Hidden > 0 {

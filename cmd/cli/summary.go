@@ -138,7 +138,7 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 			continue
 		}
 		writeSpread(columns, "%s", v, node.Spread)
-		if node.Scale != nil && fit.Graph.Var(v.Name+"_sd") == nil {
+		if node.Scale != nil && !v.HasNamedExp() {
 			writeSpread(columns, "exp(%s)", v, *node.Scale)
 		}
 	}
@@ -152,17 +152,17 @@ func (x *summaryCommand) writeText(w io.Writer, fit *vb.Fit, s fitSummary) {
 	}
 }
 
-// lists says whether the text has a line for each of a node's elements. The inner parts of a stock model, whose
-// names have dots, mean little to a reader unless they are about labelled groups; nor do log sds also given plain.
+// lists says whether the text has a line for each of a node's elements. The inner parts of a stock model mean
+// little to a reader unless they are about labelled groups; nor do log sds that are also given plain.
 func (x *summaryCommand) lists(v *model.Var, stock bool) bool {
 	shape := v.Shape()
 	switch {
 	case x.All:
 		return true
-	case stock && v.Graph().Var(v.Name+"_sd") != nil:
+	case stock && v.HasNamedExp():
 		return false
-	case stock && v.Labels == nil && strings.Contains(v.Name, "."):
-		whole := v.Graph().Var(v.Name[:strings.LastIndex(v.Name, ".")])
+	case stock && v.Labels == nil && v.Whole() != "":
+		whole := v.Graph().Var(v.Whole())
 		return whole != nil && whole.Labels != nil && shape.Size() == 1 && x.lists(whole, stock)
 	case len(shape.Dims) > 1:
 		return shape.Size() <= listedMatrix

@@ -51,9 +51,16 @@ func (a *Args) first(v *model.Var) {
 	}
 }
 
+// label reads what results are to say of a node.
 func (a *Args) label(v *model.Var) {
 	if a.Has("labels") {
 		v.Labels = takeAll(a, "labels", toString)
+	}
+	if a.Has("purpose") {
+		v.Purpose = model.Purpose(a.String("purpose"))
+		if !slices.Contains(model.Purposes(), v.Purpose) {
+			a.Failf("purpose is one of %q, not %q", model.Purposes(), v.Purpose)
+		}
 	}
 }
 

@@ -162,7 +162,7 @@ func (a *Args) stockModel(name string) starlark.Value {
 	default:
 		a.err = a.stock.add()
 	}
-	if sources := a.graph.Var("sources"); sources != nil {
+	if sources := a.graph.Serving(model.AsSources); sources != nil {
 		return a.node(sources)
 	}
 	return starlark.None

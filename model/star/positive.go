@@ -31,13 +31,12 @@ func (r *run) signOf(v *model.Var) sign {
 		for _, in := range v.Inputs {
 			s = max(s, r.signOf(in))
 		}
-		_, alwaysPositive := v.Node.(model.Positive)
-		_, keepsSign := v.Node.(model.SignKeeping)
+		traits := model.TraitsOf(v.Node)
 		switch {
 		case s == known:
-		case alwaysPositive:
+		case traits.Positive:
 			s = positive
-		case !keepsSign || slices.ContainsFunc(v.Inputs, isNegative):
+		case !traits.KeepsSign && !traits.Rearranges || slices.ContainsFunc(v.Inputs, isNegative):
 			s = unsigned
 		}
 	default:

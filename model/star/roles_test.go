@@ -7,6 +7,7 @@ import (
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/star"
+	"example.com/ensemble/model/table"
 )
 
 type elementwise struct{}
@@ -16,8 +17,8 @@ func (elementwise) Shape(in []model.Shape) (model.Shape, error) { return model.C
 // ownExp is a user's exponential.
 type ownExp struct{ elementwise }
 
-func (ownExp) Kind() string { return "own_exp" }
-func (ownExp) Positive()    {}
+func (ownExp) Kind() string         { return "own_exp" }
+func (ownExp) Traits() model.Traits { return model.Traits{Positive: true} }
 
 func (ownExp) Moments(in []model.Moments) model.Moments { return in[0].Map((*expr.Expr).Exp) }
 
@@ -26,8 +27,8 @@ func (ownExp) Log(in []*model.Var, _ func(*model.Var) *model.Var) *model.Var { r
 // ownCopy is a user's function that passes its input on.
 type ownCopy struct{ elementwise }
 
-func (ownCopy) Kind() string { return "own_copy" }
-func (ownCopy) KeepsSign()   {}
+func (ownCopy) Kind() string         { return "own_copy" }
+func (ownCopy) Traits() model.Traits { return model.Traits{KeepsSign: true} }
 
 func (ownCopy) Moments(in []model.Moments) model.Moments { return in[0] }
 
@@ -46,5 +47,21 @@ observe("y", 0, sd = column("s") * `
 	_, err := declare(head+`own_copy(w))`, sample(), star.Options{})
 	if err == nil || !strings.Contains(err.Error(), "may be negative") {
 		t.Errorf("a copy of a latent as an sd: %v", err)
+	}
+}
+
+func TestADeclaredPurposeComesBeforeAName(t *testing.T) {
+	file, err := star.Parse("m.star", `
+named = gaussian("sources", 0, 1, shape = rows)
+observe("y", mean = named + gaussian("state", 0, 1, shape = rows, purpose = "sources"), sd = 1)`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := file.Model(table.FromRows([]string{"y"}, []float64{1, 2}), star.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := m.Graph.Serving(model.AsSources).Name; got != "state" || m.Graph.Serving(model.AsSignal) != nil {
+		t.Errorf("the sources are %q", got)
 	}
 }

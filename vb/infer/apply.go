@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,8 @@ import (
 // RowNodes names what [Apply] reports by default: the sources or the membership if the model has them, and otherwise
 // its latents that have a value for each row or, failing those, its named derived values that do.
 func RowNodes(g *model.Graph) []string {
-	for _, name := range []string{"sources", "membership"} {
-		if v := g.Var(name); v != nil && v.Shape().PerRow {
-			return []string{name}
-		}
+	if v := cmp.Or(g.Serving(model.AsSources), g.Serving(model.AsMembership)); v != nil {
+		return []string{v.Name}
 	}
 	var names []string
 	for _, role := range []model.Role{model.Latent, model.Derived} {
