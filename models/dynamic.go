@@ -10,10 +10,6 @@ import (
 	"example.com/ensemble/nodes"
 )
 
-func init() {
-	stocks["lds"], stocks["ndfa"] = dynamic{"lds", false}, dynamic{"ndfa", true}
-}
-
 // The names of the state-space models' further nodes.
 const (
 	dynamicsNode   = "dynamics"
@@ -30,10 +26,7 @@ const firstStateSD = 2
 //	x(t) = f(s(t)) + u(t) D + noise
 //
 // where f and g are both linear, or both networks.
-type dynamic struct {
-	name      string
-	nonlinear bool
-}
+type dynamic struct{ nonlinear bool }
 
 func (d dynamic) mixing() mixing {
 	if d.nonlinear {

@@ -3,7 +3,6 @@ package models
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -38,7 +37,7 @@ func (d dynamic) embed(data *table.Table, s Settings, reach int) (embedding, err
 	}
 	bridge(x, ages)
 	rows, width := x.Dims()
-	e := embedding{&table.Table{Columns: slices.Clone(data.Columns)}, mat.NewDense(rows, (2*reach+1)*width, nil)}
+	e := embedding{data.Slice(0, rows), mat.NewDense(rows, (2*reach+1)*width, nil)}
 	neighbours := make([]int, rows)
 	for n := range 2*reach + 1 {
 		offset := (n + 1) / 2 * (1 - 2*(n%2)) // 0, -1, 1, -2, 2, ...
@@ -106,7 +105,7 @@ func (d dynamic) countStates(data *table.Table, s Settings) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	e, err := d.embed(leading(data, openingRows), s, max(countingChannels/len(c.names)/2, 1))
+	e, err := d.embed(leading(data, firstRows), s, max(countingChannels/len(c.names)/2, 1))
 	if err != nil {
 		return 0, err
 	}

@@ -1,8 +1,8 @@
 package models
 
 import (
+	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -11,7 +11,6 @@ import (
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
-	"example.com/ensemble/vb"
 )
 
 // ownWeight is that of a row's own channels against its neighbours' in the principal components. With equal weights,
@@ -39,26 +38,41 @@ func (d dynamic) guess(rows *table.Table, s Settings) (embedding, *mat.Dense, er
 	return embedded, principal.Scores, nil
 }
 
-// start makes an engine whose mixing is fitted to a guess of the states, and whose dynamics are a random walk. The
-// first columns of filled are the data's channels, standardised and without holes.
-func (d dynamic) start(data *table.Table, filled, states *mat.Dense, s Settings, o vb.Options, rng *rand.Rand) (*vb.Engine, error) {
-	g, err := build(d, data, s)
+// start fits the mixing to a guess of the states, and makes the dynamics a random walk. A network, and any model of a
+// long series, first explains the embedded rows.
+func (d dynamic) start(r *Run) (err error) {
+	r.Settings = d.withDefaults(r.Settings)
+	s, rng := r.Settings, r.Rand
+	g, err := build(r.stock, r.Data, s)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	e, err := vb.New(g, data, o)
+	if r.rows, err = startingRows(r); err != nil {
+		return err
+	}
+	embedded, states, err := d.guess(r.rows, s)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c, _, err := d.split(data, s)
+	r.at.Embedded = !direct(r) && (d.nonlinear || sampled(r))
+	if r.at.Embedded {
+		r.rows = embedded.data
+		g, err = build(r.stock, r.rows, s)
+	}
+	c, _, errSplit := d.split(r.rows, s)
+	if err := cmp.Or(err, errSplit); err != nil {
+		return err
+	}
+	r.at.Final = r.rows == r.Data
+	st, err := r.use(g, r.rows, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	x := mat.DenseCopyOf(filled.Slice(0, data.Rows(), 0, len(c.names)))
-	if err := (factors{mixing: d.mixing()}).start(e, c, x, states, s, rng); err != nil {
-		return nil, err
+	x := mat.DenseCopyOf(embedded.filled.Slice(0, r.rows.Rows(), 0, len(c.names)))
+	if err := (factors{mixing: d.mixing()}).startAt(st, c, x, states, s, rng); err != nil {
+		return err
 	}
-	st, k, causes := &starter{engine: e}, s.Sources, s.Sources+2*len(s.Inputs)
+	k, causes := s.Sources, s.Sources+2*len(s.Inputs)
 	last, width := "1", causes
 	if d.nonlinear {
 		last, width = "2", s.Hidden
@@ -72,7 +86,7 @@ func (d dynamic) start(data *table.Table, filled, states *mat.Dense, s Settings,
 	if len(s.Inputs) > 0 {
 		st.weights(directNode, mat.NewDense(len(s.Inputs), len(c.names), nil), c.scale)
 	}
-	return e, st.err
+	return st.err
 }
 
 // logStepSizes is the log of the root mean square change of each state from one row to the next.
@@ -88,12 +102,25 @@ func logStepSizes(states *mat.Dense) []float64 {
 	return mapped(squares, func(square float64) float64 { return math.Log(max(math.Sqrt(square), leastNoise)) })
 }
 
-// unembed starts an engine from one that has learned the embedded data. Of a node that has an entry for each channel
-// it keeps the first ones.
-func unembed(e, embedded *vb.Engine, rng *rand.Rand) error {
-	st := &starter{engine: e, done: e.Load(embedded.Posterior())}
+// unembed goes on from the embedded rows to the data's own. Of a node that has an entry for each channel it keeps the
+// first ones.
+func unembed(r *Run) error {
+	embedded := r.engine
+	g, err := build(r.stock, r.Data, r.Settings)
+	if err != nil {
+		return err
+	}
+	rows, err := startingRows(r)
+	if err != nil {
+		return err
+	}
+	r.at.Embedded = false
+	st, err := r.use(g, rows, embedded.Posterior())
+	if err != nil {
+		return err
+	}
 	var left []string
-	for _, v := range e.Graph().Vars() {
+	for _, v := range g.Vars() {
 		if v.Role == model.Latent && !slices.Contains(st.done, v.Name) {
 			left = append(left, v.Name)
 		}
@@ -105,12 +132,11 @@ func unembed(e, embedded *vb.Engine, rng *rand.Rand) error {
 	for i, name := range left {
 		narrow := func(wide []float64) (kept []float64) {
 			for row := range slices.Chunk(wide, embedded.Graph().Var(name).Shape().Last()) {
-				kept = append(kept, row[:e.Graph().Var(name).Shape().Last()]...)
+				kept = append(kept, row[:g.Var(name).Shape().Last()]...)
 			}
 			return kept
 		}
 		st.set(name, narrow(marginals[i].Mean), narrow(marginals[i].SD)...)
 	}
-	e.Follow(embedded)
-	return st.rest(rng)
+	return st.rest(r.Rand)
 }

@@ -86,7 +86,7 @@ func TestLDSLearnsHiddenStatesAndInputsInAnyUnits(t *testing.T) {
 }
 
 func TestLongSeriesStartOnTheirFirstRows(t *testing.T) {
-	data := oscillator(2*openingRows+500, 3000, 1, 0)
+	data := oscillator(2*firstRows+500, 3000, 1, 0)
 	fit := sure(Fit(t.Context(), "lds", data, driven, vb.Options{Sweeps: 400}))
 	if squared, _ := rollingError(t, fit, leading(data, 500), 1, 10); fit.Data.Rows() != data.Rows() || !(squared < 0.018) {
 		t.Errorf("the fit has %d rows and the squared error %v", fit.Data.Rows(), squared)
@@ -101,7 +101,7 @@ func TestDynamicModelsResumeExactly(t *testing.T) {
 			if tolerance == vb.Never && whole.Sweeps() != 330 {
 				t.Errorf("%s took %d sweeps", name, whole.Sweeps())
 			}
-			for _, first := range []int{heldStateSweeps, 310} {
+			for _, first := range []int{30, 310} {
 				var file bytes.Buffer
 				if err := sure(Fit(t.Context(), name, data, driven, vb.Options{Sweeps: first, Tolerance: tolerance})).Write(&file); err != nil {
 					t.Fatal(err)

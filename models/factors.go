@@ -14,16 +14,6 @@ import (
 	"example.com/ensemble/nodes"
 )
 
-func init() {
-	for _, f := range []factors{
-		{"fa", linearMixing{}, false}, {"ifa", linearMixing{}, true},
-		{"nfa", networkMixing{}, false}, {"nifa", networkMixing{}, true},
-		{"pnl", sensorMixing{}, true},
-	} {
-		stocks[f.name] = f
-	}
-}
-
 // The names of the source models' nodes.
 const (
 	sourcesNode = "sources"
@@ -63,20 +53,9 @@ type mixing interface {
 	structures(s Settings) []Settings
 	signal(sources *model.Var, c channels, s Settings) *model.Var
 	// guesses are starting sources for the standardised channels x. The first is the plain default.
-	guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error)
+	guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error)
 	// start fits the mixing to a guess of the sources, and returns what that explains of x.
 	start(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) (*mat.Dense, error)
-}
-
-func (f factors) isNetwork() bool {
-	_, network := f.mixing.(networkMixing)
-	return network
-}
-
-// gaussian is the model of the first stage.
-func (f factors) gaussian() factors {
-	f.mixture = false
-	return f
 }
 
 func (s Settings) check() error {

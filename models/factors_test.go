@@ -260,9 +260,9 @@ func TestSelectFindsTheNumberOfSources(t *testing.T) {
 	}
 }
 
-func TestExtendLearnsOnMoreRows(t *testing.T) {
+func TestAFitIsResumedOnMoreRows(t *testing.T) {
 	few := fitStock(t, "nfa", smallMixture(t, 200), models.Settings{Sources: 2}, vb.Options{})
-	more, err := models.Extend(t.Context(), few, smallMixture(t, 800), vb.Options{})
+	more, err := models.Resume(t.Context(), few, vb.Options{}, models.WithData(smallMixture(t, 800)))
 	if err != nil {
 		t.Fatal(err)
 	}

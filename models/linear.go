@@ -19,8 +19,8 @@ func (linearMixing) signal(sources *model.Var, c channels, _ Settings) *model.Va
 	return nodes.MLP(mixingNode, sources, nodes.Network{Outputs: len(c.names), Centre: c.centre, Scale: c.scale})
 }
 
-func (linearMixing) guesses(x *mat.Dense, sources int, _ *rand.Rand) ([]*mat.Dense, error) {
-	principal, err := decompose.PCA(x, sources)
+func (linearMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
+	principal, err := decompose.PCA(x, r.Settings.Sources)
 	if err != nil {
 		return nil, err
 	}

@@ -2,26 +2,34 @@ package models
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
 	"example.com/ensemble/vb"
 )
 
-func init() { stocks["mixture"] = clustering{} }
-
-// clustering is a Gaussian mixture over the rows.
-type clustering struct{}
+// The model "mixture" is a Gaussian mixture over the rows.
+func init() {
+	stocks["mixture"] = &Stock{
+		Name: "mixture", Takes: []string{"components"}, Graph: addClusters,
+		Plan: []Step{{Name: "start", Do: func(r *Run) error {
+			r.Settings.Components = cmp.Or(r.Settings.Components, defaultClusters)
+			return r.Start(nil)
+		}}},
+		finish: []Step{
+			{Name: "pruning", Do: pruneClusters, When: running},
+			{Name: "ordering", Do: orderClusters, When: running},
+			errorBars,
+		},
+	}
+}
 
 const (
 	clusterCentres = "centres"
@@ -37,15 +45,12 @@ const (
 	mostCorrelated = 16
 )
 
-func (clustering) add(g *model.Graph, s Settings) error {
+func addClusters(g *model.Graph, s Settings) error {
 	c, err := channelsOf(g.Data(), s.Sequence)
 	if err != nil {
 		return err
 	}
-	k, n := s.Components, len(c.names)
-	if k == 0 {
-		k = defaultClusters
-	}
+	k, n := cmp.Or(s.Components, defaultClusters), len(c.names)
 	if k < 1 || k > mostClusters {
 		return fmt.Errorf("a mixture has from 1 to %d components, not %d", mostClusters, k)
 	}
@@ -76,58 +81,38 @@ func (clustering) add(g *model.Graph, s Settings) error {
 	return nil
 }
 
-var clusteringStage = vb.Stage{Name: "learning"}
+// clusterMargin is the difference of cost, in nats, within which two settled mixtures are equally good.
+const clusterMargin = 0.01
 
-func (m clustering) fit(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
-	g, err := build(m, data, s)
-	if err != nil {
-		return nil, err
+// pruneClusters removes the smallest component for as long as that lowers the cost. Two components that share a
+// cluster can be a local optimum.
+func pruneClusters(r *Run) (err error) {
+	for removed := true; removed; {
+		removed, err = tryRearranged(r, true, r.fit.Cost-clusterMargin)
 	}
-	r := recipe{Model: "mixture", Settings: s}
-	r.Settings.Components = g.Var(clusterLogits).Shape().Size()
-	return vb.Cheapest(r.stamping(o), func(o vb.Options, rng *rand.Rand) (*vb.Fit, error) {
-		e, err := vb.New(g, data, o)
-		if err != nil {
-			return nil, err
-		}
-		if err := e.Start(rng); err != nil {
-			return nil, err
-		}
-		return m.finish(ctx, e, r, o)
-	})
+	return err
 }
 
-func (m clustering) resume(ctx context.Context, f *vb.Fit, r recipe, o vb.Options) (*vb.Fit, error) {
-	e, err := vb.Restore(f, r.stamping(o))
-	if err != nil {
-		return nil, err
-	}
-	return m.finish(ctx, e, r, o)
+// orderClusters puts the components in falling order of size, unless priors that tell them apart make that dearer.
+func orderClusters(r *Run) error {
+	_, err := tryRearranged(r, false, r.fit.Cost+clusterMargin)
+	return err
 }
 
-// finish learns until the cost settles. Two components that share a cluster can be a local optimum, so it then
-// removes the smallest for as long as that lowers the cost. Last it puts the components in falling order of size.
-func (clustering) finish(ctx context.Context, e *vb.Engine, r recipe, o vb.Options) (*vb.Fit, error) {
-	f, err := e.Complete(ctx, clusteringStage)
+// tryRearranged goes on with the rearranged fit if that settles below the given cost.
+func tryRearranged(r *Run, remove bool, below float64) (kept bool, err error) {
+	o := r.engineOptions(r.fit.Graph)
 	o.Checkpoint, o.Report = nil, nil
-	for remove := true; err == nil && f.Converged; {
-		var next *vb.Engine
-		var trial *vb.Fit
-		if next, err = rearranged(f, remove, o); err == nil && next != nil {
-			trial, err = next.Complete(ctx, clusteringStage)
-		}
-		// A removal must gain something. Sorting may only not lose, as it would under priors that tell components apart.
-		cheaper := err == nil && trial != nil && trial.Converged && (trial.Cost < f.Cost-0.01 || !remove && trial.Cost < f.Cost+0.01)
-		if cheaper {
-			e, f = next, trial
-		}
-		if err == nil && !remove {
-			err = e.Assess(ctx, f)
-			break
-		}
-		remove = cheaper
+	e, err := rearranged(r.fit, remove, o)
+	if e == nil || err != nil {
+		return false, err
 	}
-	return f, errors.Join(err, r.stamp(f))
+	trial, err := e.Complete(r.ctx, vb.Stage{Name: learning.Name})
+	if err != nil || !trial.Converged || trial.Cost >= below {
+		return false, err
+	}
+	r.engine, r.fit = e, trial
+	return true, nil
 }
 
 // rearranged returns an engine with a fit's components in falling order of size, and without the smallest live one

@@ -51,10 +51,10 @@ func (networkMixing) signal(sources *model.Var, c channels, s Settings) *model.V
 	})
 }
 
-func (networkMixing) guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error) {
-	guesses, err := linearMixing{}.guesses(x, sources, rng)
-	if err == nil && sources <= fewSources {
-		if embedded, failed := decompose.Isomap(x, sources, rng); failed == nil {
+func (networkMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
+	guesses, err := linearMixing{}.guesses(r, x)
+	if err == nil && r.Settings.Sources <= fewSources {
+		if embedded, failed := decompose.Isomap(x, r.Settings.Sources, r.Rand); failed == nil {
 			guesses = append(guesses, embedded)
 		}
 	}

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -13,13 +12,18 @@ import (
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
-	"example.com/ensemble/vb"
 )
 
-func init() { stocks["regression"] = regression{} }
-
-// regression explains one column by a linear function of the other numeric ones, and of groups.
-type regression struct{}
+// The model "regression" explains one column by a linear function of the other numeric ones, and of groups.
+func init() {
+	stocks["regression"] = &Stock{
+		Name: "regression", Takes: []string{"target"}, Graph: addRegression,
+		remarks: func(data *table.Table, s Settings) []string {
+			_, remarks := groupInputs(data, s)
+			return remarks
+		},
+	}
+}
 
 const (
 	// flatWidth is the prior sd of a whitened coefficient, in sds of the target. It moves no slope by more than one
@@ -29,28 +33,9 @@ const (
 	collinear = 1e-10
 )
 
-func (r regression) fit(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
-	g, err := build(r, data, s)
-	if err != nil {
-		return nil, err
-	}
-	_, remarks := groupInputs(data, s)
-	for _, remark := range remarks {
-		o.Notef("%s", remark)
-	}
-	made := recipe{Model: "regression", Settings: s}
-	f, err := vb.Learn(ctx, g, data, made.stamping(o))
-	return f, errors.Join(err, made.stamp(f))
-}
-
-func (regression) resume(ctx context.Context, f *vb.Fit, r recipe, o vb.Options) (*vb.Fit, error) {
-	f, err := vb.Resume(ctx, f, r.stamping(o))
-	return f, errors.Join(err, r.stamp(f))
-}
-
-// add declares the coefficients of whitened inputs, whose prior and posterior are the same however the columns are
-// scaled or correlated, and derives beta from them.
-func (regression) add(g *model.Graph, s Settings) error {
+// addRegression declares the coefficients of whitened inputs, whose prior and posterior are the same however the
+// columns are scaled or correlated, and derives beta from them.
+func addRegression(g *model.Graph, s Settings) error {
 	d, err := designOf(g.Data(), s)
 	if err != nil {
 		return err

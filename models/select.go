@@ -14,12 +14,12 @@ import (
 
 // Candidate is one fit of a search.
 type Candidate struct {
-	Settings Settings
+	Settings Settings `json:"settings"`
 	// Rows is the number of rows on which the candidates were compared.
-	Rows      int
-	Cost      float64
-	Sweeps    int
-	Converged bool
+	Rows      int     `json:"rows"`
+	Cost      float64 `json:"cost"`
+	Sweeps    int     `json:"sweeps"`
+	Converged bool    `json:"converged"`
 }
 
 // Selection is the result of a search.
@@ -29,65 +29,49 @@ type Selection struct {
 	Tried []Candidate
 }
 
-// patience is how many dearer sizes in a row end the search in one direction. A fit can stop in a local optimum,
-// so one is not enough.
-const patience = 2
-
-// Select searches for the number of sources, and for each races the structures that the settings leave open. It
-// starts at Settings.Sources or, if that is not set, at a guess from linear models, and walks while
-// the cost falls. Long tables are searched on a sample. If the context ends it returns the best so far with the
-// context's error.
+// Select is [Fit] that also returns what it tried. Unless the settings give the number of sources, it searches for
+// that by cost, even in a dynamic model. Long tables are searched on a sample.
 func Select(ctx context.Context, name string, data *table.Table, s Settings, o vb.Options) (Selection, error) {
-	m, err := find(name)
+	j, err := prepareJob(ctx, name, data, s, o)
 	if err != nil {
 		return Selection{}, err
 	}
-	o.Context = ctx
-	data, err = prepared(name, data, s, o)
-	if err != nil {
-		return Selection{}, err
-	}
-	c, err := channelsOf(data, append([]string{s.Sequence}, s.Inputs...)...)
-	if err != nil {
-		return Selection{}, err
-	}
-	w := &search{ctx: ctx, model: m, rows: data, settings: s, options: o, most: MaxSources}
-	if _, static := m.(factors); static {
-		w.most = min(len(c.names), MaxSources)
-		if s.Around == nil {
-			w.rows = sample(data, sampleRows)
-		}
-	}
-	w.options.Checkpoint, w.options.Kernels = nil, nil
-	first := s.Sources
-	if first == 0 {
-		if first, err = w.firstSize(c, sample(data, sampleRows).Whole()); err != nil {
-			return Selection{}, err
-		}
-	}
-	err = w.run(min(first, w.most))
-	slices.SortStableFunc(w.Tried, func(a, b Candidate) int { return cmp.Compare(a.Settings.Sources, b.Settings.Sources) })
-	if w.Best == nil || w.rows == data {
-		return w.Selection, err
-	}
-	w.Best, err = m.fit(ctx, data, w.chosen, o)
-	return w.Selection, err
+	fit, err := j.run()
+	slices.SortStableFunc(j.tried, func(a, b Candidate) int { return cmp.Compare(a.Settings.Sources, b.Settings.Sources) })
+	return Selection{fit, j.tried}, err
 }
 
-// firstSize is the number of leading components. A nonlinear mixing starts lower if a linear one needs fewer sources.
-func (w *search) firstSize(c channels, rows *table.Table) (int, error) {
-	leading, err := leadingComponents(c, rows)
-	f, static := w.model.(factors)
-	if _, linear := f.mixing.(linearMixing); err != nil || !static || linear {
-		return leading, err
+// chooseSources searches from the number of leading principal components. A nonlinear mixing starts lower if a linear
+// one needs fewer sources.
+func (j *job) chooseSources() *start {
+	g, errGraph := smallestGraph(j.stock.Name, j.data, j.Asked)
+	c, err := channelsOf(j.data, append([]string{j.Asked.Sequence}, j.Asked.Inputs...)...)
+	if j.err = cmp.Or(errGraph, err); j.err != nil {
+		return nil
 	}
-	leading = min(leading, w.most)
-	fa := &search{
-		ctx: w.ctx, model: stocks["fa"], rows: rows, most: leading,
-		settings: Settings{Sequence: w.settings.Sequence}, options: quiet(w.options),
+	rows := sample(j.data, sampleRows)
+	most := MaxSources
+	first, err := leadingComponents(c, rows.Whole())
+	if j.err = err; err != nil {
+		return nil
 	}
-	err = fa.run(leading)
-	return max(fa.chosen.Sources, 1), unlessInterrupted(w.ctx, err)
+	if j.stock.countSources == nil {
+		most = min(len(c.names), MaxSources)
+	}
+	first = min(first, most)
+	if j.stock.nonlinear {
+		linear, _ := j.walk(stocks["fa"], rows.Whole(), Settings{Sequence: j.Asked.Sequence}, first, first)
+		first = max(linear.Settings.Sources, 1)
+	}
+	if j.Custom || !timeless(g) {
+		rows = j.data
+	}
+	winner, tried := j.walk(j.stock, rows, j.Asked, first, most)
+	j.tried = tried
+	if rows == j.data {
+		return winner
+	}
+	return j.restarts(j.stock, j.data, winner.Settings, 0)
 }
 
 // leadingComponents is the number of principal components that hold nine tenths of the variance.
@@ -105,72 +89,33 @@ func leadingComponents(c channels, data *table.Table) (int, error) {
 	return enough + 1, nil
 }
 
-type search struct {
-	Selection
-	ctx      context.Context
-	model    stock
-	rows     *table.Table
-	settings Settings
-	options  vb.Options
-	most     int
-	chosen   Settings // the best fit's
-}
-
-func (w *search) run(first int) error {
-	if _, err := w.try(first); err != nil {
-		return err
+// walk goes up from the first number of sources, or else down, until the best is cheaper than the next two. A fit can
+// stop in a local optimum, so one is not enough.
+func (j *job) walk(m *Stock, rows *table.Table, s Settings, first, most int) (winner *start, tried []Candidate) {
+	type size struct{ sources, attempt int }
+	best := size{sources: first}
+	known := map[size]*start{}
+	beaten := func(challengers ...size) bool {
+		before := best
+		best, winner = cheapest(j, append([]size{best}, challengers...), func(n size) *start {
+			if known[n] == nil {
+				s.Sources = n.sources
+				known[n] = j.restarts(m, rows, s, n.attempt)
+				tried = append(tried, known[n].Candidate)
+			}
+			return known[n]
+		})
+		return best != before
 	}
-	if err := w.walk(1); err != nil {
-		return err
-	}
-	if w.chosen.Sources == first {
-		if err := w.walk(-1); err != nil {
-			return err
+	for _, direction := range []int{1, -1} {
+		next := func(n size) size { return size{sources: min(max(n.sources+direction*max(n.sources/6, 1), 1), most)} }
+		for moved := best.sources == first; moved; {
+			moved = beaten(next(best), next(next(best)))
 		}
 	}
 	// A spare source can make up for a poor optimum, so the next size down gets a start of its own.
-	for again := true; again && w.chosen.Sources > 1; {
-		w.options.Seed++
-		var err error
-		if again, err = w.try(w.chosen.Sources - 1); err != nil {
-			return err
-		}
+	for moved := true; moved && best.sources > 1; {
+		moved = beaten(size{best.sources - 1, best.attempt + 1})
 	}
-	return nil
-}
-
-// walk goes on from the best size in one direction, with longer strides among larger sizes.
-func (w *search) walk(direction int) error {
-	for size, misses := w.chosen.Sources, 0; misses < patience; misses++ {
-		next := min(max(size+direction*max(size/6, 1), 1), w.most)
-		if next == size {
-			break
-		}
-		size = next
-		better, err := w.try(size)
-		if err != nil {
-			return err
-		}
-		if better {
-			misses = -1
-		}
-	}
-	return nil
-}
-
-// try fits one size, and reports whether that is the best so far.
-func (w *search) try(sources int) (better bool, err error) {
-	s := w.settings
-	s.Sources = sources
-	fit, err := w.model.fit(w.ctx, w.rows, s, w.options)
-	if fit == nil {
-		return false, err
-	}
-	_, found, unreadable := Describe(fit)
-	found.Around = s.Around
-	w.Tried = append(w.Tried, Candidate{found, w.rows.AllRows(), fit.Cost, fit.Sweeps(), fit.Converged})
-	if better = w.Best == nil || fit.Cost < w.Best.Cost; better {
-		w.Best, w.chosen = fit, found
-	}
-	return better, cmp.Or(err, unreadable)
+	return winner, tried
 }

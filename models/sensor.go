@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"context"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -13,7 +12,6 @@ import (
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/nodes"
-	"example.com/ensemble/vb"
 )
 
 // sensorMixing is the post-nonlinear model: a linear mixing z = s A, and then for each channel its own small network
@@ -39,8 +37,6 @@ const (
 	sensorUnits  = 6
 	sensorGainSD = 2
 	sensorStarts = 2 // from each guess
-	// sensorRestarts is the default on a short table, where a few far-out rows can hold the race's winner in a poor optimum.
-	sensorRestarts = 2
 )
 
 func (sensorMixing) structures(s Settings) []Settings {
@@ -75,13 +71,13 @@ func (sensorMixing) signal(sources *model.Var, c channels, s Settings) *model.Va
 
 // guesses come from the channels with their distortions undone, as far as ranks can tell. Ranks also blow up a channel
 // that is mostly noise, which misleads principal components and neighbours more than it does factors.
-func (sensorMixing) guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.Dense, error) {
+func (sensorMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
 	ranked := decompose.Gaussianise(x)
-	guesses, err := linearMixing{}.guesses(ranked, sources, rng)
+	guesses, err := linearMixing{}.guesses(r, ranked)
 	if err != nil {
 		return nil, err
 	}
-	if embedded, err := decompose.Isomap(ranked, sources, rng); err == nil {
+	if embedded, err := decompose.Isomap(ranked, r.Settings.Sources, r.Rand); err == nil {
 		guesses = append(guesses, embedded)
 	}
 	names := make([]string, ranked.RawMatrix().Cols)
@@ -89,7 +85,7 @@ func (sensorMixing) guesses(x *mat.Dense, sources int, rng *rand.Rand) ([]*mat.D
 		names[j] = strconv.Itoa(j)
 	}
 	data := table.FromRows(names, ranked.RawMatrix().Data)
-	if fit, err := Fit(context.Background(), "fa", data, Settings{Sources: sources}, vb.Options{Threads: 1, Sweeps: linearSweeps}); err == nil {
+	if fit, err := r.briefFit("fa", data, Settings{Sources: r.Settings.Sources}); err == nil {
 		factors, _ := decompose.Standardise(posterior(fit.Posterior).sources())
 		guesses = append(guesses, factors)
 	}

@@ -47,16 +47,16 @@ func sharedFile(t *testing.T, rows int, holes bool) string {
 	return path
 }
 
-type learning func(ctx context.Context, data *table.Table, o vb.Options) (*vb.Fit, error)
+type learner func(ctx context.Context, data *table.Table, o vb.Options) (*vb.Fit, error)
 
-func stockLearning(name string, s Settings) learning {
+func stockLearning(name string, s Settings) learner {
 	return func(ctx context.Context, data *table.Table, o vb.Options) (*vb.Fit, error) {
 		return Fit(ctx, name, data, s, o)
 	}
 }
 
 // onRanks learns on that many ranks, checks that they end alike, and returns the fit that they save.
-func onRanks(t *testing.T, ranks int, path, sequence string, learn learning, o vb.Options) *vb.Fit {
+func onRanks(t *testing.T, ranks int, path, sequence string, learn learner, o vb.Options) *vb.Fit {
 	t.Helper()
 	out := filepath.Join(t.TempDir(), "shared.fit")
 	o.Threads = 1
@@ -110,7 +110,7 @@ func TestRanksMatchOneProcess(t *testing.T) {
 		rows     int
 		holes    bool
 		sequence string
-		learn    learning
+		learn    learner
 		o        vb.Options
 		within   float64 // nats for each value
 	}{
@@ -207,12 +207,12 @@ func TestLongTableIsSavedAsASampleUntilItsLastStage(t *testing.T) {
 		t.Fatalf("got a fit of %d rows, with %v", early.Data.Rows(), err)
 	}
 	o.Checkpoint = nil
-	fit, errExtend := Extend(t.Context(), early, data, o)
+	fit, errResume := Resume(t.Context(), early, o, WithData(data))
 	straight, err := Fit(t.Context(), "ifa", data, Settings{Sources: 2}, o)
-	if err := errors.Join(errExtend, err); err != nil {
+	if err := errors.Join(errResume, err); err != nil {
 		t.Fatal(err)
 	}
-	if !fit.Converged || math.Abs(fit.Cost-straight.Cost) > 1e-3*longRows {
+	if !fit.Converged || fit.Cost != straight.Cost {
 		t.Errorf("the sample's fit goes on to a cost of %v, and one run reaches %v", fit.Cost, straight.Cost)
 	}
 	checkWhole(t, fit, data)

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -75,9 +74,8 @@ func (s *starter) rest(rng *rand.Rand) error {
 	return errors.Join(s.err, s.engine.Start(rng, s.done...))
 }
 
-// start begins the model from a guess of the sources of the standardised channels x.
-func (f factors) start(e *vb.Engine, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) error {
-	st := &starter{engine: e}
+// startAt begins the model from a guess of the sources of the standardised channels x.
+func (f factors) startAt(st *starter, c channels, x, sources *mat.Dense, s Settings, rng *rand.Rand) error {
 	st.set(sourcesNode, sources.RawMatrix().Data, startSourceSD)
 	if f.mixture {
 		st.mixtures(sources, s.Components)
@@ -147,16 +145,4 @@ func (s *starter) mixtures(sources *mat.Dense, components int) {
 	s.set(centresNode, centres, 0.1)
 	s.set(widthsNode, widths, 0.1)
 	s.set(logitsNode, logits, 0.1)
-}
-
-// heldAtFirst lists the scales of a graph's weights, which are held while the weights find their feet.
-func heldAtFirst(e *vb.Engine) (names []string) {
-	for _, b := range e.Structure() {
-		for _, name := range b.Nodes {
-			if strings.Contains(name, ".scales") || strings.HasSuffix(name, ".mean") || strings.HasSuffix(name, ".spread") {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
 }

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,73 +14,67 @@ import (
 	"example.com/ensemble/vb"
 )
 
-// Settings choose a stock model's structure. What is left at zero is chosen by the model.
-type Settings struct {
-	Sources int `json:"sources,omitempty"`
-	// Hidden is the number of hidden units.
-	Hidden int `json:"hidden,omitempty"`
-	// Components is the number of Gaussians in a mixture.
-	Components int `json:"components,omitempty"`
-	// Activation is "tanh", "asinh", "softplus" or "relu".
-	Activation string `json:"activation,omitempty"`
-	// Shortcut says whether a linear path runs beside the network.
-	Shortcut *bool `json:"shortcut,omitempty"`
-	// Target is the column that a regression explains.
-	Target string `json:"target,omitempty"`
-	// Sequence is the column that tells sequences apart.
-	Sequence string `json:"sequence,omitempty"`
-	// Inputs are the columns that drive a dynamic model, and are taken as given.
-	Inputs []string `json:"inputs,omitempty"`
+// Stock is a stock model: a graph, and a plan for starting it.
+type Stock struct {
+	Name string
+	// Takes lists the [Settings] that the model has a use for, in lower case. All models take "sequence". If it takes
+	// "sources" and their number is not given, that is searched by cost.
+	Takes []string
+	// Graph declares the model. It fills unset settings with their plain defaults.
+	Graph func(g *model.Graph, s Settings) error
+	// Plan lists the steps after which everything is learned together until the cost has settled. Without a plan the
+	// model is learned as [vb.Learn] learns any graph.
+	Plan []Step
 
-	// Around, if set, builds the graph that holds the stock model: it declares nodes that replace the model's parts,
-	// calls add once, and may declare more. It is called for each structure that is tried.
-	Around func(g *model.Graph, add func() error) error `json:"-"`
+	finish    []Step  // are taken once the cost has settled
+	tolerance float64 // of every step; see [vb.Stage]
+	sweeps    int     // the default limit
+	restarts  int     // the default on a short table
+	// countSources, if set, gives the number of sources without a search. They may then outnumber the channels.
+	countSources   func(*table.Table, Settings) (int, error)
+	remarks        func(*table.Table, Settings) []string // on what the model makes of the columns
+	linearGaussian bool
+	nonlinear      bool // a static mixing that may need fewer sources than a linear one
 }
 
-// stock is one stock model.
-type stock interface {
-	// add declares the model in a graph. It fills unset settings with their plain defaults.
-	add(g *model.Graph, s Settings) error
-	fit(ctx context.Context, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error)
-	resume(ctx context.Context, f *vb.Fit, r recipe, o vb.Options) (*vb.Fit, error)
-}
+// stocks is filled by the models' files, and by Register.
+var stocks = map[string]*Stock{}
 
-// stocks is filled by the models' files.
-var stocks = map[string]stock{}
-
-// recipe is what a fit remembers of the stock model that made it.
-type recipe struct {
-	Model    string   `json:"model"`
-	Settings Settings `json:"settings"`
-	// Unfinished is set if the fit stopped before its last stage.
-	Unfinished *unfinished `json:"unfinished,omitempty"`
-}
-
-// stamp records the recipe in a fit, which may be nil.
-func (r recipe) stamp(f *vb.Fit) (err error) {
-	if f != nil {
-		f.Recipe, err = json.Marshal(r)
+// Register adds a stock model to those that this program can fit, resume and call from a model file. Call it before
+// any of that, usually from an init function.
+func Register(m Stock) error {
+	switch {
+	case m.Name == "" || m.Graph == nil:
+		return errors.New("a stock model needs a name and a graph")
+	case stocks[m.Name] != nil:
+		return fmt.Errorf("there is a stock model %q already", m.Name)
+	case m.Plan != nil:
+		m.finish = []Step{errorBars}
 	}
-	return err
-}
-
-// stamping returns options whose checkpoints carry the recipe.
-func (r recipe) stamping(o vb.Options) vb.Options {
-	if save := o.Checkpoint; save != nil {
-		o.Checkpoint = func(f *vb.Fit) error {
-			if err := r.stamp(f); err != nil {
-				return err
-			}
-			return save(f)
+	steps := m.steps()
+	for i, step := range steps {
+		if step.Name == "" || stepNamed(steps, step.Name) != i {
+			return fmt.Errorf("each step of %s needs a name of its own, and %q is not one", m.Name, step.Name)
 		}
 	}
-	return o
+	stocks[m.Name] = &m
+	return nil
 }
+
+// steps is the model's whole plan.
+func (m *Stock) steps() []Step {
+	if m.Plan == nil {
+		return []Step{learning}
+	}
+	return slices.Concat(m.Plan, []Step{largerSamples, allRows, learning}, m.finish)
+}
+
+func (m *Stock) takes(setting string) bool { return slices.Contains(m.Takes, setting) }
 
 // Names lists the stock models.
 func Names() []string { return slices.Sorted(maps.Keys(stocks)) }
 
-func find(name string) (stock, error) {
+func find(name string) (*Stock, error) {
 	if s := stocks[name]; s != nil {
 		return s, nil
 	}
@@ -99,10 +94,10 @@ func Graph(name string, data *table.Table, s Settings) (*model.Graph, error) {
 	return build(m, data, s)
 }
 
-func build(m stock, data *table.Table, s Settings) (*model.Graph, error) {
+func build(m *Stock, data *table.Table, s Settings) (*model.Graph, error) {
 	g := model.New(data)
 	g.Sequence = s.Sequence
-	add := func() error { return m.add(g, s) }
+	add := func() error { return m.Graph(g, s) }
 	var err error
 	if s.Around != nil {
 		err = s.Around(g, add)
@@ -115,21 +110,35 @@ func build(m stock, data *table.Table, s Settings) (*model.Graph, error) {
 	return g, g.Resolve()
 }
 
-// Fit learns a stock model. If the context ends it returns the best fit so far with the context's error.
+// Fit learns a stock model. If the context ends it returns the best fit so far with the context's error, and [Resume]
+// can continue that.
 func Fit(ctx context.Context, name string, data *table.Table, s Settings, o vb.Options) (*vb.Fit, error) {
-	m, err := find(name)
+	j, err := prepareJob(ctx, name, data, s, o)
+	if err == nil && s.Sources == 0 && j.stock.countSources != nil {
+		j.Asked.Sources, err = j.stock.countSources(j.data, s)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return j.run()
+}
+
+func prepareJob(ctx context.Context, name string, data *table.Table, s Settings, o vb.Options) (*job, error) {
 	if err := s.CheckFor(name); err != nil {
 		return nil, err
 	}
 	o.Context = ctx
-	data, err = prepared(name, data, s, o)
+	data, err := prepared(name, data, s, o)
 	if err != nil {
 		return nil, err
 	}
-	return m.fit(ctx, data, s, o)
+	m := stocks[name]
+	if m.remarks != nil {
+		for _, remark := range m.remarks(data, s) {
+			o.Notef("%s", remark)
+		}
+	}
+	return newJob(ctx, m, data, s, o), nil
 }
 
 // Describe returns the stock model that made a fit and the settings that it chose, or "" if none did.
@@ -143,21 +152,4 @@ func recipeOf(f *vb.Fit) (r recipe, err error) {
 		err = json.Unmarshal(f.Recipe, &r)
 	}
 	return r, err
-}
-
-// Resume continues any fit, exactly as if it had not stopped, for at most [vb.Options.Sweeps] more sweeps.
-func Resume(ctx context.Context, f *vb.Fit, o vb.Options) (*vb.Fit, error) {
-	o.Context = ctx
-	r, err := recipeOf(f)
-	if err != nil {
-		return nil, err
-	}
-	if r.Model == "" {
-		return vb.Resume(ctx, f, o)
-	}
-	m, err := find(r.Model)
-	if err != nil {
-		return nil, err
-	}
-	return m.resume(ctx, f, r, o)
 }

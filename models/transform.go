@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -95,9 +94,6 @@ func (p posterior) transform(w *mat.Dense, centre []float64) error {
 			return err
 		}
 		precisions.Copy(congruence.Run(inverse.RawMatrix().Data))
-		if len(stretch) < len(b.Precision) {
-			runtime.GC() // or the dead copies would add up to several posteriors
-		}
 	}
 	return nil
 }
@@ -115,15 +111,15 @@ func project(values []float64, w *mat.Dense) {
 // usedVariance is the variance of a source's means under which the fit has pruned it.
 const usedVariance = 1e-3
 
-// livesIn reports whether every direction of the sources keeps a fair share of its variance in the given rows. One
-// that does not is a rare event, which would be pruned without its rows.
-func livesIn(sources *mat.Dense, rows []int) bool {
+// livesIn reports whether each of the leading principal components of x keeps a fair share of its variance in the
+// given rows. One that does not is a rare event, which would be pruned without its rows.
+func livesIn(x *mat.Dense, components int, rows []int) bool {
 	const fairShare = 0.2
-	all, err := decompose.PCA(sources, sources.RawMatrix().Cols)
+	all, err := decompose.PCA(x, components)
 	if err != nil {
 		return false
 	}
-	used := usedDirections(all)
+	used := min(usedDirections(all), components)
 	if used == 0 {
 		return false
 	}

@@ -33,30 +33,15 @@ func (x *selectCommand) run(c *console) error {
 		return usagef("%s has no number of sources to select; fit its variants and use compare", x.Model)
 	}
 	done := showProgress(c, &j.options, x.Verbose)
-	found, err := j.search(c)
+	found, err := models.Select(c.ctx, j.model.Stock, j.data, j.model.Settings, j.options)
 	done()
 	if x.Out != "" {
-		j.noteCutSearch(c, found.Best)
 		err = saveLearned(c, found.Best, err, x.Out)
 	}
 	if err != nil {
 		return err
 	}
 	return outputFlags{JSON: x.JSON}.write(c, candidateTable(found.Tried))
-}
-
-// search tries every number of sources that it must, which is one if the user has fixed it.
-func (j job) search(c *console) (models.Selection, error) {
-	if j.model.Settings.Sources == 0 {
-		return models.Select(c.ctx, j.model.Stock, j.data, j.model.Settings, j.options)
-	}
-	fit, err := j.model.Fit(c.ctx, j.data, j.options)
-	if err != nil {
-		return models.Selection{Best: fit}, err
-	}
-	_, chosen, err := models.Describe(fit)
-	only := models.Candidate{Settings: chosen, Rows: j.data.AllRows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged}
-	return models.Selection{Best: fit, Tried: []models.Candidate{only}}, err
 }
 
 func candidateTable(tried []models.Candidate) *table.Table {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -73,42 +74,18 @@ func sweepMilliseconds(p simulate.Problem, s models.Settings, path simd.Path) (f
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
-// fit sets the default nifa beside NumPyro: on mild over three seeds, and on other networks over two.
+// fit times the default nifa against NumPyro.
 func (b bench) fit(first uint64) error {
-	header("Mixing", "Seed", "SNR, dB", "NumPyro, dB", "Fit, s", "NumPyro, s", "Ratio")
-	for seed := first; seed < first+3; seed++ {
-		p, err := simulate.Make("mild", seed, 1000)
-		if err == nil {
-			err = b.separate("mild", seed, p)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, m := range []simulate.Mixture{
-		{Activation: "tanh", WeightSD: 0.5, Sources: 8, Hidden: 30, Channels: 20},
-		{Activation: "tanh", WeightSD: 1, Sources: 4, Hidden: 15, Channels: 10},
-		{Activation: "asinh", WeightSD: 1, Sources: 12, Hidden: 40, Channels: 32},
-		{Activation: "softplus", WeightSD: 1, Sources: 8, Hidden: 30, Channels: 20},
-		{Activation: "linear", WeightSD: 1, Sources: 6, Hidden: 20, Channels: 16},
-		{Activation: "sin", WeightSD: 0.4, Sources: 4, Hidden: 15, Channels: 10},
-	} {
-		m.BiasSD, m.NoiseSD = 1, 0.1
-		for seed := first; seed < first+2; seed++ {
-			p, err := m.Make(seed, 1000)
-			if err == nil {
-				err = b.separate(fmt.Sprintf("%s %d-%d-%d", m.Activation, m.Sources, m.Hidden, m.Channels), seed, p)
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	header("mild, seed", "SNR, dB", "NumPyro, dB", "Fit, s", "NumPyro, s", "Ratio")
+	return errors.Join(b.separate(first), b.separate(first+1), b.separate(first+2))
 }
 
-// separate prints how well, and how quickly, nifa and NumPyro find a problem's sources.
-func (b bench) separate(name string, seed uint64, p simulate.Problem) error {
+// separate prints how well, and how quickly, nifa and NumPyro find the sources of one problem.
+func (b bench) separate(seed uint64) error {
+	p, err := simulate.Make("mild", seed, 1000)
+	if err != nil {
+		return err
+	}
 	count := len(p.Sources.Columns)
 	began := time.Now()
 	fit, err := models.Fit(context.Background(), "nifa", p.Data, models.Settings{Sources: count}, vb.Options{})
@@ -133,7 +110,7 @@ func (b bench) separate(name string, seed uint64, p simulate.Problem) error {
 			theirSNR, err = simulate.SNR(p.Sources, found)
 		}
 	}
-	fmt.Printf("| %s | %d | %.1f | %.1f | %.3g | %s |\n", name, seed, snr, theirSNR, ours, beside(theirs, ours))
+	fmt.Printf("| %d | %.1f | %.1f | %.3g | %s |\n", seed, snr, theirSNR, ours, beside(theirs, ours))
 	return err
 }
 

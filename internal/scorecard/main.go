@@ -26,7 +26,7 @@ var (
 	save      = flag.String("save", "", "a .json file for the results")
 	only      = flag.String("only", "", "a regular expression that selects rows by `MODEL/PROBLEM`")
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the problems")
-	seeds     = flag.Uint64("seeds", 3, "the number of seeds")
+	seeds     = flag.Uint64("seeds", 2, "the number of seeds")
 )
 
 func main() {

@@ -1,0 +1,186 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/infer"
+)
+
+// Every plan ends with these three steps. The weights do most of their learning on samples, where a sweep is cheap.
+var (
+	largerSamples = Step{Name: largerSamplesName, Do: learnSamples, When: func(r *Run) bool {
+		return sampled(r) && !short(r.Data) && !r.exact && !condensed(r) && timeless(r.engine.Graph())
+	}}
+	allRows  = Step{Name: "all rows", Do: takeAllRows, When: func(r *Run) bool { return !r.at.Final }}
+	learning = Step{Name: "learning", Do: settle, When: running}
+)
+
+// errorBars corrects a settled fit's error bars.
+var errorBars = Step{Name: "error bars", When: running, Do: func(r *Run) error {
+	if _, err := r.engine.Evaluate(); err != nil { // a restored engine has not yet taken a sweep
+		return err
+	}
+	return r.engine.Assess(r.ctx, r.fit)
+}}
+
+const (
+	largerSamplesName = "larger samples"
+	// sampleRows is about the most rows on which the structure is chosen.
+	sampleRows = 2000
+	// growth is the most times by which the sample then grows at once.
+	growth = 8
+	// longRows is the length from which a table's rows get one start each, and a fit of a sample is worth saving.
+	longRows = 50_000
+)
+
+// The conditions of steps.
+func running(r *Run) bool   { return r.stopped == nil }
+func sampled(r *Run) bool   { return r.rows != nil && r.rows.AllRows() != r.Data.AllRows() }
+func condensed(r *Run) bool { return r.at.RowWeight != 0 }
+
+// short reports whether a table is its own first sample.
+func short(data *table.Table) bool { return data.AllRows() <= sampleRows*3/2 }
+
+// timeless reports whether a graph has no delays.
+func timeless(g *model.Graph) bool {
+	return !slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
+}
+
+// sample returns about the given number of rows, or all if there are not many more.
+func sample(data *table.Table, size int) *table.Table {
+	if data.AllRows() > size*3/2 {
+		data, _ = data.Sample(size)
+	}
+	return data
+}
+
+// quadratic reports whether the cost is so in the sources, which then have one optimum.
+func (r *Run) quadratic() bool { return r.stock.linearGaussian && r.Settings.Around == nil }
+
+// slow reports whether bringing in all the rows takes too long to finish after an interruption.
+func (r *Run) slow() bool { return r.Data.AllRows() > longRows && !r.quadratic() }
+
+// learnSamples settles on ever larger samples, the last of which is short of all the rows by the factor growth.
+func learnSamples(r *Run) error {
+	samples := []*table.Table{sample(r.Data, sampleRows).Whole()}
+	for size := r.Data.AllRows() / growth; size > sampleRows*3/2; size /= growth {
+		samples = slices.Insert(samples, 1, sample(r.Data, size))
+	}
+	for _, rows := range samples {
+		if running(r) && rows.AllRows() > r.rows.AllRows() {
+			p, err := r.attach(r.ctx, rows)
+			if err == nil {
+				_, err = r.use(r.engine.Graph(), rows, p)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if rows.AllRows() != r.rows.AllRows() {
+			continue
+		}
+		if err := r.learn(Step{Name: fmt.Sprintf("%d rows", rows.AllRows())}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeAllRows moves to the run's own table. If that is slow and the context ends, the run stays on its sample.
+func takeAllRows(r *Run) (err error) {
+	if r.engine == nil {
+		return errNotStarted
+	}
+	var p []vb.Block
+	switch {
+	case sampled(r):
+		p, err = r.attach(r.ctx, r.Data)
+		if r.ctx.Err() != nil && !r.slow() {
+			r.stop()
+			p, err = r.attach(context.WithoutCancel(r.ctx), r.Data)
+		}
+	case r.Data.Shard != nil && r.rows.Shard == nil:
+		p = vb.TakeRows(r.engine.Posterior(), r.rows, r.Data.Shard.Places)
+	default:
+		p = r.engine.Posterior()
+	}
+	if err != nil {
+		return err
+	}
+	counted := r.counted()
+	r.at.Final = true
+	r.at.RowWeight = 0
+	if _, err = r.use(r.engine.Graph(), r.Data, p); err == nil && !counted {
+		r.engine.Recount()
+	}
+	return err
+}
+
+// attach returns the posterior with other rows, whose latents are learned with the rest held.
+func (r *Run) attach(ctx context.Context, rows *table.Table) ([]vb.Block, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	o := infer.Options{Options: quiet(r.options)}
+	fit := r.engine.Fit()
+	if r.quadratic() { // a sweep for the variances and one for the means reach the optimum
+		o.HoldGlobals = true
+		e, err := vb.New(fit.Graph, rows, o.Options)
+		if err != nil {
+			return nil, err
+		}
+		e.Load(slices.DeleteFunc(fit.Posterior, func(b vb.Block) bool { return b.PerRow }))
+		variances := vb.Stage{Name: "variances", Hold: []string{sourcesNode}, Sweeps: 1}
+		_, err = e.Run(ctx, variances, vb.Stage{Name: "means", Sweeps: 1})
+		return agreeing(e.Posterior(), rows), err
+	}
+	switch independent := timeless(fit.Graph); {
+	case !independent && !running(r):
+		o.Effort = infer.StartOnly
+	case !independent || !running(r) || rows.AllRows() > longRows:
+		o.Effort = infer.Quick
+	}
+	if timeless(fit.Graph) && !short(r.rows) { // so that a row's start does not depend on the process that holds it
+		fit = fit.Sample(sampleRows)
+	}
+	e, err := infer.AttachWith(ctx, fit, rows, o)
+	if err != nil {
+		return nil, err
+	}
+	return agreeing(e.Posterior(), rows), nil
+}
+
+// agreeing gives all processes rank 0's precision wherever all rows share one.
+func agreeing(p []vb.Block, rows *table.Table) []vb.Block {
+	for i, b := range p {
+		if b.Shared {
+			p[i].Precision = table.Exchange(rows.Peers(), b.Precision)[0]
+		}
+	}
+	return p
+}
+
+// settle learns until the cost has settled. A model without a plan is also started here, as any graph is.
+func settle(r *Run) (err error) {
+	switch {
+	case r.engine != nil:
+		r.fit, err = r.engine.Complete(r.ctx, vb.Stage{Name: r.at.Step, Tolerance: r.stock.tolerance})
+	case r.fit != nil:
+		r.fit, err = vb.Resume(r.ctx, r.fit, r.engineOptions(r.fit.Graph))
+	default:
+		var g *model.Graph
+		if g, err = build(r.stock, r.Data, r.Settings); err == nil {
+			r.at.Final = true
+			r.fit, err = vb.Learn(r.ctx, g, r.Data, r.engineOptions(g))
+		}
+	}
+	if err == nil && !r.fit.Converged {
+		r.stop()
+	}
+	return err
+}
