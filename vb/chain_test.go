@@ -192,14 +192,14 @@ func TestChainGradientsMatchFiniteDifferences(t *testing.T) {
 		}
 		// With the means still, the way to the target is downhill, and the cost is level once it is reached.
 		clear(l.direction)
-		before, stop := cost(), l.passes.start(1)
+		before, stop := cost(), l.passes.Start(1)
 		if after := l.evaluate(1e-3); !(after < before) {
 			t.Errorf("%s: a short step of the precisions takes the cost from %v to %v", family, before, after)
 		}
 		for range 150 {
 			l.evaluate(0.5)
 			l.adopt(0)
-			l.aim(0)
+			l.findDirection(0)
 			clear(l.direction)
 			l.unfinished = false
 		}
@@ -240,7 +240,7 @@ func TestChainResumesExactlyOnAnyThreads(t *testing.T) {
 func TestChainSweepDoesNotAllocate(t *testing.T) {
 	for _, rows := range []int{90, 2200} {
 		l := startChain(t, rows, Options{Sweeps: 5}).learner
-		stop := l.passes.start(1)
+		stop := l.passes.Start(1)
 		allocations := testing.AllocsPerRun(10, func() {
 			if _, err := l.sweepOnce(); err != nil {
 				t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/tile"
 )
 
 // Conflict is an element of a latent whose prior and data plainly disagree.
@@ -148,7 +149,7 @@ func (e *Engine) pulls(latents []*model.Var) ([][]pull, map[*model.Var]float64, 
 
 // probe is a zero by which a cost can be differentiated.
 func (v *View) probe(size int) *expr.Expr {
-	return v.program.input("probe", span{size: size}, constantPort(make([]float64, size)...))
+	return v.program.Input("probe", size, false, tile.At(make([]float64, size)))
 }
 
 // perturb adds to a variable. Call it before anything that depends on the variable is asked for.

@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 )
-
-// unitEntropy is the entropy of a Gaussian of variance 1.
-var unitEntropy = (1 + math.Log(2*math.Pi)) / 2
 
 // Cost is E[-log p] of a random variable: for each element, or for all together if its distribution does not tell
 // them apart. Holes cost nothing.
@@ -53,7 +51,7 @@ func (v *View) Cost(node *model.Var) *expr.Expr {
 // normalCost is E[-log p(x)] under a fixed Gaussian.
 func normalCost(x model.Moments, prior model.Normal) *expr.Expr {
 	spread := x.Mean.Plus(-prior.Mean).Square().Add(x.Var())
-	return spread.Times(0.5 / (prior.SD * prior.SD)).Plus(math.Log(prior.SD) + unitEntropy - 0.5)
+	return spread.Times(0.5 / (prior.SD * prior.SD)).Plus(math.Log(prior.SD) + posterior.UnitEntropy - 0.5)
 }
 
 // negativeEntropy is E[log q] of a variable, given the ones before it in its block. It is zero for a variable that
@@ -63,10 +61,9 @@ func (v *View) negativeEntropy(node *model.Var) *expr.Expr {
 	if b == nil || b.chain != nil {
 		return v.Builder().Const(0)
 	}
-	from, size := b.offset(node), node.Shape().Size()
-	pivots := v.belief(b).pivots.Slice(from, from+size)
+	q := v.belief(b)
 	v.Builder().Scope = b.vars[0].Name + " posterior"
-	return pivots.Log().Sum().Times(0.5).Plus(-unitEntropy * float64(size))
+	return q.NegativeEntropy(b.offset(node), node.Shape().Size())
 }
 
 // nodeCost is a random variable's share of C, in each row if it is per-row.

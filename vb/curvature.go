@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.com/ensemble/internal/posterior"
 )
 
 // A vector over all of q's parameters holds the means' part and then the precisions'. The Hessian of C is symmetric
@@ -22,14 +24,15 @@ type move struct {
 // central differences of sweeps. The preconditioner is the fixed-point rule, so every form of block is served alike.
 type curvature struct {
 	*learner
-	covariances *program
-	covariance  []float64
-	weights     []float64 // of the covariances in an inner product
-	point       []float64 // the means and precisions at which the Hessian is taken
+	weights  []float64 // of the covariances in an inner product
+	diagonal []float64 // 1 at the precisions on a diagonal
+	point    []float64 // the means and precisions at which the Hessian is taken
 	// conjugate are earlier moves of unit curvature. They solve much of each later system at no cost.
 	conjugate []move
 	// budget is the number of sweeps left.
 	budget int
+	// work is the arithmetic of an ordinary sweep.
+	work float64
 }
 
 const (
@@ -46,39 +49,37 @@ var (
 	errOverBudget = errors.New("the work allowed is spent")
 )
 
+// newCurvature gives the learner a sweep that finds the gradient of C for all of q's parameters, and the covariances.
+// The caller must put back the learner's own sweep and pace.
 func (l *learner) newCurvature(budget int) (*curvature, error) {
-	c := &curvature{learner: l, covariances: newProgram("covariances"), budget: budget}
-	c.covariance, c.weights = l.precisions.vector(), l.precisions.vector()
+	c := &curvature{learner: l, budget: budget, work: l.programWork(l.sweep)}
+	c.weights, c.diagonal, l.covariance = l.precisions.vector(), l.precisions.vector(), l.precisions.vector()
 	for _, b := range l.learned() {
-		if b.chain == nil {
-			covariance, _ := b.invert(c.covariances.read("precision", l.precisionField(&l.precision, b)))
-			c.covariances.write(covariance, l.precisionField(&c.covariance, b))
-		}
+		l.precisionField(&c.diagonal, b).set(posterior.OnDiagonal(b.form, b.size, 1, 0))
 		// dC/dSigma is half of target - precision, and an element off the diagonal stands for two.
-		weights := slices.Repeat([]float64{1}, b.width())
-		for i := range b.size {
-			weights[b.diagonalAt(i)] = 0.5
-		}
+		weights := posterior.OnDiagonal(b.form, b.size, 0.5, 1)
 		if b.shared {
 			floats.Scale(l.data.allRows, weights)
 		}
 		f := l.precisionField(&c.weights, b)
-		if f.set(weights); f.perRow {
-			for tile := range l.data.tiles {
-				for i, values := 0, f.at(tile); i < len(values); i += lanes {
-					floats.Mul(values[i:i+lanes], l.data.weight.at(tile))
-				}
+		f.set(weights)
+		for tile := 0; f.perRow && tile < l.data.tiles; tile++ {
+			for element := range slices.Chunk(f.at(tile), lanes) {
+				floats.Mul(element, l.data.weight.at(tile))
 			}
 		}
 	}
 	c.point = slices.Concat(l.mean, l.precision)
 	l.History.forget()
 	l.Damping = nil
-	return c, c.covariances.compile(l.tileOptions(), l.options.Threads)
+	l.pace = posterior.Undamped
+	sweep, _, err := l.lowerSweep()
+	if err != nil {
+		return nil, err
+	}
+	l.sweep = sweep
+	return c, sweep.Compile(l.tileOptions())
 }
-
-// work estimates the arithmetic of one sweep.
-func (l *learner) work() float64 { return l.programWork(l.sweep) }
 
 // dot is the inner product over all processes.
 func (c *curvature) dot(a, b []float64) float64 {
@@ -114,52 +115,13 @@ func (c *curvature) visit(change []float64, t float64) float64 {
 // addForce adds a multiple of the visited point's gradient and its target - precision.
 func (c *curvature) addForce(force []float64, times float64) {
 	floats.AddScaled(force[:len(c.mean)], times, c.gradient)
-	gaps := force[len(c.mean):]
-	c.eachPrecision(func(b *block, tile int) {
-		step, precision := c.precisionField(&c.step, b).at(tile), c.precisionField(&c.precision, b).at(tile)
-		weights, gap := c.precisionField(&c.weights, b).at(tile), c.precisionField(&gaps, b).at(tile)
-		for i := range gap {
-			if weights[i] != 0 {
-				gap[i] += times * b.gap(step[i], precision[i])
-			}
-		}
-	})
-}
-
-// gap undoes [block.step] near the fixed point: it is target - precision.
-func (b *block) gap(step, precision float64) float64 {
-	switch {
-	case b.chain != nil:
-		return step - precision
-	case b.exact:
-		return step
-	case b.form == FormDiagonal:
-		return step * (2 + step/precision)
-	default:
-		return 2 * step
-	}
-}
-
-func (c *curvature) eachPrecision(visit func(b *block, tile int)) {
-	for _, b := range c.learned() {
-		for tile := 0; tile == 0 || b.precision.perRow && tile < c.data.tiles; tile++ {
-			visit(b, tile)
-		}
-	}
+	floats.AddScaled(force[len(c.mean):], times, c.step)
 }
 
 // addCovariance adds a multiple of the visited point's weighted covariances.
 func (c *curvature) addCovariance(sum []float64, times float64) {
-	c.passes.run(pass{program: c.covariances, tile: func(thread, tile int, _ []float64) {
-		c.covariances.run(thread, tile)
-		for _, chain := range c.chains {
-			copy(c.precisionField(&c.covariance, chain.block).at(tile), chain.covariance.at(tile))
-		}
-	}})
 	for i, weight := range c.weights {
-		if weight != 0 {
-			sum[i] += times * weight * c.covariance[i]
-		}
+		sum[i] += times * weight * c.covariance[i]
 	}
 }
 
@@ -167,22 +129,16 @@ func (c *curvature) addCovariance(sum []float64, times float64) {
 func (c *curvature) precondition(force []float64) (change []float64, length float64) {
 	n := len(c.mean)
 	copy(c.gradient, force[:n])
-	c.aim(0)
+	c.findDirection(0)
 	change = slices.Concat(c.direction, force[n:])
 	floats.Scale(-1, change[n:]) // the rule moves against the gradient, but with target - precision
 	scaled, precision := slices.Concat(force[:n], make([]float64, len(c.precision))), c.point[n:]
 	relative, gaps := scaled[n:], change[n:]
-	c.eachPrecision(func(b *block, tile int) {
-		p, gap, to := c.precisionField(&precision, b).at(tile), c.precisionField(&gaps, b).at(tile), c.precisionField(&relative, b).at(tile)
-		width := len(p) / b.width()
-		for i := range b.size {
-			for at := b.diagonalAt(i) * width; at < (b.diagonalAt(i)+1)*width; at++ {
-				if gap[at] != 0 {
-					to[at] = gap[at] / p[at] / p[at]
-				}
-			}
+	for at, diagonal := range c.diagonal {
+		if diagonal != 0 && gaps[at] != 0 {
+			relative[at] = gaps[at] / precision[at] / precision[at]
 		}
-	})
+	}
 	return change, math.Sqrt(math.Abs(c.dot(change, scaled)))
 }
 
@@ -195,7 +151,7 @@ attempts:
 		copy(m.dual, change[:n])
 		for _, side := range []float64{t, -t} {
 			cost := c.visit(change, side)
-			if err := c.passes.ctx.Err(); err != nil {
+			if err := c.ctx.Err(); err != nil {
 				return move{}, err
 			}
 			if math.IsNaN(cost) {
@@ -266,7 +222,7 @@ func (c *curvature) conjugated(m move) error {
 
 // parameters is the number of q's parameters over all processes.
 func (l *learner) parameters() float64 {
-	return float64(l.means.global+l.precisions.global) + float64((l.means.perTile+l.precisions.perTile)/lanes)*l.data.allRows
+	return l.means.count(l.data.allRows) + l.precisions.count(l.data.allRows)
 }
 
 const (
@@ -281,7 +237,8 @@ const (
 // long before the gradient is, so the gradient judges each step.
 func (c *curvature) polish(ctx context.Context) error {
 	measure := func(change []float64) (cost float64, force []float64, length float64) {
-		if cost = c.visit(change, -1); math.IsNaN(cost) {
+		cost = c.visit(change, -1)
+		if math.IsNaN(cost) {
 			return cost, nil, math.NaN()
 		}
 		force = make([]float64, len(c.point))
@@ -297,7 +254,8 @@ func (c *curvature) polish(ctx context.Context) error {
 			return failed
 		}
 		before, longer := cost, length
-		if cost, force, length = measure(change); !(cost < before-costNoise || cost < before+costNoise && length < longer/2) {
+		cost, force, length = measure(change)
+		if !(cost < before-costNoise || cost < before+costNoise && length < longer/2) {
 			break
 		}
 		c.point = slices.Concat(c.mean, c.precision)

@@ -1,6 +1,9 @@
 package vb
 
-import "math"
+import (
+	"context"
+	"math"
+)
 
 // The plain rule damps each scalar's step: less while its gradient keeps its sign, and more when that flips.
 const (
@@ -8,22 +11,22 @@ const (
 	dampingShrink = 0.8
 )
 
-// aim finds the direction of the means' next step from the current point. stepCurvature is s . y of a pair that has
+// findDirection finds the direction of the means' next step from the current point. stepCurvature is s . y of a pair that has
 // just joined the history, or 0.
-func (l *learner) aim(stepCurvature float64) {
+func (l *learner) findDirection(stepCurvature float64) {
 	h := l.History
 	h.firstLoop()
-	l.startAim(globalSegment)
-	l.collect(l.jobs.aim)
+	l.startDirection(globalSegment)
+	l.collect(context.Background(), l.newton, l.jobs.direct) // every tile must finish its move
 	l.accepted = 0
-	if l.passes.ctx.Err() != nil { // the posterior has moved, and the next run finds the direction again
+	if l.ctx.Err() != nil { // the posterior has moved, and the next run finds the direction again
 		return
 	}
 	curvature := l.curvature[0]
 	if len(l.chains) > 0 {
-		curvature += l.aimChains()
+		curvature += l.directChains()
 	}
-	l.finishAim(globalSegment, l.sums)
+	l.finishDirection(globalSegment, l.sums)
 	if stepCurvature > 0 && curvature > 0 {
 		h.Scale = stepCurvature / curvature
 	}
@@ -31,25 +34,26 @@ func (l *learner) aim(stepCurvature float64) {
 	l.unfinished = true
 }
 
-func (l *learner) aimTile(thread, tile int, sums []float64) {
-	l.startAim(tile)
-	if l.passes.ctx.Err() != nil {
+func (l *learner) directTile(thread, tile int, sums []float64) {
+	l.startDirection(tile)
+	if l.ctx.Err() != nil {
 		return
 	}
-	l.newton.run(thread, tile)
+	l.newton.Run(thread, tile)
 	if len(l.chains) == 0 {
-		l.finishAim(tile, sums)
+		l.finishDirection(tile, sums)
 	}
 }
 
-// startAim completes the move to the current point, and leaves in the direction what Sigma is to multiply.
-func (l *learner) startAim(segment int) {
+// startDirection completes the move to the current point, and leaves in the direction what Sigma is to multiply.
+func (l *learner) startDirection(segment int) {
 	gradient, direction := l.means.segment(l.gradient, segment), l.means.segment(l.direction, segment)
 	if l.accepted > 0 {
-		l.stepPrecision(l.precisions.segment(l.precision, segment), segment, l.accepted, l.trialStep)
+		precision := l.precisions.segment(l.precision, segment)
+		l.path.Axpy(precision, precision, l.accepted, l.precisions.segment(l.trialStep, segment))
 		if segment != globalSegment {
 			for _, c := range l.chains {
-				c.accept(segment)
+				c.solver.Lift(segment, c.block.precision.in(precision))
 			}
 		}
 		before := l.means.segment(l.trialGradient, segment)
@@ -61,7 +65,7 @@ func (l *learner) startAim(segment int) {
 	l.damp(segment, direction)
 }
 
-func (l *learner) finishAim(segment int, sums []float64) {
+func (l *learner) finishDirection(segment int, sums []float64) {
 	direction := l.means.segment(l.direction, segment)
 	l.damp(segment, direction)
 	if h := l.History; len(h.Order) > 0 && len(direction) > 0 {
@@ -69,15 +73,16 @@ func (l *learner) finishAim(segment int, sums []float64) {
 	}
 }
 
-// aimChains multiplies the chains' parts of the direction by their Sigma, and returns their part of y' Sigma y.
-func (l *learner) aimChains() float64 {
+// directChains multiplies the chains' parts of the direction by their Sigma, and returns their part of y' Sigma y.
+func (l *learner) directChains() float64 {
 	curvature := l.curvature[:]
 	curvature[0] = 0
 	for _, c := range l.chains {
-		curvature[0] += c.solve(l.crew, l.meanField(&l.direction, c.block), l.meanField(&l.trialGradient, c.block))
+		x, y := l.meanField(&l.direction, c.block), l.meanField(&l.trialGradient, c.block)
+		curvature[0] += c.solver.Solve(l.passes.Pool, x.tiled(), y.tiled())
 	}
 	l.table.Peers().Sum(curvature)
-	l.collect(l.jobs.project)
+	l.collect(l.ctx, nil, l.jobs.project)
 	return curvature[0]
 }
 
@@ -90,7 +95,7 @@ func (l *learner) projectChains(_, tile int, sums []float64) {
 			}
 		}
 	}
-	l.finishAim(tile, sums)
+	l.finishDirection(tile, sums)
 }
 
 // damp applies half of the damping. With half on each side of Sigma, the step stays one of descent.

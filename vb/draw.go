@@ -2,23 +2,16 @@ package vb
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
 	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/band"
 )
 
 // Draw makes n joint draws of the given latents from the posterior, with the corrected covariance where the fit has
@@ -34,7 +27,7 @@ func (f *Fit) Draw(ctx context.Context, n int, rng *rand.Rand, latents ...*model
 		draws[name] = make([]float64, 0, n*len(mean))
 	}
 	for _, b := range blocks {
-		colour, err := colouring(b)
+		colour, err := b.form().Draw(b.Precision)
 		if err != nil {
 			return nil, f.Graph.Var(b.Nodes[0]).Errorf("%w", err)
 		}
@@ -98,42 +91,6 @@ func appendByNode(byNode map[string][]float64, g *model.Graph, b Block, values [
 			values = values[size:]
 		}
 	}
-}
-
-// colouring returns the function that turns standard normals into a block's deviations from its mean.
-func colouring(b Block) (func(z []float64), error) {
-	switch b.Form {
-	case FormDiagonal:
-		return func(z []float64) {
-			for i := range z {
-				z[i] /= math.Sqrt(b.Precision[i%len(b.Precision)])
-			}
-		}, nil
-	case FormBanded:
-		return band.Draw(b.Precision, b.Size, b.Lag)
-	}
-	var factors []blas64.Triangular // U of each precision U' U, so that inverse(U) z has its covariance
-	for packed := range slices.Chunk(b.Precision, expr.Triangle(b.Size)) {
-		precision := mat.NewSymDense(b.Size, nil)
-		for i := range b.Size {
-			for j := range i + 1 {
-				precision.SetSym(i, j, packed[expr.Packed(i, j)])
-			}
-		}
-		var c mat.Cholesky
-		var u mat.TriDense
-		if !c.Factorize(precision) {
-			return nil, errors.New("its posterior precision is not positive definite")
-		}
-		c.UTo(&u)
-		factors = append(factors, u.RawTriangular())
-	}
-	return func(z []float64) {
-		for row := range len(z) / b.Size {
-			own := blas64.Vector{N: b.Size, Inc: 1, Data: z[row*b.Size:]}
-			blas64.Trsv(blas.NoTrans, factors[row%len(factors)], own)
-		}
-	}, nil
 }
 
 // A derived value is described from mostDrawnPairs of draws, or from fewer if they would hold more than drawnNumbers.

@@ -3,12 +3,13 @@ package vb
 import (
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
@@ -92,14 +93,9 @@ func New(g *model.Graph, data *table.Table, o Options) (*Engine, error) {
 	if err := e.checkMemory(holding); err != nil {
 		return nil, err
 	}
-	e.tidy()
 	e.mean, e.precision = e.means.vector(), e.precisions.vector()
 	for _, b := range e.blocks {
-		row := make([]float64, b.width())
-		for i := range b.size {
-			row[b.diagonalAt(i)] = 1 / (startSD * startSD)
-		}
-		e.precisionField(&e.precision, b).set(row)
+		e.precisionField(&e.precision, b).set(posterior.OnDiagonal(b.form, b.size, 1/(startSD*startSD), 0))
 	}
 	return e, nil
 }
@@ -143,19 +139,7 @@ func (e *Engine) weighRows() {
 }
 
 // unknowns is the number of means over all processes.
-func (e *Engine) unknowns() float64 {
-	return float64(e.means.global) + float64(e.means.perTile/lanes)*e.data.allRows
-}
-
-// largePosterior is the size, in bytes, from which dead copies of a posterior are worth a collection of their own.
-const largePosterior = 16 << 20
-
-// tidy returns the memory of dead engines and copies to the system. The collector alone would let the heap double first.
-func (e *Engine) tidy() {
-	if 8*(e.means.len()+e.precisions.len()) > largePosterior {
-		debug.FreeOSMemory()
-	}
-}
+func (e *Engine) unknowns() float64 { return e.means.count(e.data.allRows) }
 
 // arrange gives each block its place in the vectors of means and precisions.
 func (e *Engine) arrange() {
@@ -163,8 +147,9 @@ func (e *Engine) arrange() {
 	for _, b := range e.blocks {
 		b.mean = e.means.reserve(b.size, b.perRow)
 		b.precision = e.precisions.reserve(b.width(), b.perRow && !b.shared)
-		if b.lag > 0 {
-			b.chain = newChain(b, e.data)
+		b.local, _ = b.form.(posterior.Local)
+		if tied, ok := b.form.(posterior.Tied); ok {
+			b.chain = &chain{engine: e, block: b, form: tied, covariance: newField(e.data.rowGrid, b.width())}
 		}
 		for _, v := range b.vars {
 			e.blockOf[v] = b
@@ -184,15 +169,51 @@ func (e *Engine) learned() []*block {
 }
 
 func (e *Engine) tileOptions() tile.Options {
-	return tile.Options{Path: e.path, Bare: e.options.Bare, Kernels: e.options.Kernels, Context: e.context(), Threads: e.options.Threads}
+	o := e.options
+	return tile.Options{Path: e.path, Bare: o.Bare, Kernels: o.Kernels, Context: e.context(), Threads: o.Threads}
 }
 
 // Graph is the engine's graph.
 func (e *Engine) Graph() *model.Graph { return e.graph }
 
+// Program is a computation as expressions; see [Engine.Programs].
+type Program struct {
+	Name            string
+	Inputs, Outputs []*expr.Expr
+}
+
 // Programs returns the computations of a sweep, for which kernels can be generated.
-func (e *Engine) Programs() []Program {
-	return append([]Program{e.learner.sweep.Program, e.lowerNewton().Program}, e.chainPrograms()...)
+func (e *Engine) Programs() (programs []Program) {
+	add := func(prefix string, runners ...*tile.Runner) {
+		for _, r := range runners {
+			programs = append(programs, Program{prefix + r.Name, r.Inputs, r.Outputs})
+		}
+	}
+	add("", e.learner.sweep, e.lowerNewton())
+	for _, c := range e.tied() {
+		add(c.block.vars[0].Name+" ", c.form.Programs()...)
+	}
+	return programs
+}
+
+// tied lists the chains of the blocks.
+func (e *Engine) tied() (chains []*chain) {
+	for _, b := range e.blocks {
+		if b.chain != nil {
+			chains = append(chains, b.chain)
+		}
+	}
+	return chains
+}
+
+// newPasses cuts the tiles into chunks by the size of the problem alone. With many sums, as for many groups, adding the
+// chunks must not cost more than the rows do.
+func (e *Engine) newPasses(mostSums int) *tile.Passes {
+	const tilesPerChunk, maxChunks = 4, 256
+	chunks := min((e.data.tiles+tilesPerChunk-1)/tilesPerChunk, maxChunks, max(2, (1<<18+8*e.data.rows)/(mostSums+1)))
+	passes := tile.NewPasses(e.path, e.data.tiles, chunks)
+	passes.Reduce = e.table.Peers().Sum
+	return passes
 }
 
 // unknown finds a variable that has a part in the posterior.

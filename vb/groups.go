@@ -22,7 +22,7 @@ func (v *View) InNewGroup() *expr.Expr {
 	}
 	for _, index := range v.graph.Vars() {
 		if groups, found := v.engine.data.newGroups[index]; found {
-			marked = marked.Max(v.program.read(index.Name+" is new", groups.field))
+			marked = marked.Max(groups.read(v.program, index.Name+" is new"))
 		}
 	}
 	return marked
@@ -87,7 +87,8 @@ func (v *View) ofNewGroup(node *model.Var, groups newGroups) model.Moments {
 		}
 	}
 	var m model.Moments
-	if v.enter(node); node.Random() {
+	v.enter(node)
+	if node.Random() {
 		m = priorMoments(node, in)
 	} else {
 		m = node.Node.(model.Function).Moments(in)

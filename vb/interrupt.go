@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/tile"
 )
 
 // briefWork is the arithmetic of a pass that takes a fraction of a second. An interruption waits for such a pass, so
@@ -14,17 +15,22 @@ var briefWork = 5e8 // tests lower it
 // context ends the work that is given no context of its own.
 func (e *Engine) context() context.Context { return cmp.Or(e.options.Context, context.Background()) }
 
-// patient returns the context at whose end a pass of a program is abandoned. The processes of a shard finish every
+// interruptible returns the context at whose end a pass of a program is abandoned. The processes of a shard finish every
 // pass, because they must stop together, and hear of an interruption only in the sum that ends one.
-func (e *Engine) patient(ctx context.Context, p *program) context.Context {
-	if e.table.Shard != nil || e.programWork(p)+e.factorisingWork() <= briefWork {
+func (e *Engine) interruptible(ctx context.Context, p *tile.Runner) context.Context {
+	work := e.programWork(p)
+	for _, c := range e.tied() {
+		_, each := c.form.Needs(e.data.tiles)
+		work += each * e.data.allRows
+	}
+	if e.table.Shard != nil || work <= briefWork {
 		return context.Background()
 	}
 	return ctx
 }
 
 // programWork estimates the arithmetic of one pass of a program.
-func (e *Engine) programWork(p *program) float64 {
+func (e *Engine) programWork(p *tile.Runner) float64 {
 	const overhead = 50 // of an operation, in elements
 	rows, total := max(e.data.allRows, lanes), 0.0
 	for _, value := range expr.Order(p.Outputs...) {
@@ -36,15 +42,6 @@ func (e *Engine) programWork(p *program) float64 {
 			each *= rows
 		}
 		total += each + overhead
-	}
-	return total
-}
-
-func (e *Engine) factorisingWork() (total float64) {
-	for _, b := range e.blocks {
-		if b.form == FormBanded {
-			total += e.data.allRows * float64(b.width()) * float64(b.lag*b.size)
-		}
 	}
 	return total
 }

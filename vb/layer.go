@@ -36,9 +36,8 @@ type layer struct {
 
 // layers are an engine's layers, with the program that measures their features.
 type layers struct {
-	all      []*layer
-	measure  *program
-	compiled pass
+	all     []*layer
+	measure *tile.Runner
 }
 
 func (e *Engine) findLayers() error {
@@ -61,7 +60,7 @@ func (v *View) measureLayer(node *model.Var, taken map[*block]bool) {
 	location := v.Inputs(node)[0].Mean
 	weights := func(mean *expr.Expr) *block {
 		for b, q := range v.beliefs {
-			if q.mean[0] == mean && !b.perRow && b.form == FormDiagonal && !taken[b] {
+			if q.Means[0] == mean && !b.perRow && b.independent && !taken[b] {
 				return b
 			}
 		}
@@ -96,7 +95,7 @@ func (v *View) measureLayer(node *model.Var, taken map[*block]bool) {
 		weight = weight.Mul(v.hasPast(reach))
 	}
 	y.gram, y.scale = make([]float64, y.features*y.features), make([]float64, y.features)
-	v.program.output(all.OuterSum(all.Mul(weight)), constantPort(y.gram...))
+	v.program.Output(all.OuterSum(all.Mul(weight)), tile.At(y.gram))
 	v.engine.layers.all = append(v.engine.layers.all, y)
 }
 
@@ -125,22 +124,13 @@ func (l *learner) adoptWhitening() {
 	}
 }
 
-func (l *learner) prepareLayers(o tile.Options) error {
-	if len(l.layers.all) == 0 {
-		return nil
-	}
-	measure := l.layers.measure
-	l.layers.compiled = pass{program: measure, tile: func(thread, tile int, _ []float64) { measure.run(thread, tile) }}
-	return measure.compile(o, l.options.Threads)
-}
-
 // remeasure brings the inverses of R up to date, if that is due.
 func (l *learner) remeasure() {
 	if len(l.layers.all) == 0 || len(l.Trace) < l.Remeasure {
 		return
 	}
-	l.passes.run(l.layers.compiled)
-	if l.passes.ctx.Err() != nil {
+	l.passes.Run(l.ctx, l.layers.measure, 0, nil)
+	if l.ctx.Err() != nil {
 		return
 	}
 	l.Remeasure = len(l.Trace) + layerInterval

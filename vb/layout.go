@@ -1,6 +1,9 @@
 package vb
 
-import "example.com/ensemble/vb/tile"
+import (
+	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/tile"
+)
 
 const lanes = tile.Lanes
 
@@ -12,6 +15,12 @@ const globalSegment = -1
 type rowGrid struct{ rows, tiles int }
 
 func newRowGrid(rows int) rowGrid { return rowGrid{rows, (rows + lanes - 1) / lanes} }
+
+// rowAt is the row in a lane of a tile, unless that is padding.
+func (g rowGrid) rowAt(tile, lane int) (row int, held bool) {
+	row = lane*g.tiles + tile
+	return row, row < g.rows
+}
 
 // layout arranges a vector as a global segment and then one segment for each tile, each a multiple of the lanes long.
 type layout struct {
@@ -37,6 +46,9 @@ func (l *layout) reserve(size int, perRow bool) span {
 func roundUp(n int) int { return (n + lanes - 1) / lanes * lanes }
 
 func (l layout) len() int { return roundUp(l.global) + l.tiles*l.perTile }
+
+// count is the number of values in so many rows, padding apart.
+func (l layout) count(rows float64) float64 { return float64(l.global) + float64(l.perTile/lanes)*rows }
 
 func (l layout) vector() []float64 { return make([]float64, l.len()) }
 
@@ -93,6 +105,36 @@ func (f field) at(tile int) []float64 {
 	return f.in(f.layout.segment(*f.vector, tile))
 }
 
+func (f field) port() tile.Port { return func(_, tile int) []float64 { return f.at(tile) } }
+
+// read makes the field an input of a program.
+func (f field) read(p *tile.Runner, name string) *expr.Expr {
+	return p.Input(name, f.size, f.perRow, f.port())
+}
+
+// write makes the field an output of a program.
+func (f field) write(p *tile.Runner, value *expr.Expr) {
+	if f.perRow {
+		value = value.Spread()
+	}
+	p.Output(value, f.port())
+}
+
+// laggedPort reads the field as it was lag rows earlier, and zero before the first row.
+func (f field) laggedPort(lag, threads int) tile.Port {
+	edge := tile.Scratch(threads, f.size) // for the tiles whose past is in other lanes
+	return func(thread, tile int) []float64 {
+		from, shift := f.layout.shifted(tile, -lag)
+		if shift == 0 {
+			return f.at(from)
+		}
+		moved := edge(thread, tile)
+		clear(moved)
+		addShifted(moved, f.at(from), shift)
+		return moved
+	}
+}
+
 // fill sets each element of each row. The padding repeats the last row, so that it computes nothing but finite values.
 func (f field) fill(value func(row, element int) float64) {
 	if !f.perRow {
@@ -128,19 +170,14 @@ func (f field) get() []float64 {
 	}
 	out := make([]float64, f.layout.rows*f.size)
 	for tile := range f.layout.tiles {
-		f.layout.untile(out, f.at(tile), tile)
-	}
-	return out
-}
-
-// untile copies one tile's values to their rows of a row-major matrix.
-func (g rowGrid) untile(matrix, values []float64, tile int) {
-	size := len(values) / lanes
-	for lane, row := 0, tile; row < g.rows; lane, row = lane+1, row+g.tiles {
-		for i := range size {
-			matrix[row*size+i] = values[i*lanes+lane]
+		values := f.at(tile)
+		for lane, row := 0, tile; row < f.layout.rows; lane, row = lane+1, row+f.layout.tiles {
+			for i := range f.size {
+				out[row*f.size+i] = values[i*lanes+lane]
+			}
 		}
 	}
+	return out
 }
 
 // shifted finds the rows that are the given number after a tile's, or before them if it is negative: they are in

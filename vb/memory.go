@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"example.com/ensemble/internal/memory"
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/vb/band"
 )
 
 // footprint counts the numbers that an engine allocates, by the node that causes them.
@@ -46,8 +46,8 @@ func dataFootprint(g *model.Graph, data *table.Table) footprint {
 type memoryUse int
 
 const (
-	// lowering comes before it is known which blocks share one precision among their rows, so all that might do so count
-	// as if they did.
+	// lowering comes before it is known which blocks share one precision among their rows, so all that might do so
+	// count as if they did.
 	lowering memoryUse = iota
 	holding
 	learning
@@ -65,7 +65,6 @@ func (e *Engine) footprint(use memoryUse) footprint {
 		meanCopies += 4 + float64(historySlots(e.unknowns(), e.options.Method))
 		precisionCopies += 2
 	}
-	lags := Lags(e.graph)
 	for _, b := range e.blocks {
 		rows := 1.0
 		if b.perRow {
@@ -76,30 +75,13 @@ func (e *Engine) footprint(use memoryUse) footprint {
 			precisions = float64(b.width())
 		}
 		f[b.vars[0]] += meanCopies*means + precisionCopies*precisions
-		if b.lag > 0 {
-			f[b.vars[0]] += e.chainNumbers(b, lags)
+		if tied, ok := b.form.(posterior.Tied); ok {
+			factors, _ := tied.Needs(e.data.tiles)
+			f[b.vars[0]] += factors + precisions // the covariances
+			for _, lag := range e.paths.lagsOf(b)[1:] {
+				f[b.vars[0]] += means + rows*float64(tied.Reach(lag)) // the derivatives
+			}
 		}
 	}
 	return f
-}
-
-// chainNumbers is what a block that is read at a lag holds beside its posterior: the covariance, the derivatives at
-// each lag, and the factors.
-func (e *Engine) chainNumbers(b *block, lags map[*model.Var][]int) float64 {
-	read := map[int]bool{}
-	for _, v := range b.vars {
-		for _, lag := range lags[v] {
-			read[lag] = lag > 0
-		}
-	}
-	perRow, factors := float64(b.width()), 0.0
-	for lag := range read {
-		if read[lag] {
-			perRow += float64(b.size + b.targetWidth(lag))
-		}
-	}
-	if b.form == FormBanded {
-		factors = band.Shape{Tiles: e.data.tiles, Size: b.size, Lag: b.lag}.Numbers()
-	}
-	return perRow*float64(e.data.tiles*lanes) + factors
 }

@@ -33,7 +33,8 @@ func formulasOf(g *model.Graph) formulas {
 	f, uses := formulas{entered: map[*model.Var]bool{}}, map[*model.Var]int{}
 	var visit func(v *model.Var)
 	visit = func(v *model.Var) {
-		if uses[v]++; uses[v] == 1 {
+		uses[v]++
+		if uses[v] == 1 {
 			for _, in := range v.Inputs {
 				visit(in)
 			}
@@ -76,7 +77,7 @@ func (f formulas) of(v *model.Var, use func(*model.Var)) string {
 			use(input)
 		case input == logSDOf(v) && len(input.Values) == 1:
 			in[i] = fmt.Sprintf("log(%.4g)", math.Exp(input.Values[0]))
-		case isKind(input, "sum") && isKind(v, "product", "slice", "gather"):
+		case bindsLooser(input.Node, v.Node):
 			in[i] = "(" + f.of(input, use) + ")"
 		default:
 			in[i] = f.of(input, use)
@@ -85,28 +86,20 @@ func (f formulas) of(v *model.Var, use func(*model.Var)) string {
 	return applied(v.Node, in)
 }
 
+func bindsLooser(inner, outer model.Node) bool {
+	a, isOperator := inner.(model.Operator)
+	b, inOperator := outer.(model.Operator)
+	return isOperator && inOperator && a.Precedence() < b.Precedence()
+}
+
 func applied(node model.Node, in []string) string {
 	if named, ok := node.(fmt.Stringer); ok {
 		return named.String() + "(" + strings.Join(in, ", ") + ")"
 	}
+	if operator, ok := node.(model.Operator); ok {
+		return operator.Formula(in)
+	}
 	settings, _ := json.Marshal(node) // the graph could not be saved if this failed
-	var part struct {
-		From, To int
-		Drop     bool
-	}
-	switch node.Kind() {
-	case "sum":
-		return strings.Join(in, " + ")
-	case "product":
-		return strings.Join(in, " * ")
-	case "gather":
-		return in[0] + "[" + in[1] + "]"
-	case "slice":
-		if _ = json.Unmarshal(settings, &part); part.Drop {
-			return fmt.Sprintf("%s[%d]", in[0], part.From)
-		}
-		return fmt.Sprintf("%s[%d:%d]", in[0], part.From, part.To)
-	}
 	if text := strings.Trim(string(settings), "{}"); text != "" {
 		in = append(in, strings.NewReplacer(`"`, "", ":", "=").Replace(strings.ToLower(text)))
 	}

@@ -7,9 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
-	"example.com/ensemble/model/expr"
 )
 
 const (
@@ -24,20 +21,23 @@ const (
 // diagnose sets the fit's Pareto k, from the weights p(data, unknowns) / r(unknowns) of draws from r, the Gaussian
 // that the fit reports. The factor holds the moves of all means with the solved blocks' standard normal numbers.
 func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, factor [][]float64) error {
-	work := c.work()
 	sharded := c.data.allRows != float64(c.data.rows)
-	if c.unknowns() > mostDiagnosed || len(c.chains) > 0 || sharded || leastDraws*work > assessmentWork {
+	if c.unknowns() > mostDiagnosed || len(c.chains) > 0 || sharded || leastDraws*c.work > assessmentWork {
 		return nil
 	}
 	n := len(c.mean)
 	for _, b := range c.blocks {
 		if f.Response == nil || !slices.Contains(solved, b) {
-			factor = append(factor, c.ownFactor(b)...)
+			own, err := c.ownFactor(b)
+			if err != nil {
+				return err
+			}
+			factor = append(factor, own...)
 		}
 	}
 	rng, change := rand.New(rand.NewPCG(f.Seed, leastDraws)), slices.Clone(c.point)
 	floats.Scale(sharpening, change[n:])
-	logWeights := make([]float64, min(max(int(paretoWork/work), leastDraws), mostDraws))
+	logWeights := make([]float64, min(max(int(paretoWork/c.work), leastDraws), mostDraws))
 	for i := range logWeights {
 		clear(change[:n])
 		z := normals(len(factor), rng)
@@ -60,37 +60,21 @@ func (c *curvature) diagnose(ctx context.Context, f *Fit, solved []*block, facto
 }
 
 // ownFactor returns moves of the means, one for each unknown of a block, whose squares sum to q's covariance.
-func (c *curvature) ownFactor(b *block) (moves [][]float64) {
-	point, rows := c.point[len(c.mean):], 1
-	if b.perRow {
-		rows = c.data.rows
+func (c *curvature) ownFactor(b *block) (moves [][]float64, err error) {
+	point := c.point[len(c.mean):]
+	draw, err := b.form.Draw(c.precisionField(&point, b).get())
+	if err != nil {
+		return nil, b.vars[0].Errorf("%w", err)
 	}
-	precisions := c.precisionField(&point, b).get()
-	for row := range rows {
-		precision := precisions[row*b.width()%len(precisions):]
-		root := mat.NewTriDense(b.size, mat.Upper, nil) // the inverse of the upper Cholesky factor
-		if b.form == FormDiagonal {
-			for i := range b.size {
-				root.SetTri(i, i, 1/math.Sqrt(precision[i]))
-			}
-		} else {
-			full := mat.NewSymDense(b.size, nil)
-			for i := range b.size * b.size {
-				full.SetSym(i/b.size, i%b.size, precision[expr.Packed(i/b.size, i%b.size)])
-			}
-			var cholesky mat.Cholesky
-			if cholesky.Factorize(full) {
-				_ = root.InverseTri(cholesky.RawU()) // the error only warns of a large condition number
-			}
-		}
-		for j := range b.size {
-			values, move := make([]float64, rows*b.size), c.means.vector()
-			mat.Col(values[row*b.size:][:b.size], j, root)
-			c.meanField(&move, b).set(values)
-			moves = append(moves, move)
-		}
+	unknowns := len(c.meanField(&c.mean, b).get())
+	for i := range unknowns {
+		values, move := make([]float64, unknowns), c.means.vector()
+		values[i] = 1
+		draw(values)
+		c.meanField(&move, b).set(values)
+		moves = append(moves, move)
 	}
-	return moves
+	return moves, nil
 }
 
 // ParetoK estimates the shape of the upper tail of importance weights from their logarithms, by fitting a

@@ -1,6 +1,10 @@
 package vb
 
-import "example.com/ensemble/model"
+import (
+	"slices"
+
+	"example.com/ensemble/model"
+)
 
 // instance is a variable as it was lag rows earlier. A global variable has only lag 0.
 type instance struct {
@@ -62,4 +66,16 @@ func tracePaths(g *model.Graph, results bool) paths {
 		}
 	}
 	return p
+}
+
+// lagsOf lists in order the lags at which a block is read, within its posterior's reach. The first is 0.
+func (p paths) lagsOf(b *block) []int {
+	lags := []int{0}
+	for i := range p.several {
+		if i.lag <= b.lag && slices.Contains(b.vars, i.v) {
+			lags = append(lags, i.lag)
+		}
+	}
+	slices.Sort(lags)
+	return slices.Compact(lags)
 }

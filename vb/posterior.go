@@ -3,6 +3,8 @@ package vb
 import (
 	"fmt"
 	"slices"
+
+	"example.com/ensemble/internal/posterior"
 )
 
 // Block is a set of latents that are jointly Gaussian in the posterior, and independent of all others.
@@ -21,11 +23,13 @@ type Block struct {
 	Precision []float64 `json:"-"`
 }
 
+func (b Block) form() posterior.Form { return posterior.Of(b.Size, b.Lag, b.Form == FormDiagonal) }
+
 // Structure describes the blocks of the posterior, without their values.
 func (e *Engine) Structure() []Block {
 	blocks := make([]Block, len(e.blocks))
 	for i, b := range e.blocks {
-		blocks[i] = Block{Nodes: b.names(), Size: b.size, PerRow: b.perRow, Form: b.form, Lag: b.lag, Shared: b.shared}
+		blocks[i] = Block{Nodes: b.names(), Size: b.size, PerRow: b.perRow, Form: b.formName(), Lag: b.lag, Shared: b.shared}
 	}
 	return blocks
 }
@@ -52,7 +56,7 @@ func (e *Engine) Load(blocks []Block) (loaded []string) {
 			rows = e.data.rows
 		}
 		fits := func(values []float64, size int) bool { return len(values) == size || len(values) == rows*size }
-		if from.Form == b.form && from.Size == b.size && fits(from.Mean, b.size) && fits(from.Precision, b.width()) {
+		if from.Form == b.formName() && from.Size == b.size && fits(from.Mean, b.size) && fits(from.Precision, b.width()) {
 			e.meanField(&e.mean, b).set(from.Mean)
 			e.precisionField(&e.precision, b).set(from.Precision)
 			loaded = append(loaded, from.Nodes...)
@@ -96,8 +100,11 @@ func (e *Engine) Set(name string, means, sds []float64) error {
 func (e *Engine) setIndependent(b *block, from, size int, sds []float64) {
 	element := func(at int) field { return field{&e.precisions, &e.precision, b.precision.part(at, 1)} }
 	for i := range size {
-		for _, at := range b.links(from + i) {
-			element(at).set([]float64{0})
+		for gap := 0; !b.independent && gap <= b.lag; gap++ {
+			for j := range b.size {
+				element(b.form.Place(from+i, gap, j)).set([]float64{0})
+				element(b.form.Place(j, gap, from+i)).set([]float64{0})
+			}
 		}
 		element(b.diagonalAt(from + i)).fill(func(row, _ int) float64 {
 			sd := sds[(row*size+i)%len(sds)]

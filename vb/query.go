@@ -1,10 +1,12 @@
 package vb
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
 
+	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/model/expr"
 )
 
@@ -15,41 +17,41 @@ func (e *Engine) Query(ask func(*View) []*expr.Expr) ([][]float64, error) {
 	if err := v.build(func() { asked = ask(v) }); err != nil {
 		return nil, err
 	}
-	p, threads := v.program, e.options.Threads
-	results, tiles := make([][]float64, len(asked)), make([][][]float64, len(asked))
+	p := v.program
+	p.RowAt = e.data.rowAt
+	results := make([][]float64, len(asked))
+	numbers := 0.0
 	for i, value := range asked {
-		if !value.PerRow() {
-			results[i] = make([]float64, value.Size())
-			p.output(value, constantPort(results[i]...))
-			continue
+		size := value.Size()
+		if value.PerRow() {
+			size *= e.data.rows
 		}
-		results[i] = make([]float64, e.data.rows*value.Size())
-		for range threads {
-			tiles[i] = append(tiles[i], make([]float64, lanes*value.Size()))
+		numbers += float64(size)
+		if err := memory.Check(8 * numbers); err != nil {
+			return nil, fmt.Errorf("the result %w", err)
 		}
-		p.output(value, func(thread, _ int) []float64 { return tiles[i][thread] })
+		results[i] = make([]float64, size)
+		p.OutputRows(value, &results[i])
 	}
-	if err := p.compile(e.tileOptions(), threads); err != nil {
+	if err := p.Compile(e.tileOptions()); err != nil {
 		return nil, err
 	}
-	for b := range v.beliefs {
-		if b.chain != nil {
-			if err := e.settle(b.chain); err != nil {
-				return nil, err
-			}
+	ctx := e.interruptible(e.context(), p)
+	passes := e.newPasses(p.Sums())
+	defer passes.Start(e.options.Threads)()
+	for _, c := range e.tied() {
+		if v.beliefs[c.block] == nil {
+			continue
+		}
+		if err := c.prepare(e.tileOptions()); err != nil {
+			return nil, err
+		}
+		if math.IsNaN(c.invert(ctx, passes.Pool, 0)) {
+			return nil, cmp.Or(ctx.Err(), c.block.vars[0].Errorf("its posterior's precision is not positive definite"))
 		}
 	}
-	passes := newPasses(e.path, e.table.Peers(), e.data.rowGrid, p.sums)
-	defer passes.start(threads)()
-	passes.run(pass{program: p, tile: func(thread, tile int, _ []float64) {
-		p.run(thread, tile)
-		for i, scratch := range tiles {
-			if scratch != nil {
-				e.data.untile(results[i], scratch[thread], tile)
-			}
-		}
-	}})
-	return results, nil
+	passes.Run(ctx, p, 0, nil)
+	return results, ctx.Err()
 }
 
 // Total is the sum of a value over the rows.

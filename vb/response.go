@@ -11,9 +11,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/tile"
 )
 
 // Response holds error bars corrected by linear response: the covariance of the means is their block of the inverse
@@ -49,8 +51,9 @@ func (e *Engine) Assess(ctx context.Context, f *Fit) error {
 	if !f.Converged || e.options.HoldGlobals || len(e.blocks) == 0 || l.parameters() > mostAssessed {
 		return nil
 	}
-	defer l.passes.start(e.options.Threads)()
-	budget := int(assessmentWork / l.work())
+	defer l.passes.Start(e.options.Threads)()
+	defer func(sweep *tile.Runner) { l.sweep, l.pace, l.covariance = sweep, posterior.Cautious, nil }(l.sweep)
+	budget := int(assessmentWork / l.programWork(l.sweep))
 	c, err := l.newCurvature(budget / 4)
 	if err != nil {
 		return err
@@ -69,7 +72,8 @@ func (c *curvature) assess(ctx context.Context, f *Fit, budget int) error {
 	}
 	cost := c.visit(nil, 0)
 	polished := c.Fit()
-	if f.Posterior = polished.Posterior; cost < f.Cost {
+	f.Posterior = polished.Posterior
+	if cost < f.Cost {
 		f.Cost, f.Costs, f.Trace[len(f.Trace)-1] = cost, polished.Costs, cost
 	}
 	c.budget = budget
@@ -84,7 +88,7 @@ func (c *curvature) assess(ctx context.Context, f *Fit, budget int) error {
 // columns solves for the small global blocks, the smallest first, until the budget is spent. It returns their
 // places among the means, and the means' part of the inverse Hessian's column for each place.
 func (c *curvature) columns(ctx context.Context) (solved []*block, columns [][]float64, err error) {
-	blocks := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perRow || b.form == FormDiagonal && b.size > smallNode })
+	blocks := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perRow || b.independent && b.size > smallNode })
 	slices.SortStableFunc(blocks, func(a, b *block) int { return a.size - b.size })
 	for _, b := range blocks {
 		done, cheapest := len(columns), math.MaxInt

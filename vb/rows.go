@@ -5,9 +5,9 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/tile"
 )
@@ -15,15 +15,14 @@ import (
 // RowSolver learns the latents of single rows while the global posterior is held. Each row has its own line search
 // and ends when it has settled, and its lane then takes the next row. So a row's result depends on no other row.
 type RowSolver struct {
-	engine *Engine
-	blocks []*block
-	step   *program
+	step *rowStep
 	// precision is where every search starts.
 	precision []float64
-	// data holds, by input and then by tile, the per-row inputs that are not registers.
-	data      map[int][][]float64
-	registers int
+	data      []laneInput
 }
+
+// laneInput is a per-row input of the step, whose lanes are filled with the rows that they are searching.
+type laneInput struct{ rows, lanes tile.Port }
 
 // NewRowSolver prepares searches that end when a step changes the row's cost by less than tolerance nats. They start
 // with the precisions that the first row has now. The engine must have latents in the rows, none of them read at a lag.
@@ -31,44 +30,31 @@ func (e *Engine) NewRowSolver(tolerance float64) (*RowSolver, error) {
 	if e.discreteHole != nil {
 		return nil, e.discreteHole
 	}
-	s := &RowSolver{engine: e, data: map[int][][]float64{}}
-	s.blocks = slices.DeleteFunc(slices.Clone(e.blocks), func(b *block) bool { return !b.perRow })
-	if len(s.blocks) == 0 || slices.ContainsFunc(s.blocks, func(b *block) bool { return b.lag > 0 }) {
+	r := &rowStep{View: e.newView("rows", e.paths, false), registers: map[*expr.Expr]tile.Port{}}
+	r.blocks = slices.DeleteFunc(slices.Clone(e.blocks), func(b *block) bool { return !b.perRow })
+	if len(r.blocks) == 0 || len(e.tied()) > 0 {
 		return nil, errors.New("the model's rows do not have latents that can be learned apart")
 	}
-	size := 0
-	for _, b := range s.blocks {
+	s, size := &RowSolver{step: r}, 0
+	for _, b := range r.blocks {
 		size += b.size
-		for i := range b.width() {
-			s.precision = append(s.precision, *e.precisionField(&e.precision, b).element(0, i))
+		first := e.precisionField(&e.precision, b).at(0)
+		for at := 0; at < len(first); at += len(first) / b.width() {
+			s.precision = append(s.precision, first[at])
 		}
 	}
-	r := &rowStep{View: e.newView("rows", e.paths, false), blocks: s.blocks, next: map[*expr.Expr]*expr.Expr{}}
-	var over *expr.Expr
-	if err := r.build(func() { over = r.lower(size, len(s.precision), tolerance) }); err != nil {
+	if err := r.build(func() { r.lower(size, len(s.precision), tolerance) }); err != nil {
 		return nil, err
 	}
 	p := r.program
-	s.step, s.registers = p, len(r.registers)
-	p.Inputs, p.in = slices.Concat(r.registers, p.Inputs), slices.Concat(make([]port, s.registers), p.in)
-	for _, register := range r.registers {
-		p.output(r.next[register], nil)
-	}
-	p.output(over, nil)
-	for i := s.registers; i < len(p.Inputs); i++ {
-		for tile := 0; tile < e.data.tiles && p.Inputs[i].PerRow(); tile++ {
-			s.data[i] = append(s.data[i], p.in[i](0, tile))
+	for i, input := range p.Inputs {
+		if input.PerRow() && r.registers[input] == nil {
+			in := laneInput{rows: p.In[i], lanes: tile.Scratch(e.options.Threads, input.Size())}
+			s.data = append(s.data, in)
+			p.In[i] = in.lanes
 		}
 	}
-	return s, p.compile(e.tileOptions(), e.options.Threads)
-}
-
-// element is one of a row's values.
-func (f field) element(row, i int) *float64 {
-	if !f.perRow {
-		return &f.at(0)[i]
-	}
-	return &f.at(row % f.layout.tiles)[i*lanes+row/f.layout.tiles]
+	return s, p.Compile(e.tileOptions())
 }
 
 // RowStart is one search.
@@ -83,96 +69,81 @@ type RowStart struct {
 // Solve runs searches of at most the given number of steps, no two for one row, and returns the cost at which each
 // ended: the row's [View.RowCost], or +Inf if that was never finite.
 func (s *RowSolver) Solve(ctx context.Context, starts []RowStart, steps int) ([]float64, error) {
-	s.step.before()
+	r := s.step
+	r.program.Before()
+	defer r.engine.changed()
 	costs := make([]float64, len(starts))
 	var taken atomic.Int64
-	var threads sync.WaitGroup
-	for _, a := range s.step.threads[:min(len(s.step.threads), 1+len(starts)/lanes)] {
-		w := s.newSearches(a.worker)
-		threads.Go(func() { w.run(ctx, starts, &taken, steps, costs) })
-	}
-	threads.Wait()
-	s.engine.changed()
-	return costs, ctx.Err()
-}
-
-// searches are the lanes of one thread.
-type searches struct {
-	*RowSolver
-	worker  *tile.Worker
-	in, out [][]float64
-}
-
-func (s *RowSolver) newSearches(worker *tile.Worker) *searches {
-	buffers := func(values []*expr.Expr) [][]float64 {
-		all := make([][]float64, len(values))
-		for i, value := range values {
-			if value.PerRow() {
-				all[i] = make([]float64, lanes*value.Size())
-			}
-		}
-		return all
-	}
-	return &searches{s, worker, buffers(s.step.Inputs), buffers(s.step.Outputs)}
-}
-
-func (w *searches) run(ctx context.Context, starts []RowStart, taken *atomic.Int64, steps int, costs []float64) {
-	const idle = -1
-	jobs, busy := slices.Repeat([]int{idle}, lanes), 0
-	for ctx.Err() == nil {
-		for lane, job := range jobs {
-			if job != idle && (w.out[w.registers][lane] != 0 || w.in[stepsRegister][lane] > float64(steps)) {
-				if costs[job] = w.in[costRegister][lane]; costs[job] < starts[job].Bar {
-					w.store(lane, starts[job].Row)
+	threads := min(r.engine.options.Threads, 1+len(starts)/lanes)
+	return costs, parallel.For(ctx, threads, threads, func(thread, _ int) error {
+		const idle = -1
+		jobs := slices.Repeat([]int{idle}, lanes)
+		over, taking, cost := s.register(r.over, thread), s.register(r.steps, thread), s.register(r.cost, thread)
+		for ctx.Err() == nil {
+			for lane, job := range jobs {
+				if job != idle && over[lane] == 0 && taking[lane] <= float64(steps) {
+					continue
 				}
-				jobs[lane], busy = idle, busy-1
+				if job != idle {
+					costs[job] = cost[lane]
+					s.store(thread, lane, starts[job], cost[lane])
+				}
+				jobs[lane] = idle
+				if next := int(taken.Add(1) - 1); next < len(starts) {
+					s.load(thread, lane, starts[next])
+					jobs[lane] = next
+				}
 			}
-			if jobs[lane] != idle {
-				continue
+			if slices.Max(jobs) == idle {
+				break
 			}
-			if next := int(taken.Add(1) - 1); next < len(starts) {
-				w.load(lane, starts[next])
-				jobs[lane], busy = next, busy+1
-			}
+			r.program.Run(thread, 0)
 		}
-		if busy == 0 {
-			return
-		}
-		w.worker.Run(w.in, w.out)
-		for i := range w.registers {
-			w.in[i], w.out[i] = w.out[i], w.in[i]
-		}
-	}
+		return ctx.Err()
+	})
 }
 
-func (w *searches) load(lane int, start RowStart) {
-	for _, register := range w.in[:w.registers] {
+func (s *RowSolver) register(of *expr.Expr, thread int) []float64 {
+	return s.step.registers[of](thread, 0)
+}
+
+// load begins a search in a lane.
+func (s *RowSolver) load(thread, lane int, start RowStart) {
+	r := s.step
+	for _, port := range r.program.Out {
+		register := port(thread, 0)
 		for at := lane; at < len(register); at += lanes {
 			register[at] = 0
 		}
 	}
-	w.in[costRegister][lane] = math.Inf(1)
+	s.register(r.cost, thread)[lane] = math.Inf(1)
+	mean, precision := s.register(r.mean, thread), s.register(r.precision, thread)
 	for i, x := range start.Means {
-		w.in[meanRegister][i*lanes+lane] = x
+		mean[i*lanes+lane] = x
 	}
-	for i, x := range w.precision {
-		w.in[precisionRegister][i*lanes+lane] = x
+	for i, x := range s.precision {
+		precision[i*lanes+lane] = x
 	}
-	tiles := w.engine.data.tiles
-	for input, byTile := range w.data {
-		copyLane(w.in[input], lane, byTile[start.Row%tiles], start.Row/tiles)
+	tiles := r.engine.data.tiles
+	for _, in := range s.data {
+		copyLane(in.lanes(thread, 0), lane, in.rows(thread, start.Row%tiles), start.Row/tiles)
 	}
 }
 
-func (w *searches) store(lane, row int) {
-	e := w.engine
-	tile, place := row%e.data.tiles, row/e.data.tiles
-	mean, precision := w.in[meanRegister], w.in[precisionRegister]
-	for _, b := range w.blocks {
+// store makes the result of a lane's search its row's posterior, if that is cheap enough.
+func (s *RowSolver) store(thread, lane int, start RowStart, cost float64) {
+	if !(cost < start.Bar) {
+		return
+	}
+	e := s.step.engine
+	tile, place := start.Row%e.data.tiles, start.Row/e.data.tiles
+	mean, precision := s.register(s.step.mean, thread), s.register(s.step.precision, thread)
+	for _, b := range s.step.blocks {
 		copyLane(e.meanField(&e.mean, b).at(tile), place, mean, lane)
-		if to := e.precisionField(&e.precision, b).at(tile); !b.shared {
+		to := e.precisionField(&e.precision, b).at(tile)
+		if !b.shared {
 			copyLane(to, place, precision, lane)
-		} else if row == 0 {
+		} else if start.Row == 0 {
 			for i := range to {
 				to[i] = precision[i*lanes+lane]
 			}

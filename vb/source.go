@@ -20,7 +20,7 @@ type Source interface {
 // Lower gives ask a view of a graph whose data and unknowns come from a source, not from an engine. Age is the number
 // of earlier rows in the row's sequence. The view has moments, inputs and costs, but no entropy.
 func Lower(g *model.Graph, source Source, age *expr.Expr, ask func(*View)) error {
-	v := &View{graph: g, source: source, program: &program{builder: age.Builder()}, paths: tracePaths(g, true), age: age}
+	v := &View{graph: g, source: source, builder: age.Builder(), paths: tracePaths(g, true), age: age}
 	v.known = map[instance]model.Moments{}
 	return v.build(func() { ask(v) })
 }

@@ -52,7 +52,7 @@ type state struct {
 	Failures   int
 	History    *history    `json:",omitempty"`
 	Damping    []float64   `json:"-"`
-	Rates      []float64   `json:",omitempty"` // see calm
+	Rates      []float64   `json:",omitempty"` // see dampOscillation
 	Whitening  [][]float64 `json:",omitempty"` // see layer
 	Remeasure  int         // the sweep at which that is measured next
 
@@ -64,7 +64,8 @@ type state struct {
 func (l *learner) adoptOptimiser() {
 	fresh, old := newHistory(l.means, historySlots(l.unknowns(), l.options.Method)), l.History
 	if old != nil && old.Slots == fresh.Slots && len(old.S) == len(fresh.S) {
-		fresh.Order, fresh.Spare, fresh.Used, fresh.Scale = append(fresh.Order, old.Order...), old.Spare, old.Used, old.Scale
+		fresh.Order = append(fresh.Order, old.Order...)
+		fresh.Spare, fresh.Used, fresh.Scale = old.Spare, old.Used, old.Scale
 		copy(fresh.Gram, old.Gram)
 		copy(fresh.S, old.S)
 		copy(fresh.Y, old.Y)
@@ -94,8 +95,8 @@ func (e *Engine) Run(ctx context.Context, stages ...Stage) (finished bool, err e
 	if err := l.prepare(first); err != nil {
 		return false, err
 	}
-	l.passes.ctx = e.patient(first, l.sweep)
-	defer l.passes.start(e.options.Threads)()
+	l.ctx = e.interruptible(first, l.sweep)
+	defer l.passes.Start(e.options.Threads)()
 	if l.limit == 0 {
 		l.limit = len(l.Trace) + e.options.Sweeps
 	}
@@ -139,7 +140,7 @@ func (l *learner) refresh() error {
 	clear(l.step)
 	l.unfinished = false
 	cost := l.evaluate(0)
-	if err := l.passes.ctx.Err(); err != nil {
+	if err := l.ctx.Err(); err != nil {
 		return err
 	}
 	if math.IsNaN(cost) {
@@ -172,10 +173,10 @@ func (l *learner) runStage(ctx context.Context, stage Stage) error {
 	if err := l.restart(); err != nil {
 		return err
 	}
-	l.passes.ctx = l.patient(ctx, l.sweep)
+	l.ctx = l.interruptible(ctx, l.sweep)
 	l.Trace = slices.Grow(l.Trace, min(l.limit-len(l.Trace), DefaultSweeps))
 	for !l.Ended && len(l.Trace) < l.limit {
-		if err := l.attend(ctx); err != nil {
+		if err := l.checkpoint(ctx); err != nil {
 			return err
 		}
 		stuck, err := l.sweepOnce()
@@ -192,8 +193,8 @@ func (l *learner) runStage(ctx context.Context, stage Stage) error {
 	return nil
 }
 
-// attend obeys the context and saves a checkpoint when one is due.
-func (l *learner) attend(ctx context.Context) error {
+// checkpoint obeys the context and saves a checkpoint when one is due.
+func (l *learner) checkpoint(ctx context.Context) error {
 	if err := ctx.Err(); err != nil || l.options.Checkpoint == nil {
 		return err
 	}
@@ -205,7 +206,6 @@ func (l *learner) attend(ctx context.Context) error {
 		return nil
 	}
 	err := l.options.Checkpoint(l.Fit())
-	l.tidy()
 	l.nextCheckpoint = time.Now().Add(max(l.options.CheckpointEvery, 20*time.Since(began)))
 	return err
 }
@@ -213,24 +213,25 @@ func (l *learner) attend(ctx context.Context) error {
 // sweepOnce tries one step. It reports whether no step can lower the cost any more.
 func (l *learner) sweepOnce() (stuck bool, err error) {
 	cost := l.evaluate(l.Length)
-	if err := l.passes.ctx.Err(); err != nil && math.IsNaN(cost) {
+	if err := l.ctx.Err(); err != nil && math.IsNaN(cost) {
 		return false, err
 	}
 	rise, rounding := cost-l.Cost, roundingError*(math.Abs(l.Cost)+l.data.allValues)
 	slope := l.sums[l.History.Slots] // s . gradient: the change that the means' step promised
 	if rise < 0 {
 		l.adopt(cost)
-		l.calm(true)
+		l.dampOscillation(true)
 		l.Failures, l.Length = 0, min(1, l.Length*l.regrowth())
 		l.remeasure()
-		l.aim(l.History.accept(l.sums))
+		l.findDirection(l.History.accept(l.sums))
 		return rise > -rounding && slope > -rounding, nil
 	}
 	patience := mostFailures
 	if len(l.History.Order) == 0 {
 		patience = mostPlainFailures
 	}
-	if l.Failures++; l.Failures < patience && !(rise < rounding && slope > -rounding) {
+	l.Failures++
+	if l.Failures < patience && !(rise < rounding && slope > -rounding) {
 		shrink := -slope / (2 * (rise - slope)) // the minimum of the parabola
 		if !(shrink > 0.1) {
 			shrink = 0.1
@@ -265,7 +266,8 @@ func (l *learner) settled(stage Stage) bool {
 	} else {
 		window = max(window, settlingWindow)
 	}
-	return sweeps > window && l.Failures == 0 && l.Trace[len(l.Trace)-1-window]-l.Cost < tolerance*float64(window)*max(l.data.allValues, 1)
+	leastFall := tolerance * float64(window) * max(l.data.allValues, 1)
+	return sweeps > window && l.Failures == 0 && l.Trace[len(l.Trace)-1-window]-l.Cost < leastFall
 }
 
 // Evaluate returns C at the current posterior.
@@ -274,8 +276,8 @@ func (e *Engine) Evaluate() (float64, error) {
 	if err := l.prepare(e.context()); err != nil {
 		return 0, err
 	}
-	l.passes.ctx = e.patient(e.context(), l.sweep)
-	defer l.passes.start(e.options.Threads)()
+	l.ctx = e.interruptible(e.context(), l.sweep)
+	defer l.passes.Start(e.options.Threads)()
 	err := l.refresh()
 	return l.Cost, err
 }

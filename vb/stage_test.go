@@ -134,7 +134,7 @@ func TestASweepDoesNotAllocate(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(e.Run(t.Context(), Stage{Name: "all"}))(t)
-	defer e.learner.passes.start(1)()
+	defer e.learner.passes.Start(1)()
 	allocations := testing.AllocsPerRun(1, func() {
 		for range 2 * layerInterval {
 			must(e.learner.sweepOnce())(t)

@@ -3,8 +3,8 @@ package vb
 import (
 	"slices"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/expr"
 )
 
 // Form is the way in which a block of the posterior stores its precision.
@@ -32,31 +32,45 @@ type block struct {
 	vars   []*model.Var
 	size   int
 	perRow bool
-	form   Form
 	lag    int // the longest lag at which a cost reads it
+	// independent says that the posterior does not tie its elements to one another.
+	independent bool
+	form        posterior.Form
 	// shared says that all rows have the same precision, which is then stored once.
 	shared bool
 	// exact says that the precision's fixed point does not depend on the precision.
 	exact bool
 
 	mean, precision span
-	chain           *chain // if lag > 0
+	// One of these is set, as the form is local or tied.
+	local posterior.Local
+	chain *chain
 }
 
 // width is the number of stored precisions, in each row.
-func (b *block) width() int {
-	if b.form == FormDiagonal {
-		return b.size
-	}
-	return expr.Triangle(b.size) + b.lag*b.size*b.size
-}
+func (b *block) width() int { return b.form.Width() }
 
 // diagonalAt is the place of element i's own precision.
-func (b *block) diagonalAt(i int) int {
-	if b.form == FormDiagonal {
-		return i
+func (b *block) diagonalAt(i int) int { return b.form.Place(i, 0, i) }
+
+// pace is that of the block's precision, given the usual one for a target that moves.
+func (b *block) pace(usual posterior.Pace) posterior.Pace {
+	if b.exact && usual != posterior.Undamped {
+		return posterior.Exact
 	}
-	return expr.Packed(i, i)
+	return usual
+}
+
+// formName is what a saved fit calls the block's form.
+func (b *block) formName() Form {
+	switch {
+	case b.independent:
+		return FormDiagonal
+	case b.lag > 0:
+		return FormBanded
+	default:
+		return FormDense
+	}
 }
 
 // offset is the place of a variable's first element.
@@ -110,14 +124,8 @@ func chooseBlocks(g *model.Graph, p paths, holes map[*model.Var]bool, family Fam
 	var blocks []*block
 	for _, v := range g.Vars() {
 		if b := groups.of[v]; b != nil && b.vars[0] == v {
-			switch {
-			case b.size > groups.limit[b] || b.size == 1 && b.lag == 0:
-				b.form = FormDiagonal
-			case b.lag > 0:
-				b.form = FormBanded
-			default:
-				b.form = FormDense
-			}
+			b.independent = b.size > groups.limit[b] || b.size == 1 && b.lag == 0
+			b.form = posterior.Of(b.size, b.lag, b.independent)
 			blocks = append(blocks, b)
 		}
 	}
@@ -180,21 +188,4 @@ func (g grouping) join(a, b *block) {
 	for _, v := range b.vars {
 		g.of[v] = a
 	}
-}
-
-// links lists the places of the precisions between element i and others.
-func (b *block) links(i int) (places []int) {
-	if b.form == FormDiagonal {
-		return nil
-	}
-	for j := range b.size {
-		if j != i {
-			places = append(places, expr.Packed(i, j))
-		}
-		for gap := range b.lag {
-			start := expr.Triangle(b.size) + gap*b.size*b.size
-			places = append(places, start+i*b.size+j, start+j*b.size+i)
-		}
-	}
-	return places
 }

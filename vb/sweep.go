@@ -6,24 +6,26 @@ import (
 	"math"
 	"slices"
 
-	"example.com/ensemble/vb/band"
+	"example.com/ensemble/internal/posterior"
+	"example.com/ensemble/vb/tile"
 )
 
 // learner holds what learning needs beyond the posterior.
 type learner struct {
 	*Engine
 	state
-	sweep, newton *program
-	passes        *passes
+	sweep, newton *tile.Runner
+	passes        *tile.Passes
 	chains        []*chain
-	plain         []span // the precisions of a tile that are not a chain's
-	crew          band.Crew
+	pace          posterior.Pace
+	ctx           context.Context // at whose end a pass is abandoned
 
 	// The current point has gradient and step. The point on trial is mean - t Scale direction, precision + t step.
 	gradient, step                      []float64
 	trialMean, trialGradient, trialStep []float64
 	direction                           []float64
 	scratch                             [][]float64 // trial precisions: the global segment's, then each thread's tile
+	covariance                          []float64   // written only by an undamped sweep
 	free                                map[*block][]float64
 	costs, trialCosts                   []float64 // by random variable
 	sums                                []float64 // the history's sums for the point on trial
@@ -33,7 +35,7 @@ type learner struct {
 	accepted   float64 // the t that was accepted, until the precisions have moved by it
 	unfinished bool    // the direction still lacks the history's steps
 
-	jobs struct{ move, evaluate, gather, all, aim, project pass }
+	jobs struct{ move, evaluate, gather, all, direct, project tile.Job }
 }
 
 func newLearner(e *Engine) *learner {
@@ -45,9 +47,7 @@ func newLearner(e *Engine) *learner {
 	return l
 }
 
-func (l *learner) freePort(b *block) port { return constantPort(l.free[b]...) }
-
-func (l *learner) trialPrecisionPort(b *block) port {
+func (l *learner) trialPrecisionPort(b *block) tile.Port {
 	if b.precision.perRow {
 		return func(thread, _ int) []float64 { return b.precision.in(l.scratch[1+thread]) }
 	}
@@ -62,120 +62,98 @@ func (l *learner) prepare(ctx context.Context) error {
 	if err := cmp.Or(l.discreteHole, l.checkMemory(learning)); err != nil {
 		return err
 	}
-	l.tidy()
-	threads, options := l.options.Threads, l.tileOptions()
+	options := l.tileOptions()
 	options.Context = ctx
 	l.newton = l.lowerNewton()
-	for _, p := range []*program{l.sweep, l.newton} {
-		if err := p.compile(options, threads); err != nil {
+	for _, p := range []*tile.Runner{l.sweep, l.newton, l.layers.measure} {
+		if err := p.Compile(options); err != nil {
 			return err
 		}
 	}
-	if err := l.prepareLayers(options); err != nil {
-		return err
-	}
-	for _, b := range l.blocks {
-		if b.chain != nil {
-			if err := b.chain.prepare(options); err != nil {
-				return err
-			}
+	l.chains = l.tied()
+	for _, c := range l.chains {
+		if err := c.prepare(options); err != nil {
+			return err
 		}
 	}
-	l.gradient, l.trialMean, l.trialGradient, l.direction = l.means.vector(), l.means.vector(), l.means.vector(), l.means.vector()
+	for _, vector := range []*[]float64{&l.gradient, &l.trialMean, &l.trialGradient, &l.direction} {
+		*vector = l.means.vector()
+	}
 	l.step, l.trialStep = l.precisions.vector(), l.precisions.vector()
 	l.scratch = [][]float64{make([]float64, roundUp(l.precisions.global))}
-	for range threads {
+	for range options.Threads {
 		l.scratch = append(l.scratch, make([]float64, l.precisions.perTile))
 	}
-	for _, b := range l.blocks {
-		if b.chain != nil {
-			l.chains = append(l.chains, b.chain)
-		} else if b.precision.perRow {
-			l.plain = append(l.plain, b.precision)
-		}
-	}
 	l.adoptOptimiser()
-	recorded := l.History.trialSums()
-	l.sums = make([]float64, recorded+len(l.chains))
-	l.passes = newPasses(l.path, l.table.Peers(), l.data.rowGrid, max(l.sweep.sums, l.newton.sums)+len(l.sums))
-	l.crew = l.passes.bandCrew()
-	l.jobs.move = pass{tile: func(_, tile int, _ []float64) { l.moveMean(tile) }}
-	l.jobs.evaluate = pass{program: l.sweep, tile: l.evaluateTile}
-	l.jobs.gather = pass{extra: recorded, tile: l.gather}
-	l.jobs.all = pass{program: l.sweep, extra: recorded, tile: func(thread, tile int, sums []float64) {
-		l.move(thread, tile)
-		l.sweep.run(thread, tile)
-		l.gather(thread, tile, sums)
-	}}
-	l.jobs.aim = pass{program: l.newton, extra: recorded, tile: l.aimTile, whole: true}
-	l.jobs.project = pass{extra: recorded, tile: l.projectChains}
+	l.sums = make([]float64, l.History.trialSums()+len(l.chains))
+	l.passes = l.newPasses(max(l.sweep.Sums(), l.newton.Sums()) + len(l.sums))
+	l.jobs.move = func(_, tile int, _ []float64) { l.moveMean(tile) }
+	l.jobs.evaluate = func(thread, tile int, _ []float64) {
+		l.movePrecision(thread, tile)
+		l.sweep.Run(thread, tile)
+	}
+	l.jobs.all = func(thread, tile int, sums []float64) {
+		l.moveMean(tile)
+		l.jobs.evaluate(thread, tile, nil)
+		l.record(tile, sums)
+	}
+	l.jobs.gather = l.gather
+	l.jobs.direct = l.directTile
+	l.jobs.project = l.projectChains
 	return nil
 }
 
-// move puts one segment of the point on trial in place.
-func (l *learner) move(thread, segment int) {
-	l.moveMean(segment)
-	l.movePrecision(thread, segment)
-}
-
+// moveMean puts one segment of the means on trial in place.
 func (l *learner) moveMean(segment int) {
 	direction := l.means.segment(l.direction, segment)
 	if l.unfinished {
 		l.History.combine(l.path, l.History.S, l.History.forS, l.means, segment, direction)
 	}
-	l.path.Axpy(l.means.segment(l.trialMean, segment), l.means.segment(l.mean, segment), -l.t*l.History.Scale, direction)
+	trial := l.means.segment(l.trialMean, segment)
+	l.path.Axpy(trial, l.means.segment(l.mean, segment), -l.t*l.History.Scale, direction)
 }
 
+// movePrecision puts one segment of the precisions on trial in a thread's scratch.
 func (l *learner) movePrecision(thread, segment int) {
-	l.stepPrecision(l.scratch[1+thread], segment, l.t, l.step)
+	precision := l.precisions.segment(l.precision, segment)
+	l.path.Axpy(l.scratch[1+thread], precision, l.t, l.precisions.segment(l.step, segment))
 }
 
-// stepPrecision writes one segment of precision + t step, but for the chains' parts.
-func (l *learner) stepPrecision(to []float64, segment int, t float64, step []float64) {
-	precision, step := l.precisions.segment(l.precision, segment), l.precisions.segment(step, segment)
-	if segment == globalSegment {
-		l.path.Axpy(to, precision, t, step)
-		return
-	}
-	for _, s := range l.plain {
-		l.path.Axpy(s.in(to), s.in(precision), t, s.in(step))
-	}
-}
-
-func (l *learner) evaluateTile(thread, tile int, _ []float64) {
+// gather finishes the chains' gradients and steps in a tile, and records it.
+func (l *learner) gather(thread, tile int, sums []float64) {
 	l.movePrecision(thread, tile)
-	l.sweep.run(thread, tile)
+	gradient, step := l.means.segment(l.trialGradient, tile), l.precisions.segment(l.trialStep, tile)
+	for _, c := range l.chains {
+		b := c.block
+		c.gather(tile, b.mean.in(gradient), b.precision.in(l.scratch[1+thread]), b.precision.in(step))
+	}
+	l.record(tile, sums)
 }
 
-// gather finishes one segment's gradient and gives it to the history.
-func (l *learner) gather(_, segment int, sums []float64) {
-	gradient := l.means.segment(l.trialGradient, segment)
-	if segment != globalSegment {
-		for _, c := range l.chains {
-			c.gather(segment, c.block.mean.in(gradient), c.block.precision.in(l.precisions.segment(l.trialStep, segment)))
-		}
-	}
-	l.History.record(l.path, l.means, segment, l.means.segment(l.mean, segment), l.means.segment(l.trialMean, segment),
-		l.means.segment(l.gradient, segment), gradient, sums)
+// record gives one segment of the point on trial to the history.
+func (l *learner) record(segment int, sums []float64) {
+	of := func(vector []float64) []float64 { return l.means.segment(vector, segment) }
+	l.History.record(l.path, l.means, segment, of(l.mean), of(l.trialMean), of(l.gradient), of(l.trialGradient), sums)
 }
 
 // evaluate makes one pass over the data at the point t along the step, and returns the cost there. That is NaN if
 // anything on the way is not finite, or the pass is abandoned.
 func (l *learner) evaluate(t float64) float64 {
 	l.t = t
-	l.move(globalSegment, globalSegment)
+	l.moveMean(globalSegment)
+	l.movePrecision(globalSegment, globalSegment)
 	if len(l.chains) == 0 {
-		l.collect(l.jobs.all)
+		l.collect(l.ctx, l.sweep, l.jobs.all)
 	} else {
 		l.evaluateChains()
 	}
 	l.unfinished = false
-	l.gather(0, globalSegment, l.sums)
+	l.record(globalSegment, l.sums)
 	cost := 0.0
 	for _, c := range l.trialCosts {
 		cost += c
 	}
-	if !isFinite(cost+l.sums[l.History.Spare]) || l.passes.ctx.Err() != nil { // the second term holds every element of the gradient
+	if !isFinite(cost+l.sums[l.History.Spare]) || l.ctx.Err() != nil { // that sum holds the whole gradient
 		cost = math.NaN()
 	}
 	return cost
@@ -183,26 +161,27 @@ func (l *learner) evaluate(t float64) float64 {
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
-// collect runs a job and keeps its sums.
-func (l *learner) collect(job pass) { copy(l.sums, l.passes.run(job)) }
+// collect runs a job and keeps its sums for the history.
+func (l *learner) collect(ctx context.Context, p *tile.Runner, job tile.Job) {
+	copy(l.sums, l.passes.Run(ctx, p, l.History.trialSums(), job))
+}
 
 // evaluateChains takes separate passes, because a row needs its neighbours' means and gives them gradients.
 func (l *learner) evaluateChains() {
-	l.collect(l.jobs.move)
+	l.passes.Run(l.ctx, nil, 0, l.jobs.move)
 	entropies := l.sums[l.History.trialSums():]
 	for i, c := range l.chains {
-		c.aimAt(l.t)
-		entropies[i] = c.invert(l.passes.ctx, l.crew)
+		entropies[i] = c.invert(l.ctx, l.passes.Pool, l.t)
 	}
 	l.table.Peers().Sum(entropies)
-	l.collect(l.jobs.evaluate)
+	l.passes.Run(l.ctx, l.sweep, 0, l.jobs.evaluate)
 	for i, c := range l.chains {
 		l.trialCosts[slices.Index(l.random, c.block.vars[0])] += entropies[i]
 	}
-	l.collect(l.jobs.gather)
+	l.collect(l.ctx, nil, l.jobs.gather)
 }
 
-// adopt makes the point on trial the current one. The precisions follow in the next aim, which reads them anyway.
+// adopt makes the point on trial the current one. The precisions follow with the next direction.
 func (l *learner) adopt(cost float64) {
 	l.mean, l.trialMean = l.trialMean, l.mean
 	l.gradient, l.trialGradient = l.trialGradient, l.gradient
@@ -210,23 +189,6 @@ func (l *learner) adopt(cost float64) {
 	l.costs, l.trialCosts = l.trialCosts, l.costs
 	l.Cost, l.accepted = cost, l.t
 	for _, c := range l.chains {
-		if c.solver != nil {
-			c.solver.Accept()
-		}
-	}
-}
-
-// bandCrew lends the threads to a solver. Its jobs are spread evenly over the chunks, so that a thread keeps its tiles.
-func (p *passes) bandCrew() band.Crew {
-	var jobs int
-	var job func(thread, number int)
-	chunk := func(thread, chunk int) {
-		for number := chunk * jobs / len(p.sums); number < (chunk+1)*jobs/len(p.sums); number++ {
-			job(thread, number)
-		}
-	}
-	return func(n int, f func(thread, number int)) {
-		jobs, job = n, f
-		p.crew.run(chunk)
+		c.solver.Accept()
 	}
 }

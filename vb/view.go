@@ -7,8 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/tile"
 )
 
 // View turns an engine's graph, data and posterior into expressions; see [Engine.Query].
@@ -16,31 +18,27 @@ type View struct {
 	engine  *Engine // nil in a view of another source
 	graph   *model.Graph
 	source  Source
-	program *program
+	builder *expr.Builder
+	program *tile.Runner // nil in a view of another source
 	paths   paths
 	// trial selects the posterior that is being tried, not the accepted one.
 	trial bool
 
 	known   map[instance]model.Moments
-	beliefs map[*block]*belief
+	beliefs map[*block]*posterior.Belief
 	weight  *expr.Expr
 	age     *expr.Expr
 	current *model.Var // the node whose maths is running, for messages
 }
 
-// belief is a block of the posterior as expressions.
-type belief struct {
-	lags              []int // at which it is read
-	mean, covariance  []*expr.Expr
-	precision, pivots *expr.Expr // nil for a block that is read at a lag
-	joint             model.Moments
-}
-
 func (e *Engine) newView(name string, p paths, trial bool) *View {
-	v := &View{engine: e, graph: e.graph, program: newProgram(name), paths: p, trial: trial}
+	v := &View{engine: e, graph: e.graph, program: &tile.Runner{Name: name}, paths: p, trial: trial}
+	v.builder = &v.program.Builder
 	v.source = tiles{v}
-	v.known, v.beliefs = map[instance]model.Moments{}, map[*block]*belief{}
-	v.weight, v.age = v.program.read("weight", e.data.weight), v.program.read("age", e.data.age)
+	v.known = map[instance]model.Moments{}
+	v.beliefs = map[*block]*posterior.Belief{}
+	v.weight = e.data.weight.read(v.program, "weight")
+	v.age = e.data.age.read(v.program, "age")
 	return v
 }
 
@@ -58,10 +56,13 @@ func (v *View) build(code func()) error {
 }
 
 // enter makes the expressions that follow belong to a node.
-func (v *View) enter(node *model.Var) { v.current, v.program.builder.Scope = node, node.Name }
+func (v *View) enter(node *model.Var) {
+	v.current = node
+	v.builder.Scope = node.Name
+}
 
 // Builder makes constants for the view's expressions.
-func (v *View) Builder() *expr.Builder { return v.program.builder }
+func (v *View) Builder() *expr.Builder { return v.builder }
 
 // Moments are those of a variable under the posterior.
 func (v *View) Moments(node *model.Var) model.Moments { return v.moments(instance{node, 0}) }
@@ -103,7 +104,8 @@ func (v *View) moments(i instance) model.Moments {
 	if m.Mean == nil || m.Size() != shape.Size() {
 		panic(expr.SizeError(fmt.Sprintf("its moments do not have the size of its shape (%v)", shape)))
 	}
-	if m.Dims = shape.Dims; v.paths.several[i] {
+	m.Dims = shape.Dims
+	if v.paths.several[i] {
 		m = m.Shared()
 	}
 	v.known[i] = m
@@ -115,9 +117,10 @@ func (v *View) hasPast(lag int) *expr.Expr { return v.Builder().Const(float64(la
 
 func (v *View) readLagged(name string, f field, lag int) *expr.Expr {
 	if lag == 0 {
-		return v.program.read(name, f)
+		return f.read(v.program, name)
 	}
-	return v.program.input(fmt.Sprintf("%s lag %d", name, lag), f.span, f.laggedPort(lag, v.engine.options.Threads))
+	name = fmt.Sprintf("%s lag %d", name, lag)
+	return v.program.Input(name, f.size, true, f.laggedPort(lag, v.engine.options.Threads))
 }
 
 func (v *View) column(i instance) *expr.Expr {
@@ -157,55 +160,34 @@ func (v tiles) Learns(node *model.Var) bool { return v.engine.blockOf[node] != n
 
 // Unknown is a variable's part of its block.
 func (v tiles) Unknown(node *model.Var, lag int) model.Moments {
-	i := instance{node, lag}
-	b := v.engine.blockOf[i.v]
+	b := v.engine.blockOf[node]
 	q := v.belief(b)
-	v.enter(i.v)
-	n := slices.Index(q.lags, i.lag)
+	v.enter(node)
+	n := slices.Index(q.Lags, lag)
 	if n < 0 {
-		panic(expr.SizeError(fmt.Sprintf("no cost reads it at lag %d, so the posterior does not reach that far", i.lag)))
+		panic(expr.SizeError(fmt.Sprintf("no cost reads it at lag %d, so the posterior does not reach that far", lag)))
 	}
-	from, size := b.offset(i.v), i.v.Shape().Size()
-	if b.form == FormDiagonal {
-		return model.Independent(q.mean[n], q.covariance[n])
+	if len(b.vars) == 1 {
+		return q.Moments[n]
 	}
-	return q.joint.Slice(n*b.size+from, n*b.size+from+size)
+	return q.Moments[n].Slice(b.offset(node), b.offset(node)+node.Shape().Size())
 }
 
-func (v *View) belief(b *block) *belief {
+func (v *View) belief(b *block) *posterior.Belief {
 	if q := v.beliefs[b]; q != nil {
 		return q
 	}
 	e, name := v.engine, b.vars[0].Name
 	v.Builder().Scope = name + " posterior"
-	q := &belief{lags: []int{0}}
-	v.beliefs[b] = q
-	mean := e.meanField(&e.mean, b)
+	mean, precision := e.meanField(&e.mean, b), e.precisionField(&e.precision, b).port()
 	if v.trial {
-		mean = e.meanField(&e.learner.trialMean, b)
+		mean, precision = e.meanField(&e.learner.trialMean, b), e.learner.trialPrecisionPort(b)
 	}
 	if b.chain != nil {
-		v.chainBelief(b, q, mean)
-		return q
-	}
-	if v.trial {
-		q.precision = v.program.input(name+" precision", b.precision, e.learner.trialPrecisionPort(b))
+		v.beliefs[b] = b.chain.read(v, mean)
 	} else {
-		q.precision = v.program.read(name+" precision", e.precisionField(&e.precision, b))
+		stored := v.program.Input(name+" precision", b.width(), b.precision.perRow, precision)
+		v.beliefs[b] = posterior.Read(b.local, mean.read(v.program, name+" mean"), stored)
 	}
-	var covariance *expr.Expr
-	covariance, q.pivots = b.invert(q.precision)
-	q.mean, q.covariance = []*expr.Expr{v.program.read(name+" mean", mean)}, []*expr.Expr{covariance.Frozen()}
-	if b.form == FormDense {
-		q.joint = model.Joint(q.mean[0], q.covariance[0])
-	}
-	return q
-}
-
-// invert returns the covariance of a block that is not read at a lag, and the pivots of its precision.
-func (b *block) invert(precision *expr.Expr) (covariance, pivots *expr.Expr) {
-	if b.form == FormDiagonal {
-		return precision.Reciprocal(), precision
-	}
-	return precision.Inverse()
+	return v.beliefs[b]
 }

@@ -1,11 +1,13 @@
 package sampling
 
 import (
+	"cmp"
 	"context"
 	"math/rand/v2"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -13,30 +15,31 @@ import (
 // draws.
 type Tape struct {
 	*Point
-	rng             *rand.Rand
-	inputs, outputs []*expr.Expr
-	// sources fill an input's elements for a row, and sinks take an output's.
-	sources, sinks []func(row int, elements []float64)
+	rng    *rand.Rand
+	runner *tile.Runner
 }
 
 // NewTape takes the source of the noise, and the function that [NewPoint] takes.
 func NewTape(rng *rand.Rand, given func(Lagged) *expr.Expr) *Tape {
-	return &Tape{Point: NewPoint(&expr.Builder{}, given), rng: rng}
+	runner := &tile.Runner{}
+	return &Tape{Point: NewPoint(&runner.Builder, given), rng: rng, runner: runner}
 }
 
 // Input is a value that source fills: for each row, or else once.
 func (t *Tape) Input(size int, perRow bool, source func(row int, elements []float64)) *expr.Expr {
-	input := t.builder.Input("value", size, perRow)
-	t.inputs = append(t.inputs, input)
-	t.sources = append(t.sources, source)
-	return input
+	elements := make([]float64, size)
+	fill := func(row int) []float64 {
+		source(row, elements)
+		return elements
+	}
+	if perRow {
+		return t.runner.InputRows("value", size, fill)
+	}
+	return t.runner.Input("value", size, false, func(_, _ int) []float64 { return fill(0) })
 }
 
 // Record keeps a value, row after row.
-func (t *Tape) Record(value *expr.Expr, kept []float64) {
-	t.outputs = append(t.outputs, value)
-	t.sinks = append(t.sinks, func(row int, elements []float64) { copy(kept[row*len(elements):], elements) })
-}
+func (t *Tape) Record(value *expr.Expr, kept []float64) { t.runner.OutputRows(value.Spread(), &kept) }
 
 func (t *Tape) noise(size int, draw func() float64) *expr.Expr {
 	return t.Input(size, true, func(_ int, elements []float64) {
@@ -56,55 +59,30 @@ func (t *Tape) Uniform(size int) *expr.Expr {
 
 // Play computes the rows in order, so many together.
 func (t *Tape) Play(ctx context.Context, rows, together int, o Options) error {
-	program, err := o.Compile(t.inputs, t.outputs)
-	if err != nil {
+	t.runner.RowAt = func(first, lane int) (int, bool) { return first + lane, lane < min(together, rows-first) }
+	o.Threads = 1
+	if err := o.Prepare(t.runner); err != nil {
 		return err
 	}
-	in := make([][]float64, len(t.inputs))
-	out := make([][]float64, len(t.outputs))
-	widest := 0
-	for i, input := range t.inputs {
-		if input.PerRow() {
-			in[i] = make([]float64, tile.Lanes*input.Size())
-			widest = max(widest, input.Size())
-		} else {
-			in[i] = make([]float64, input.Size())
-			t.sources[i](0, in[i])
-		}
-	}
-	for i, output := range t.outputs {
-		out[i] = make([]float64, tile.Lanes*output.Size())
-		widest = max(widest, output.Size())
-	}
-	machine := program.NewMachine()
-	worker := machine.NewWorker()
-	machine.Before(in)
-	elements := make([]float64, widest)
 	for first := 0; first < rows; first += together {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		lanes := min(together, rows-first)
-		for lane := range lanes {
-			for i, input := range t.inputs {
-				if input.PerRow() {
-					t.sources[i](first+lane, elements[:input.Size()])
-					for j, x := range elements[:input.Size()] {
-						in[i][j*tile.Lanes+lane] = x
-					}
-				}
-			}
-		}
-		worker.Run(in, out)
-		for lane := range lanes {
-			for i, output := range t.outputs {
-				for j := range output.Size() {
-					elements[j] = out[i][j*tile.Lanes+lane]
-				}
-				t.sinks[i](first+lane, elements[:output.Size()])
-			}
-		}
+		t.runner.Run(0, first)
 	}
+	return nil
+}
+
+// Prepare compiles a program for the options' threads, and has it read its global inputs.
+func (o Options) Prepare(r *tile.Runner) error {
+	path, err := simd.ParsePath(cmp.Or(o.Path, simd.Best().String()))
+	if err != nil {
+		return err
+	}
+	if err := r.Compile(tile.Options{Path: path, Bare: o.Bare, Threads: o.Threads}); err != nil {
+		return err
+	}
+	r.Before()
 	return nil
 }
 

@@ -52,7 +52,7 @@ func newContrastPass(white *mat.Dense, c contrast, moving int) (p contrastPass, 
 	size, share := data.cols, 1/float64(data.rows)
 	p.update, err = data.compile(moving*size, func(z, w, _ *expr.Expr) *expr.Expr {
 		_, slope, sag := c.terms(w.MatMul(z, size))
-		return sumOfProducts(slope, z).Times(share).Add(sag.SumRows().Times(share).Plus(-c.bend).Repeat(size).Mul(w))
+		return slope.OuterSum(z).Times(share).Add(sag.SumRows().Times(share).Plus(-c.bend).Repeat(size).Mul(w))
 	})
 	if err != nil {
 		return p, err

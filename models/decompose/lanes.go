@@ -1,10 +1,10 @@
 package decompose
 
 import (
+	"context"
 	"runtime"
-	"sync"
+	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model/expr"
@@ -47,11 +47,10 @@ type rowFunction func(row, parameters, weight *expr.Expr) *expr.Expr
 
 // RowPass runs one expression over the rows of a matrix on the vector units and all cores.
 type RowPass struct {
-	data    tiled
-	result  *expr.Expr
-	machine *tile.Machine
-	workers []*tile.Worker
-	sums    [][]float64 // of each shard
+	runner             tile.Runner
+	passes             *tile.Passes
+	threads, rows      int // the rows of the result
+	parameters, result []float64
 }
 
 // NewRowPass prepares to compute f over the rows of x. f is given a row, a vector of that many parameters, and a weight
@@ -61,71 +60,32 @@ func NewRowPass(x *mat.Dense, parameters int, f func(row, parameters, weight *ex
 }
 
 func (t tiled) compile(parameters int, f rowFunction) (*RowPass, error) {
-	var b expr.Builder
-	inputs := []*expr.Expr{b.Input("row", t.cols, true), b.Input("parameters", max(parameters, 1), false), b.Input("weight", 1, true)}
-	result := f(inputs[0], inputs[1], inputs[2])
-	program, err := tile.Compile(inputs, []*expr.Expr{result}, tile.Options{Path: simd.Best()})
-	if err != nil {
-		return nil, err
+	shards := max(1, min(maxShards, t.tiles(), len(t.values)/shardCells))
+	p := &RowPass{passes: tile.NewPasses(simd.Best(), t.tiles(), shards), rows: 1}
+	p.threads = min(shards, runtime.GOMAXPROCS(0))
+	r := &p.runner
+	r.RowAt = func(n, lane int) (int, bool) { return n*tile.Lanes + lane, n*tile.Lanes+lane < t.rows }
+	weights := append(slices.Repeat([]float64{1}, tile.Lanes), make([]float64, tile.Lanes)...)
+	result := f(
+		r.Input("row", t.cols, true, func(_, n int) []float64 { return t.tile(n) }),
+		r.Input("parameters", max(parameters, 1), false, func(_, _ int) []float64 { return p.parameters }),
+		r.Input("weight", 1, true, func(_, n int) []float64 { return weights[max((n+1)*tile.Lanes-t.rows, 0):] }),
+	)
+	if result.PerRow() {
+		p.rows = t.rows
 	}
-	p := &RowPass{data: t, result: result, machine: program.NewMachine()}
-	for range max(1, min(maxShards, t.tiles(), len(t.values)/shardCells)) {
-		p.sums = append(p.sums, make([]float64, program.Sums()))
-	}
-	for range min(len(p.sums), runtime.GOMAXPROCS(0)) {
-		p.workers = append(p.workers, p.machine.NewWorker())
-	}
-	return p, nil
+	r.OutputRows(result, &p.result)
+	return p, r.Compile(tile.Options{Path: simd.Best(), Threads: p.threads})
 }
 
 // Run returns the expression's value: one row of results for each row of data, or a single one if it sums over them.
 func (p *RowPass) Run(parameters []float64) *mat.Dense {
-	rows := 1
-	if p.result.PerRow() {
-		rows = p.data.rows
-	}
-	out := mat.NewDense(rows, p.result.Size(), nil)
-	p.machine.Before([][]float64{nil, parameters, nil})
-	var group sync.WaitGroup
-	for w := 1; w < len(p.workers); w++ {
-		group.Go(func() { p.runShards(w, out) })
-	}
-	p.runShards(0, out)
-	group.Wait()
-	if !p.result.PerRow() {
-		for _, sums := range p.sums[1:] {
-			floats.Add(p.sums[0], sums)
-		}
-		p.machine.After(p.sums[0], [][]float64{out.RawRowView(0)})
-	}
+	out := mat.NewDense(p.rows, p.runner.Outputs[0].Size(), nil)
+	p.parameters = parameters
+	p.result = out.RawMatrix().Data
+	defer p.passes.Start(p.threads)()
+	p.passes.Run(context.Background(), &p.runner, 0, nil)
 	return out
-}
-
-func (p *RowPass) runShards(worker int, out *mat.Dense) {
-	var weights [tile.Lanes]float64
-	in, results := [][]float64{nil, nil, weights[:]}, [][]float64{nil}
-	if p.result.PerRow() {
-		results[0] = make([]float64, p.result.Size()*tile.Lanes)
-	}
-	tiles, shards := p.data.tiles(), len(p.sums)
-	for shard := worker; shard < shards; shard += len(p.workers) {
-		for n := shard * tiles / shards; n < (shard+1)*tiles/shards; n++ {
-			filled := min(tile.Lanes, p.data.rows-n*tile.Lanes)
-			for lane := range filled {
-				weights[lane] = 1
-			}
-			clear(weights[filled:])
-			in[0] = p.data.tile(n)
-			p.workers[worker].Run(in, results)
-			for lane := 0; p.result.PerRow() && lane < filled; lane++ {
-				row := out.RawRowView(n*tile.Lanes + lane)
-				for j := range row {
-					row[j] = results[0][j*tile.Lanes+lane]
-				}
-			}
-		}
-		p.workers[worker].Flush(p.sums[shard])
-	}
 }
 
 // paysOnLanes reports whether a product of these sizes is worth compiling, and its tiles fit in cache.
@@ -149,7 +109,7 @@ func Project(x, w *mat.Dense) *mat.Dense {
 func scatter(x *mat.Dense, scale float64) *mat.SymDense {
 	rows, cols := x.Dims()
 	if paysOnLanes(rows, cols, cols) {
-		pass, err := NewRowPass(x, 1, func(row, scale, _ *expr.Expr) *expr.Expr { return sumOfProducts(row, row).Mul(scale) })
+		pass, err := NewRowPass(x, 1, func(row, scale, _ *expr.Expr) *expr.Expr { return row.OuterSum(row).Mul(scale) })
 		if err == nil {
 			return mat.NewSymDense(cols, pass.Run([]float64{scale}).RawRowView(0))
 		}
@@ -157,10 +117,4 @@ func scatter(x *mat.Dense, scale float64) *mat.SymDense {
 	var out mat.SymDense
 	out.SymOuterK(scale, x.T())
 	return &out
-}
-
-// sumOfProducts is the sum over the rows of a b', which is the gradient in M of the sum of a' M b.
-func sumOfProducts(a, b *expr.Expr) *expr.Expr {
-	m := a.Builder().Input("M", a.Size()*b.Size(), false)
-	return expr.Gradient(m.MatMul(b, b.Size()).Mul(a).Sum().SumRows(), m)[0]
 }

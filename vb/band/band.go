@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
 )
 
@@ -20,8 +22,8 @@ const leastPivot = 0.4
 // Shape describes a matrix with blocks of the given size for the rows of whole tiles, each tied to Lag earlier ones.
 type Shape struct{ Tiles, Size, Lag int }
 
-// stored is the number of elements in one row.
-func (s Shape) stored() int { return expr.Triangle(s.Size) + s.Lag*s.Size*s.Size }
+// Width is the number of elements in one row.
+func (s Shape) Width() int { return expr.Triangle(s.Size) + s.Lag*s.Size*s.Size }
 
 // entries calls visit for each stored element, which ties element i of a row to element j of the row gap before.
 func (s Shape) entries(visit func(place, i, gap, j int)) {
@@ -30,12 +32,13 @@ func (s Shape) entries(visit func(place, i, gap, j int)) {
 			visit(expr.Packed(i, j), i, 0, j)
 		}
 		for n := range s.Lag * s.Size {
-			visit(s.place(i, 1+n/s.Size, n%s.Size), i, 1+n/s.Size, n%s.Size)
+			visit(s.Place(i, 1+n/s.Size, n%s.Size), i, 1+n/s.Size, n%s.Size)
 		}
 	}
 }
 
-func (s Shape) place(i, gap, j int) int {
+// Place is where a row stores the tie of its element i to element j of the row gap before.
+func (s Shape) Place(i, gap, j int) int {
 	if gap == 0 {
 		return expr.Packed(i, j)
 	}
@@ -50,24 +53,15 @@ type Tiled struct {
 
 func newTiled(tiles, size int) Tiled { return Tiled{make([]float64, tiles*size*lanes), size * lanes} }
 
-// at starts at a tile. It may run on past the tile's end.
-func (t Tiled) at(tile int) []float64 { return t.Values[tile*t.Stride:] }
-
-// Crew calls job once for each number below jobs, on threads that are numbered from 0.
-type Crew func(jobs int, job func(thread, number int))
-
-// Alone is the crew of one thread.
-func Alone(jobs int, job func(thread, number int)) {
-	for number := range jobs {
-		job(0, number)
-	}
-}
+// At starts at a tile. It may run on past the tile's end.
+func (t Tiled) At(tile int) []float64 { return t.Values[tile*t.Stride:] }
 
 // Solver holds the factors of one matrix after another. None of its methods allocates.
 type Solver struct {
 	Shape
 	load    func(tile int, rows []float64)
-	scratch [][]float64 // a tile of the matrix for each thread
+	scratch tile.Port // a tile of the matrix
+	path    simd.Path
 	method  method
 
 	ctx                     context.Context // of the factorisation in hand
@@ -77,17 +71,14 @@ type Solver struct {
 
 // method is a way of factorising.
 type method interface {
-	factorise(crew Crew, covariance Tiled) (logDet float64)
-	solve(crew Crew, x, y Tiled) (quadratic float64)
+	factorise(pool *parallel.Pool, covariance Tiled) (logDet float64)
+	solve(pool *parallel.Pool, x, y Tiled) (quadratic float64)
 }
 
-// New makes a solver for the matrices that load writes, a tile at a time and on up to the given number of threads.
-func New(shape Shape, load func(tile int, rows []float64), o tile.Options, threads int) (*Solver, error) {
-	s := &Solver{Shape: shape, load: load}
+// New makes a solver for the matrices that load writes, a tile at a time and on any of the threads.
+func New(shape Shape, load func(tile int, rows []float64), o tile.Options) (*Solver, error) {
+	s := &Solver{Shape: shape, load: load, scratch: tile.Scratch(max(o.Threads, 1), shape.Width()), path: o.Path}
 	s.pivots, s.accepted, s.lifts = newTiled(s.Tiles, s.Size), newTiled(s.Tiles, s.Size), newTiled(s.Tiles, s.Size)
-	for range threads {
-		s.scratch = append(s.scratch, make([]float64, s.stored()*lanes))
-	}
 	var err error
 	if runs := s.runs(); runs > 0 {
 		s.method, err = newStretches(s, runs, o)
@@ -122,10 +113,10 @@ func (s Shape) runs() int {
 //
 // If guarded, it first raises the diagonal wherever a pivot would fall well under half of the accepted matrix's.
 // The matrix is then positive definite, and is changed only in the rows that needed it; see [Solver.Lift].
-func (s *Solver) Factorise(ctx context.Context, crew Crew, guarded bool, covariance Tiled) float64 {
+func (s *Solver) Factorise(ctx context.Context, pool *parallel.Pool, guarded bool, covariance Tiled) float64 {
 	s.ctx = ctx
 	s.guarded = guarded
-	return s.method.factorise(crew, covariance)
+	return s.method.factorise(pool, covariance)
 }
 
 // Accept makes the last matrix the one against which later ones are guarded.
@@ -135,11 +126,9 @@ func (s *Solver) Accept() { s.pivots, s.accepted = s.accepted, s.pivots }
 func (s *Solver) Lift(tile int, rows []float64) {
 	for i := range s.Size {
 		diagonal := rows[expr.Packed(i, i)*lanes:][:lanes]
-		for lane, lift := range s.lifts.at(tile)[i*lanes:][:lanes] {
-			diagonal[lane] += lift
-		}
+		s.path.Axpy(diagonal, diagonal, 1, lanesOf(s.lifts.At(tile), i))
 	}
 }
 
 // Solve replaces x by Sigma x, where Sigma is the inverse of the last matrix, and returns y' Sigma y.
-func (s *Solver) Solve(crew Crew, x, y Tiled) float64 { return s.method.solve(crew, x, y) }
+func (s *Solver) Solve(pool *parallel.Pool, x, y Tiled) float64 { return s.method.solve(pool, x, y) }

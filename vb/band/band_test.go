@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/vb/simd"
 	"example.com/ensemble/vb/tile"
 )
@@ -25,7 +26,7 @@ func (p problem) each(visit func(inTiles, i, j int)) {
 	for row := range p.Tiles * lanes {
 		p.entries(func(place, i, gap, j int) {
 			if gap <= row {
-				visit((row%p.Tiles*p.stored()+place)*lanes+row/p.Tiles, row*p.Size+i, (row-gap)*p.Size+j)
+				visit((row%p.Tiles*p.Width()+place)*lanes+row/p.Tiles, row*p.Size+i, (row-gap)*p.Size+j)
 			}
 		})
 	}
@@ -44,7 +45,7 @@ func (p problem) dense() *mat.SymDense {
 }
 
 func randomProblem(shape Shape, rng *rand.Rand) problem {
-	p := problem{shape, newTiled(shape.Tiles, shape.stored())}
+	p := problem{shape, newTiled(shape.Tiles, shape.Width())}
 	sums := make([]float64, p.order())
 	p.each(func(at, i, j int) {
 		if x := -rng.Float64(); i != j { // ties of one sign fade slowly
@@ -60,12 +61,14 @@ func randomProblem(shape Shape, rng *rand.Rand) problem {
 }
 
 func (p problem) solver(t testing.TB) *Solver {
-	s, err := New(p.Shape, func(tile int, rows []float64) { copy(rows, p.tiled.at(tile)) }, tile.Options{Path: simd.Best()}, 1)
+	s, err := New(p.Shape, func(tile int, rows []float64) { copy(rows, p.tiled.At(tile)) }, tile.Options{Path: simd.Best()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return s
 }
+
+var alone = parallel.Start(1, 1)
 
 var shapes = []Shape{{1, 1, 1}, {2, 3, 2}, {1, 1, 40}, {7, 3, 1}, {13, 2, 2}, {33, 1, 1}, {19, 1, 3}}
 
@@ -83,8 +86,8 @@ func TestAgreesWithDenseAlgebra(t *testing.T) {
 				t.Fatalf("%+v: %s is %v, not %v", shape, what, got, want)
 			}
 		}
-		s, covariance := p.solver(t), newTiled(p.Tiles, p.stored())
-		near("the log determinant", s.Factorise(context.Background(), Alone, false, covariance), factors.LogDet())
+		s, covariance := p.solver(t), newTiled(p.Tiles, p.Width())
+		near("the log determinant", s.Factorise(context.Background(), alone, false, covariance), factors.LogDet())
 		p.each(func(at, i, j int) { near("a covariance", covariance.Values[at], inverse.At(i, j)) })
 
 		x, y := newTiled(p.Tiles, p.Size), newTiled(p.Tiles, p.Size)
@@ -94,7 +97,7 @@ func TestAgreesWithDenseAlgebra(t *testing.T) {
 			denseX.SetVec(j, x.Values[p.scalar(j)])
 			denseY.SetVec(j, y.Values[p.scalar(j)])
 		}
-		near("y' Sigma y", s.Solve(Alone, x, y), mat.Inner(denseY, &inverse, denseY))
+		near("y' Sigma y", s.Solve(alone, x, y), mat.Inner(denseY, &inverse, denseY))
 		for j := range p.order() {
 			near("Sigma x", x.Values[p.scalar(j)], mat.Dot(mat.NewVecDense(p.order(), mat.Row(nil, j, &inverse)), denseX))
 		}
@@ -106,23 +109,23 @@ func TestGuardMendsOnlyTheRowsThatNeedIt(t *testing.T) {
 	for _, shape := range shapes {
 		for _, spoilt := range []int{0, shape.Tiles - 1} { // an eliminated tile, and a separator
 			p := randomProblem(shape, rng)
-			s, covariance := p.solver(t), newTiled(p.Tiles, p.stored())
-			s.Factorise(context.Background(), Alone, false, covariance)
+			s, covariance := p.solver(t), newTiled(p.Tiles, p.Width())
+			s.Factorise(context.Background(), alone, false, covariance)
 			s.Accept()
-			p.tiled.at(spoilt)[5] = -3
-			if logDet := s.Factorise(context.Background(), Alone, false, covariance); !math.IsNaN(logDet) {
+			p.tiled.At(spoilt)[5] = -3
+			if logDet := s.Factorise(context.Background(), alone, false, covariance); !math.IsNaN(logDet) {
 				t.Fatalf("%+v: an indefinite matrix has the log determinant %v", shape, logDet)
 			}
-			guarded := s.Factorise(context.Background(), Alone, true, covariance)
+			guarded := s.Factorise(context.Background(), alone, true, covariance)
 			lifted := len(slices.DeleteFunc(slices.Clone(s.lifts.Values), func(x float64) bool { return x == 0 }))
 			if lifted == 0 || lifted > 6*p.half() {
 				t.Errorf("%+v: %d of %d elements were lifted", shape, lifted, p.order())
 			}
 			for tile := range p.Tiles {
-				s.Lift(tile, p.tiled.at(tile))
+				s.Lift(tile, p.tiled.At(tile))
 			}
-			again := newTiled(p.Tiles, p.stored())
-			if plain := s.Factorise(context.Background(), Alone, false, again); plain != guarded || !slices.Equal(again.Values, covariance.Values) {
+			again := newTiled(p.Tiles, p.Width())
+			if plain := s.Factorise(context.Background(), alone, false, again); plain != guarded || !slices.Equal(again.Values, covariance.Values) {
 				t.Errorf("%+v: the lifted matrix gives %v, and the guard gave %v", shape, plain, guarded)
 			}
 		}
@@ -131,7 +134,7 @@ func TestGuardMendsOnlyTheRowsThatNeedIt(t *testing.T) {
 
 func TestDrawsHaveTheInverseAsCovariance(t *testing.T) {
 	p := randomProblem(Shape{1, 2, 2}, rand.New(rand.NewPCG(5, 6)))
-	rows := mat.DenseCopyOf(mat.NewDense(p.stored(), lanes, p.tiled.Values).T())
+	rows := mat.DenseCopyOf(mat.NewDense(p.Width(), lanes, p.tiled.Values).T())
 	draw, err := Draw(rows.RawMatrix().Data, p.Size, p.Lag)
 	if err != nil {
 		t.Fatal(err)
@@ -151,16 +154,16 @@ func TestDrawsHaveTheInverseAsCovariance(t *testing.T) {
 func BenchmarkSolver(b *testing.B) {
 	for _, shape := range []Shape{{32, 9, 1}, {313, 9, 1}, {313, 1, 1}, {313, 1, 12}} {
 		p := randomProblem(shape, rand.New(rand.NewPCG(1, 2)))
-		s, covariance := p.solver(b), newTiled(p.Tiles, p.stored())
+		s, covariance := p.solver(b), newTiled(p.Tiles, p.Width())
 		b.Run(fmt.Sprint("factorise", shape), func(b *testing.B) {
 			for b.Loop() {
-				s.Factorise(context.Background(), Alone, false, covariance)
+				s.Factorise(context.Background(), alone, false, covariance)
 			}
 		})
 		x := newTiled(p.Tiles, p.Size)
 		b.Run(fmt.Sprint("solve", shape), func(b *testing.B) {
 			for b.Loop() {
-				s.Solve(Alone, x, x)
+				s.Solve(alone, x, x)
 			}
 		})
 	}

@@ -1,6 +1,10 @@
 package band
 
-import "math"
+import (
+	"math"
+
+	"example.com/ensemble/internal/parallel"
+)
 
 // core is the part of a matrix that is solved in sequence: some of its scalars, in an order of their own.
 type core struct {
@@ -24,13 +28,13 @@ func newCore(s *Solver, rows int, shape Shape, locate func(j int) (tile, element
 
 func (c *core) gather(to []float64, from Tiled) {
 	for j, tile := range c.tiles {
-		to[j] = from.at(tile)[c.places[j]]
+		to[j] = from.At(tile)[c.places[j]]
 	}
 }
 
 func (c *core) scatter(to Tiled, from []float64) {
 	for j, tile := range c.tiles {
-		to.at(tile)[c.places[j]] = from[j]
+		to.At(tile)[c.places[j]] = from[j]
 	}
 }
 
@@ -78,12 +82,13 @@ func newWhole(s *Solver) *whole {
 
 func (w *whole) assemble(lifts []float64) {
 	s := w.solver
+	rows := s.scratch(0, 0)
 	for tile := 0; tile < s.Tiles && s.ctx.Err() == nil; tile++ {
-		s.load(tile, s.scratch[0])
+		s.load(tile, rows)
 		for lane := range lanes {
 			start := w.start(lane*s.Tiles + tile)
 			for place, offset := range w.offsets {
-				w.factor[start+offset] = s.scratch[0][place*lanes+lane]
+				w.factor[start+offset] = rows[place*lanes+lane]
 			}
 		}
 	}
@@ -92,13 +97,13 @@ func (w *whole) assemble(lifts []float64) {
 	}
 }
 
-func (w *whole) factorise(_ Crew, covariance Tiled) float64 {
+func (w *whole) factorise(_ *parallel.Pool, covariance Tiled) float64 {
 	logDet := w.settle(w)
 	if math.IsNaN(logDet) {
 		return logDet
 	}
 	for row := range w.solver.Tiles * lanes {
-		start, out := w.start(row), covariance.at(row % w.solver.Tiles)[row/w.solver.Tiles:]
+		start, out := w.start(row), covariance.At(row % w.solver.Tiles)[row/w.solver.Tiles:]
 		for place, offset := range w.offsets {
 			out[place*lanes] = w.inverse[start+offset]
 		}
@@ -106,7 +111,7 @@ func (w *whole) factorise(_ Crew, covariance Tiled) float64 {
 	return logDet
 }
 
-func (w *whole) solve(_ Crew, x, y Tiled) float64 {
+func (w *whole) solve(_ *parallel.Pool, x, y Tiled) float64 {
 	w.gather(w.x, x)
 	w.gather(w.y, y)
 	quadratic := w.sequence.solve(w.x, w.y)

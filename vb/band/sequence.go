@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -20,7 +21,7 @@ type sequence struct {
 
 func newSequence(rows int, shape Shape) *sequence {
 	k := shape.Size
-	s := &sequence{size: k, width: (shape.Lag + 1) * k, columns: rows * k, offsets: make([]int, shape.stored())}
+	s := &sequence{size: k, width: (shape.Lag + 1) * k, columns: rows * k, offsets: make([]int, shape.Width())}
 	s.margin = shape.Lag * k * s.width
 	shape.entries(func(place, i, gap, j int) { s.offsets[place] = (j-gap*k)*s.width + gap*k + i - j })
 	s.factor = make([]float64, s.margin+s.columns*s.width)
@@ -103,10 +104,10 @@ func (s *sequence) substitute(x []float64) {
 }
 
 // Draw factorises a precision that holds one row after another. It returns the function that turns standard normal
-// numbers, in place, into a draw of zero mean and that precision.
+// numbers, in place, into a draw of zero mean and that precision, or into several one after another.
 func Draw(precision []float64, size, lag int) (func(normals []float64), error) {
 	shape := Shape{Size: size, Lag: lag}
-	stored := shape.stored()
+	stored := shape.Width()
 	s := newSequence(len(precision)/stored, shape)
 	for n, p := range precision {
 		s.factor[s.start(n/stored)+s.offsets[n%stored]] = p
@@ -115,9 +116,11 @@ func Draw(precision []float64, size, lag int) (func(normals []float64), error) {
 		return nil, errors.New("the precision is not positive definite")
 	}
 	return func(normals []float64) {
-		for j := range normals {
-			normals[j] /= math.Sqrt(s.pivot(j))
+		for z := range slices.Chunk(normals, s.columns) {
+			for j := range z {
+				z[j] /= math.Sqrt(s.pivot(j))
+			}
+			s.substitute(z)
 		}
-		s.substitute(normals)
 	}, nil
 }

@@ -9,65 +9,39 @@ import (
 // front of 2 lag rows, newest first: the stretch's separator, then the rows just before the last one eliminated.
 // While a row is in hand it stands between those two halves.
 
-// step is a program for one tile, with its memory for each thread.
-type step struct{ workers []stepWorker }
-
-type stepWorker struct {
-	*tile.Worker
-	arguments [][]float64 // the inputs, then the outputs
-	inputs    int
-}
-
-// Program is a step as expressions, for which kernels can be generated.
-type Program struct {
-	Name            string
-	Inputs, Outputs []*expr.Expr
-}
-
 // Programs returns the four steps: eliminate, restore, reduce and substitute. It has none if the band is too wide for
 // the lanes.
-func (s Shape) Programs() []Program {
+func (s Shape) Programs() []*tile.Runner {
 	k, w := s.Size, s.half()
 	if w > widestSeparator {
 		return nil
 	}
-	program := func(name string, f func(in []*expr.Expr) []*expr.Expr, sizes ...int) Program {
-		b, p := &expr.Builder{Scope: "band " + name}, Program{Name: name}
+	program := func(name string, f func(in []*expr.Expr) []*expr.Expr, sizes ...int) *tile.Runner {
+		p := &tile.Runner{Name: name, Scope: "band " + name}
 		for _, size := range sizes {
-			p.Inputs = append(p.Inputs, b.Input(name, size, true))
+			p.Input(name, size, true, nil)
 		}
-		p.Outputs = f(p.Inputs)
+		for _, output := range f(p.Inputs) {
+			p.Output(output, nil)
+		}
 		return p
 	}
 	front, own, gain := expr.Triangle(2*w), expr.Triangle(k), 2*w*k
-	return []Program{
-		program("eliminate", s.eliminate, front, 1, s.stored(), k),
+	return []*tile.Runner{
+		program("eliminate", s.eliminate, front, 1, s.Width(), k),
 		program("restore", s.restore, front, own, gain),
 		program("reduce", s.reduce, 2*w, 2*w, 1, k, k, own, gain),
 		program("substitute", s.substitute, 2*w, k, gain),
 	}
 }
 
-func (p Program) compile(o tile.Options, threads int) (step, error) {
-	in, out := p.Inputs, p.Outputs
-	program, err := tile.Compile(in, out, o)
-	if err != nil {
-		return step{}, err
-	}
-	machine := program.NewMachine()
-	machine.Before(make([][]float64, len(in)))
-	var s step
-	for range threads {
-		s.workers = append(s.workers, stepWorker{machine.NewWorker(), make([][]float64, len(in)+len(out)), len(in)})
-	}
-	return s, nil
-}
-
-func (s step) run(thread int, arguments ...[]float64) {
-	w := s.workers[thread]
-	copy(w.arguments, arguments)
-	w.Run(w.arguments[:w.inputs], w.arguments[w.inputs:])
-}
+// The places of the steps among the programs.
+const (
+	eliminateStep = iota
+	restoreStep
+	reduceStep
+	substituteStep
+)
 
 // half is the number of scalars in a separator, and so in half of a front.
 func (s Shape) half() int { return s.Lag * s.Size }
@@ -102,14 +76,15 @@ func (s Shape) eliminate(in []*expr.Expr) []*expr.Expr {
 	k, w := s.Size, s.half()
 	padded := expr.Concat(front, front.Builder().Const(0))
 	inFront := func(i, j int) int { return min(expr.Packed(i, j), front.Size()) }
-	own, carried := row.Slice(0, expr.Triangle(k)), symmetric(padded, k, func(i, j int) int { return inFront(w+i, w+j) })
+	own := row.Slice(0, expr.Triangle(k))
+	carried := symmetric(padded, k, func(i, j int) int { return inFront(w+i, w+j) })
 	lifts := shortfalls(own.Add(carried), accepted)
 	own = own.Add(lifts.Scatter(expr.Table(k, func(i int) int { return expr.Packed(i, i) }), own.Size()))
 	inverse, pivots := own.Add(carried).Inverse()
 
 	toSeparator := flushed(matrix(padded, k, w, func(i, j int) int { return inFront(w+i, j) }))
 	toEarlier := matrix(padded, k, w, func(i, j int) int { return inFront(w+i, w+k+j) }).
-		Add(matrix(row, k, w, func(i, j int) int { return s.place(i, 1+j/k, j%k) }))
+		Add(matrix(row, k, w, func(i, j int) int { return s.Place(i, 1+j/k, j%k) }))
 	ties := matrix(expr.Concat(toSeparator, toEarlier), k, 2*w, func(i, j int) int { return (j/w*k+i)*w + j%w })
 	gain := inverse.Unpack().MatMul(ties, k)
 	rest := symmetric(padded, 2*w, func(i, j int) int { return inFront(s.aroundRow(i), s.aroundRow(j)) })
@@ -126,7 +101,8 @@ func shortfalls(a, accepted *expr.Expr) *expr.Expr {
 		lifts = append(lifts, pivot.Sub(found))
 		if n := accepted.Size() - p - 1; n > 0 {
 			column := matrix(a, n, 1, func(i, _ int) int { return expr.Packed(i+1, 0) })
-			outer := symmetric(column.Mul(pivot.Reciprocal()), n, func(i, _ int) int { return i }).Mul(symmetric(column, n, func(_, j int) int { return j }))
+			scaled := symmetric(column.Mul(pivot.Reciprocal()), n, func(i, _ int) int { return i })
+			outer := scaled.Mul(symmetric(column, n, func(_, j int) int { return j }))
 			a = symmetric(a, n, func(i, j int) int { return expr.Packed(i+1, j+1) }).Sub(outer)
 		}
 	}
@@ -154,7 +130,7 @@ func (s Shape) restore(in []*expr.Expr) []*expr.Expr {
 			return own.Size() + cross.Size() + expr.Packed(beside(i), beside(j))
 		}
 	}
-	row := make([]int, s.stored())
+	row := make([]int, s.Width())
 	s.entries(func(place, i, gap, j int) { row[place] = at(w+i, w+gap*k+j) })
 	return []*expr.Expr{symmetric(all, 2*w, at), all.Take(row)}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/tile"
 )
@@ -16,7 +17,7 @@ type stretches struct {
 	inverse, gain     Tiled     // A^-1 and G of each row that is eliminated
 	noGuard           []float64 // a tile of accepted pivots that guard nothing
 	ofFront           []int     // the offset in the core of each element of a front
-	steps             struct{ eliminate, restore, reduce, substitute step }
+	steps             []*tile.Runner
 	jobs              struct{ eliminate, restore, reduce, substitute func(thread, run int) }
 	covariance        Tiled // the arguments of the jobs in hand
 	solving, measured Tiled
@@ -31,7 +32,7 @@ type run struct {
 
 func newStretches(s *Solver, runs int, o tile.Options) (*stretches, error) {
 	k, w := s.Size, s.half()
-	front, threads := expr.Triangle(2*w), len(s.scratch)
+	front := expr.Triangle(2 * w)
 	m := &stretches{inverse: newTiled(s.Tiles, expr.Triangle(k)), gain: newTiled(s.Tiles, 2*w*k)}
 	m.noGuard = slices.Repeat([]float64{-math.MaxFloat64}, k*lanes)
 	vector := func(size int) []float64 { return make([]float64, size*lanes) }
@@ -45,17 +46,18 @@ func newStretches(s *Solver, runs int, o tile.Options) (*stretches, error) {
 	})
 	m.ofFront = make([]int, front)
 	shape.entries(func(place, i, gap, j int) {
-		if m.ofFront[expr.Packed(i, gap*w+j)] = m.offsets[place]; gap == 0 {
+		m.ofFront[expr.Packed(i, gap*w+j)] = m.offsets[place]
+		if gap == 0 {
 			m.ofFront[expr.Packed(w+i, w+j)] = m.offsets[place] - w*m.width
 		}
 	})
 	m.jobs.eliminate, m.jobs.restore, m.jobs.reduce, m.jobs.substitute = m.eliminateRun, m.restoreRun, m.reduceRun, m.substituteRun
-	steps := []*step{&m.steps.eliminate, &m.steps.restore, &m.steps.reduce, &m.steps.substitute}
-	for i, p := range s.Programs() {
-		var err error
-		if *steps[i], err = p.compile(o, threads); err != nil {
+	m.steps = s.Programs()
+	for _, step := range m.steps {
+		if err := step.Compile(o); err != nil {
 			return nil, err
 		}
+		step.Before()
 	}
 	return m, nil
 }
@@ -75,14 +77,14 @@ func (m *stretches) total() (sum float64) {
 // separator is the core's row for one lane of a run.
 func (m *stretches) separator(run, lane int) int { return lane*len(m.runs) + run }
 
-func (m *stretches) factorise(crew Crew, covariance Tiled) float64 {
+func (m *stretches) factorise(pool *parallel.Pool, covariance Tiled) float64 {
 	m.covariance = covariance
-	crew(len(m.runs), m.jobs.eliminate)
+	pool.Run(len(m.runs), m.jobs.eliminate)
 	logDet := m.total() + m.settle(m)
 	if math.IsNaN(logDet) || math.IsInf(logDet, 0) {
 		return math.NaN()
 	}
-	crew(len(m.runs), m.jobs.restore)
+	pool.Run(len(m.runs), m.jobs.restore)
 	if m.solver.ctx.Err() != nil {
 		return math.NaN()
 	}
@@ -91,7 +93,7 @@ func (m *stretches) factorise(crew Crew, covariance Tiled) float64 {
 
 func (m *stretches) eliminateRun(thread, number int) {
 	s, r := m.solver, &m.runs[number]
-	rows := s.scratch[thread]
+	rows := s.scratch(thread, 0)
 	clear(r.front)
 	clear(r.sum)
 	for back := range s.Lag {
@@ -107,11 +109,11 @@ func (m *stretches) eliminateRun(thread, number int) {
 	for tile := r.separator - 1; tile >= r.from && s.ctx.Err() == nil; tile-- {
 		accepted := m.noGuard
 		if s.guarded {
-			accepted = s.accepted.at(tile)
+			accepted = s.accepted.At(tile)
 		}
 		s.load(tile, rows)
-		m.steps.eliminate.run(thread, r.front, r.sum, rows, accepted,
-			r.front, r.sum, m.inverse.at(tile), m.gain.at(tile), s.pivots.at(tile), s.lifts.at(tile))
+		m.steps[eliminateStep].Call(thread, r.front, r.sum, rows, accepted,
+			r.front, r.sum, m.inverse.At(tile), m.gain.At(tile), s.pivots.At(tile), s.lifts.At(tile))
 	}
 }
 
@@ -137,18 +139,18 @@ func (m *stretches) restoreRun(thread, number int) {
 		}
 	}
 	for tile := r.from; tile < r.separator && s.ctx.Err() == nil; tile++ {
-		m.steps.restore.run(thread, r.front, m.inverse.at(tile), m.gain.at(tile), r.front, m.covariance.at(tile))
+		m.steps[restoreStep].Call(thread, r.front, m.inverse.At(tile), m.gain.At(tile), r.front, m.covariance.At(tile))
 	}
 	for back := range s.Lag {
 		s.entries(func(place, i, gap, j int) {
-			copy(lanesOf(m.covariance.at(r.to-1-back), place), lanesOf(r.front, expr.Packed(back*s.Size+i, (back+gap)*s.Size+j)))
+			copy(lanesOf(m.covariance.At(r.to-1-back), place), lanesOf(r.front, expr.Packed(back*s.Size+i, (back+gap)*s.Size+j)))
 		})
 	}
 }
 
-func (m *stretches) solve(crew Crew, x, y Tiled) float64 {
+func (m *stretches) solve(pool *parallel.Pool, x, y Tiled) float64 {
 	m.solving, m.measured = x, y
-	crew(len(m.runs), m.jobs.reduce)
+	pool.Run(len(m.runs), m.jobs.reduce)
 	m.gather(m.x, x)
 	m.gather(m.y, y)
 	for number, r := range m.runs {
@@ -159,7 +161,7 @@ func (m *stretches) solve(crew Crew, x, y Tiled) float64 {
 	}
 	quadratic := m.total() + m.sequence.solve(m.x, m.y)
 	m.scatter(x, m.x)
-	crew(len(m.runs), m.jobs.substitute)
+	pool.Run(len(m.runs), m.jobs.substitute)
 	return quadratic
 }
 
@@ -181,8 +183,9 @@ func (m *stretches) reduceRun(thread, number int) {
 	clear(r.y)
 	clear(r.sum)
 	for tile := r.separator - 1; tile >= r.from; tile-- {
-		x := m.solving.at(tile)
-		m.steps.reduce.run(thread, r.x, r.y, r.sum, x, m.measured.at(tile), m.inverse.at(tile), m.gain.at(tile), r.x, r.y, r.sum, x)
+		x := m.solving.At(tile)
+		m.steps[reduceStep].Call(thread, r.x, r.y, r.sum, x, m.measured.At(tile), m.inverse.At(tile), m.gain.At(tile),
+			r.x, r.y, r.sum, x)
 	}
 }
 
@@ -190,7 +193,7 @@ func (m *stretches) substituteRun(thread, number int) {
 	r := &m.runs[number]
 	m.eachOfFront(number, func(inFront, inCore int) { r.x[inFront] = m.x[inCore] })
 	for tile := r.from; tile < r.separator; tile++ {
-		x := m.solving.at(tile)
-		m.steps.substitute.run(thread, r.x, x, m.gain.at(tile), r.x, x)
+		x := m.solving.At(tile)
+		m.steps[substituteStep].Call(thread, r.x, x, m.gain.At(tile), r.x, x)
 	}
 }

@@ -47,15 +47,15 @@ type Filter struct {
 	shifts     map[string][]float64
 	directions int
 
-	rows, age int // the steps so far, and those before the latest in its sequence
-	given     int // the rows so far, which leave out the missing steps
-	times     timeaxis.Follower
-	label     string
-	data      map[*model.Var][]float64 // a ring of the latest rows
-	state     belief                   // about what later rows will read
-	latest    *update
-	cost      float64
-	rival     *rival
+	rows, age  int // the steps so far, and those before the latest in its sequence
+	given      int // the rows so far, which leave out the missing steps
+	times      timeaxis.Follower
+	label      string
+	data       map[*model.Var][]float64 // a ring of the latest rows
+	state      belief                   // about what later rows will read
+	latest     *update
+	cost       float64
+	hypothesis *hypothesis
 }
 
 // NewFilter starts a filter at the beginning of a sequence. Of the options it uses the seed, the threads and the path.
@@ -207,7 +207,7 @@ func (f *Filter) take(values map[*model.Var][]float64, startsSequence bool) erro
 	if startsSequence {
 		f.age = 0
 		f.state = belief{}
-		f.rival = nil
+		f.hypothesis = nil
 	}
 	for v := range f.data {
 		copy(f.past(v, 0), values[v])
@@ -232,7 +232,7 @@ func (f *Filter) StepWithout(t *table.Table, row int, columns []string) (float64
 		}
 	}
 	before := *f
-	f.rival = nil // which a step changes in place
+	f.hypothesis = nil // which a step changes in place
 	err := f.Step(partial, 0)
 	cost := f.cost
 	*f = before
@@ -308,11 +308,11 @@ func (f *Filter) absorb() (err error) {
 	if f.latest, err = f.update(f.readsHole()); err != nil {
 		return err
 	}
-	rivalCost := f.advanceRival()
+	otherCost := f.advanceHypothesis()
 	if f.state, f.cost, err = f.advance(f.state, f.age); err != nil {
 		return err
 	}
-	return f.judgeRival(rivalCost)
+	return f.judgeHypothesis(otherCost)
 }
 
 // advance gives the latest row to a state that has taken so many before. It returns what later rows will read, and

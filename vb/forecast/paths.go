@@ -13,8 +13,6 @@ import (
 	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
-	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/tile"
 )
 
 const (
@@ -39,14 +37,8 @@ type paths struct {
 	globals, start, draws []vectors
 	values                []map[*model.Var]vectors // a global latent, or a ring of a variable's latest rows
 	results               []vectors                // the means, variances and draws of each reported step
-	threads               []walker
-}
-
-// walker is one thread's memory.
-type walker struct {
-	advance, observe *tile.Worker
-	in, out          [][]float64
-	age              vectors
+	ahead                 []int                    // by tile, the step that it is taking
+	threads               int
 }
 
 func newPaths(ctx context.Context, p *Forecaster, reported, usual int) (*paths, error) {
@@ -88,14 +80,11 @@ func newPaths(ctx context.Context, p *Forecaster, reported, usual int) (*paths, 
 	if a.draws, err = a.noise.next(ctx, p.options.Horizon*s.draws); err != nil {
 		return nil, err
 	}
-	for _, in := range s.inputs {
+	for _, in := range s.observe.Inputs {
 		read += in.Size()
 	}
-	for range min(f.options.Cores(), tiles, 1+read*p.options.Horizon*tiles/threadWork) {
-		a.threads = append(a.threads, walker{
-			s.advance.NewWorker(), s.observe.NewWorker(), make([][]float64, len(s.inputs)), make([][]float64, len(s.kept)+1), newVectors(1),
-		})
-	}
+	a.threads = min(f.options.Cores(), 1+read*p.options.Horizon*tiles/threadWork)
+	a.ahead = make([]int, tiles)
 	return a, nil
 }
 
@@ -103,9 +92,9 @@ func newPaths(ctx context.Context, p *Forecaster, reported, usual int) (*paths, 
 func (a *paths) drawGlobals(ctx context.Context) (err error) {
 	f := a.filter
 	var read []*model.Var
-	for _, at := range a.step.feeds {
-		if p := f.parts[at.node]; p.block != nil && !p.PerRow {
-			read = append(read, at.node)
+	for _, v := range a.step.read {
+		if p := f.parts[v]; p.block != nil && !p.PerRow {
+			read = append(read, v)
 		}
 	}
 	for _, v := range read {
@@ -142,19 +131,18 @@ func (a *paths) drawBlock(ctx context.Context, b *block) error {
 	if err != nil {
 		return err
 	}
-	var weights [][]float64
-	if b.Form != vb.FormDiagonal {
-		weights = root(unpack(b.covariance, b.Size))
+	draw, err := b.form.Draw(b.Precision)
+	if err != nil {
+		return err
 	}
+	deviations := make([]float64, b.Size)
 	for t, z := range normals {
-		for i := b.Size - 1; i >= 0; i-- { // in place, since an element needs only the earlier normals
-			var value [lanes]float64
-			if weights == nil {
-				colour(value[:], b.Mean[i], []float64{math.Sqrt(b.covariance[i])}, z.element(i))
-			} else {
-				colour(value[:], b.Mean[i], weights[i], z)
+		for lane := range lanes {
+			z.read(deviations, lane)
+			draw(deviations)
+			for i, x := range deviations {
+				z.element(i)[lane] = b.Mean[i] + x
 			}
-			copy(z.element(i), value[:])
 		}
 		for _, name := range b.Nodes {
 			v := a.filter.fit.Graph.Var(name)
@@ -184,9 +172,10 @@ func (a *paths) run(ctx context.Context, inputs []map[*model.Var][]float64) erro
 			return err
 		}
 	}
-	return parallel.For(ctx, len(a.threads), len(a.values), func(thread, t int) error {
+	a.step.paths = a
+	return parallel.For(ctx, a.threads, len(a.values), func(thread, t int) error {
 		a.begin(t, weights)
-		return a.walk(ctx, &a.threads[thread], t, inputs)
+		return a.walk(ctx, thread, t, inputs)
 	})
 }
 
@@ -211,34 +200,20 @@ func (a *paths) begin(t int, weights [][]float64) {
 	}
 }
 
-func (a *paths) walk(ctx context.Context, w *walker, t int, inputs []map[*model.Var][]float64) error {
+func (a *paths) walk(ctx context.Context, thread, t int, inputs []map[*model.Var][]float64) error {
 	s, horizon := a.step, a.options.Horizon
 	for ahead := 1; ahead <= horizon; ahead++ {
 		if ahead%stepsPerCheck == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		w.age.spread(float64(a.filter.age + ahead))
+		a.ahead[t] = ahead
 		for v, values := range inputs[min(ahead, len(inputs))-1] {
 			a.at(t, v, ahead).spread(values...)
 		}
-		for i, from := range s.feeds {
-			switch {
-			case from.noise:
-				w.in[i] = a.draws[t][((ahead-1)*s.draws+from.from)*lanes:]
-			case from.node == nil:
-				w.in[i] = w.age
-			default:
-				w.in[i] = a.at(t, from.node, ahead-from.lag)
-			}
-		}
-		for i, v := range s.kept {
-			w.out[i] = a.at(t, v, ahead)
-		}
-		if n := ahead - 1 - (horizon - a.reported); n >= 0 {
-			w.out[len(s.kept)] = a.results[t][n*3*len(a.columns)*lanes:]
-			w.observe.Run(w.in, w.out)
+		if ahead > horizon-a.reported {
+			s.observe.Run(thread, t)
 		} else {
-			w.advance.Run(w.in, w.out)
+			s.advance.Run(thread, t)
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -21,10 +22,10 @@ type part struct {
 	from, size int
 }
 
-// block is a block of the posterior. A global one has its covariance: packed, or the variances if it is diagonal.
+// block is a block of the posterior.
 type block struct {
 	vb.Block
-	covariance []float64
+	form posterior.Form
 }
 
 // partsOf finds every unknown of a fit.
@@ -34,10 +35,8 @@ func partsOf(fit *vb.Fit) (map[*model.Var]part, error) {
 	}
 	parts := map[*model.Var]part{}
 	for _, saved := range fit.Posterior {
-		b, from := &block{Block: saved}, 0
-		if err := b.invert(); err != nil {
-			return nil, fit.Graph.Var(b.Nodes[0]).Errorf("%w", err)
-		}
+		b := &block{saved, posterior.Of(saved.Size, saved.Lag, saved.Form == vb.FormDiagonal)}
+		from := 0
 		for _, name := range b.Nodes {
 			v := fit.Graph.Var(name)
 			parts[v] = part{b, from, v.Shape().Size()}
@@ -47,33 +46,13 @@ func partsOf(fit *vb.Fit) (map[*model.Var]part, error) {
 	return parts, nil
 }
 
-func (b *block) invert() error {
-	switch {
-	case b.PerRow:
-	case b.Form == vb.FormDiagonal:
-		for _, p := range b.Precision {
-			b.covariance = append(b.covariance, 1/p)
-		}
-	default:
-		inverse, _, err := invert(unpack(b.Precision, b.Size))
-		if err != nil {
-			return err
-		}
-		b.covariance = pack(inverse)
-	}
-	return nil
-}
-
 // mean is that of a global part.
 func (p part) mean() []float64 { return p.Mean[p.from:][:p.size] }
 
 // ownPrecision is the precision of one element of one row of a per-row part, given everything else.
 func (p part) ownPrecision(row, element int) float64 {
-	width, i := p.Size, p.from+element
-	if p.Form != vb.FormDiagonal {
-		width, i = expr.Triangle(p.Size)+p.Lag*p.Size*p.Size, expr.Packed(i, i)
-	}
-	return p.Precision[(row*width+i)%len(p.Precision)]
+	i := p.from + element
+	return p.Precision[(row*p.form.Width()+p.form.Place(i, 0, i))%len(p.Precision)]
 }
 
 func unpack(packed []float64, n int) *mat.SymDense {

@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb/tile"
 )
@@ -31,39 +30,20 @@ func (v vectors) read(to []float64, lane int) {
 	}
 }
 
-// program is expressions with the memory of their inputs and outputs.
-type program struct {
-	builder         expr.Builder
-	inputs, outputs []*expr.Expr
-	in, out         [][]float64
-	worker          *tile.Worker
-}
+// program is expressions whose memory does not move.
+type program struct{ tile.Runner }
 
-// global is an input that never changes.
+// global is an input that is the same in all lanes.
 func (p *program) global(name string, values []float64) *expr.Expr {
-	p.inputs, p.in = append(p.inputs, p.builder.Input(name, len(values), false)), append(p.in, values)
-	return p.inputs[len(p.inputs)-1]
+	return p.Input(name, len(values), false, tile.At(values))
 }
 
 func (p *program) input(name string, from vectors) *expr.Expr {
-	p.inputs, p.in = append(p.inputs, p.builder.Input(name, len(from)/lanes, true)), append(p.in, from)
-	return p.inputs[len(p.inputs)-1]
+	return p.Input(name, len(from)/lanes, true, tile.At(from))
 }
 
 func (p *program) output(value *expr.Expr) vectors {
-	p.outputs, p.out = append(p.outputs, value), append(p.out, newVectors(value.Size()))
-	return p.out[len(p.out)-1]
+	to := newVectors(value.Size())
+	p.Output(value.Spread(), tile.At(to))
+	return to
 }
-
-func (p *program) compile(o sampling.Options) error {
-	compiled, err := o.Compile(p.inputs, p.outputs)
-	if err != nil {
-		return err
-	}
-	machine := compiled.NewMachine()
-	machine.Before(p.in)
-	p.worker = machine.NewWorker()
-	return nil
-}
-
-func (p *program) run() { p.worker.Run(p.in, p.out) }

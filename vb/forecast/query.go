@@ -22,9 +22,9 @@ func (f *Filter) Query(ask func(*vb.View) *expr.Expr) func() ([]float64, error) 
 			programs[u] = p
 		}
 		p := programs[u]
-		p.run()
-		values := make([]float64, len(p.out[0])/lanes)
-		vectors(p.out[0]).read(values, u.best)
+		p.Run(0, 0)
+		values := make([]float64, p.Outputs[0].Size())
+		vectors(p.Out[0](0, 0)).read(values, u.best)
 		return values, nil
 	}
 }
@@ -39,5 +39,5 @@ func (u *update) lowerQuery(ask func(*vb.View) *expr.Expr) (*program, error) {
 		return nil, err
 	}
 	u.load()
-	return p, p.compile(u.sampling())
+	return p, u.sampling().Prepare(&p.Runner)
 }

@@ -22,15 +22,14 @@ const slopeStep = 1e-3
 // At the optimum the gradient g of the row's cost is zero, and it stays so if the means move by -Sigma dg. On a linear
 // model that is exact.
 type sensitivity struct {
-	program  program
 	gradient vectors
-	// workers compute the gradient with the global latents at their means, and then moved along each direction.
-	workers []*tile.Worker
+	// runners compute the gradient with the global latents at their means, and then moved along each direction.
+	runners []*tile.Runner
 }
 
 func newSensitivity(u *update) (*sensitivity, error) {
 	s := &sensitivity{}
-	p := &s.program
+	p := &program{}
 	mean := p.input("mean", u.mean).Frozen()
 	source := u.source(p)
 	source.joint = model.Joint(mean, p.input("covariance", u.covariance))
@@ -41,8 +40,7 @@ func newSensitivity(u *update) (*sensitivity, error) {
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := u.sampling().Compile(p.inputs, p.outputs)
-	if err != nil {
+	if err := u.sampling().Prepare(&p.Runner); err != nil {
 		return nil, err
 	}
 	for direction := -1; direction < u.directions; direction++ {
@@ -52,9 +50,9 @@ func newSensitivity(u *update) (*sensitivity, error) {
 				floats.AddScaled(point, slopeStep, shifts[direction*len(point):][:len(point)])
 			}
 		}
-		machine := compiled.NewMachine()
-		machine.Before(p.in)
-		s.workers = append(s.workers, machine.NewWorker())
+		moved := p.Fork()
+		moved.Before()
+		s.runners = append(s.runners, moved)
 	}
 	return s, nil
 }
@@ -74,10 +72,10 @@ func (u *update) slopes(prior belief, precision *mat.SymDense, posterior belief)
 	s := u.sensitivity
 	forces := newSlopes(u.size, u.directions) // -dg
 	unmoved := make([]float64, u.size)
-	s.workers[0].Run(s.program.in, s.program.out)
+	s.runners[0].Run(0, 0)
 	s.gradient.read(unmoved, u.best)
-	for direction, worker := range s.workers[1:] {
-		worker.Run(s.program.in, s.program.out)
+	for direction, runner := range s.runners[1:] {
+		runner.Run(0, 0)
 		for i := range forces {
 			forces[i][direction] = (unmoved[i] - s.gradient.element(i)[u.best]) / slopeStep
 		}

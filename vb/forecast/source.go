@@ -3,9 +3,9 @@ package forecast
 import (
 	"fmt"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb"
 )
 
 // rowSource shows one of an update's programs the latest rows, their unknowns, and the fit's global latents.
@@ -60,12 +60,8 @@ func (s *rowSource) Unknown(v *model.Var, lag int) model.Moments {
 	}
 	m, made := s.globals[p.block]
 	if !made {
-		mean, covariance := s.program.global(v.Name+" mean", p.Mean), s.program.global(v.Name+" covariance", p.covariance)
-		if p.Form == vb.FormDiagonal {
-			m = model.Independent(mean, covariance)
-		} else {
-			m = model.Joint(mean, covariance)
-		}
+		mean, precision := s.program.global(v.Name+" mean", p.Mean), s.program.global(v.Name+" precision", p.Precision)
+		m = posterior.Read(p.form.(posterior.Local), mean, precision).Moments[0]
 		s.globals[p.block] = m
 	}
 	if p.size == p.Size {

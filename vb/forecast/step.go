@@ -1,6 +1,8 @@
 package forecast
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -13,54 +15,43 @@ import (
 // step is the program that takes a tile of sample paths one row on. A value of the new row is a draw from its
 // distribution, and every other value is an input.
 type step struct {
-	builder expr.Builder
-	point   *sampling.Point
-	age     *expr.Expr
-
-	inputs []*expr.Expr
-	feeds  []feed
-	draws  int          // of noise, for each path
-	kept   []*model.Var // the random variables that later rows read
-	// advance writes the kept variables. observe writes those, and the observations' mean, variance and draw.
-	advance, observe *tile.Machine
-}
-
-// feed says what an input is: a variable, a run of the noise, or else the age.
-type feed struct {
-	lagged
-	noise bool
-	from  int
+	point *sampling.Point
+	age   *expr.Expr
+	paths *paths       // those that are being run
+	read  []*model.Var // the variables that are inputs
+	draws int          // of noise, for each path
+	// advance writes the random variables that later rows read. observe writes those, and the observations' mean,
+	// variance and draw.
+	advance, observe tile.Runner
 }
 
 func newStep(f *Filter) (*step, error) {
 	s := &step{}
-	s.point = sampling.NewPoint(&s.builder, s.value)
-	s.age = s.input(1, feed{})
-	outputs, err := s.lower(f)
-	if err != nil {
-		return nil, err
+	s.point = sampling.NewPoint(&s.observe.Builder, s.value)
+	o := f.sampling()
+	o.Threads = f.options.Cores()
+	ages := tile.Scratch(o.Threads, 1)
+	s.age = s.observe.Input("age", 1, true, func(thread, t int) []float64 {
+		vectors(ages(thread, t)).spread(float64(f.age + s.paths.ahead[t]))
+		return ages(thread, t)
+	})
+	if err := s.observe.Try(context.Background(), func() { s.lower(f) }); err != nil {
+		return nil, fmt.Errorf("the model cannot be followed on sample paths: %w", err)
 	}
-	if s.advance, err = s.compile(f, outputs[:len(s.kept)]); err != nil {
-		return nil, err
-	}
-	s.observe, err = s.compile(f, outputs)
-	return s, err
+	s.advance = s.observe
+	s.advance.Outputs = s.observe.Outputs[:len(s.observe.Outputs)-1]
+	return s, cmp.Or(o.Prepare(&s.advance), o.Prepare(&s.observe))
 }
 
-func (s *step) lower(f *Filter) (outputs []*expr.Expr, err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case expr.SizeError:
-			err = fmt.Errorf("the model cannot be followed on sample paths: %w", fault)
-		default:
-			panic(fault)
-		}
-	}()
+// port is a variable as it was lag rows before the one that a tile is drawing.
+func (s *step) port(v *model.Var, lag int) tile.Port {
+	return func(_, t int) []float64 { return s.paths.at(t, v, s.paths.ahead[t]-lag) }
+}
+
+func (s *step) lower(f *Filter) {
 	for _, v := range f.perRow {
 		if v.Random() && f.depth(v) > 0 {
-			s.kept = append(s.kept, v)
-			outputs = append(outputs, s.point.Value(sampling.Lagged{Var: v}))
+			s.observe.Output(s.point.Value(sampling.Lagged{Var: v}).Spread(), s.port(v, 0))
 		}
 	}
 	var means, variances, draws []*expr.Expr
@@ -75,17 +66,11 @@ func (s *step) lower(f *Filter) (outputs []*expr.Expr, err error) {
 		variances = append(variances, variance)
 		draws = append(draws, s.point.Value(now))
 	}
-	return append(outputs, expr.Concat(slices.Concat(means, variances, draws)...)), nil
-}
-
-func (s *step) compile(f *Filter, outputs []*expr.Expr) (*tile.Machine, error) {
-	program, err := f.sampling().Compile(s.inputs, outputs)
-	if err != nil {
-		return nil, err
-	}
-	machine := program.NewMachine()
-	machine.Before(make([][]float64, len(s.inputs)))
-	return machine, nil
+	results := expr.Concat(slices.Concat(means, variances, draws)...)
+	s.observe.Output(results.Spread(), func(_, t int) []float64 {
+		a := s.paths
+		return a.results[t][(a.ahead[t]-1-a.options.Horizon+a.reported)*results.Size()*lanes:]
+	})
 }
 
 // explained is 1 once a variable's delayed inputs exist. It is nil for a variable that has none.
@@ -94,18 +79,15 @@ func (s *step) explained(v *model.Var) *expr.Expr {
 	if reach == 0 {
 		return nil
 	}
-	return s.builder.Const(float64(reach) - 0.5).Less(s.age)
-}
-
-func (s *step) input(size int, from feed) *expr.Expr {
-	s.inputs = append(s.inputs, s.builder.Input("path", size, true))
-	s.feeds = append(s.feeds, from)
-	return s.inputs[len(s.inputs)-1]
+	return s.observe.Const(float64(reach) - 0.5).Less(s.age)
 }
 
 func (s *step) Normal(size int) *expr.Expr {
+	from := s.draws
 	s.draws += size
-	return s.input(size, feed{noise: true, from: s.draws - size})
+	return s.observe.Input("noise", size, true, func(_, t int) []float64 {
+		return s.paths.draws[t][((s.paths.ahead[t]-1)*s.draws+from)*lanes:]
+	})
 }
 
 func (s *step) Uniform(size int) *expr.Expr { return s.Normal(size).NormalCDF() }
@@ -116,7 +98,8 @@ func (s *step) value(v sampling.Lagged) *expr.Expr {
 	case v.Role == model.Derived:
 		return s.gathered(v)
 	case v.Lag > 0 || !v.Random() || !v.Shape().PerRow:
-		return s.input(v.Shape().Size(), feed{lagged: lagged{v.Var, v.Lag}})
+		s.read = append(s.read, v.Var)
+		return s.observe.Input(v.Name, v.Shape().Size(), true, s.port(v.Var, v.Lag))
 	}
 	draw := s.point.Draw(v, s)
 	if explained := s.explained(v.Var); explained != nil {
@@ -140,6 +123,6 @@ func (s *step) gathered(v sampling.Lagged) *expr.Expr {
 		numbers[group] = float64(group)
 	}
 	width := v.Shape().Size()
-	chosen := s.builder.Const(numbers...).Equal(in[1].Mean).Repeat(width)
+	chosen := s.observe.Const(numbers...).Equal(in[1].Mean).Repeat(width)
 	return chosen.Select(in[0].Mean, in[0].Mean.Zero()).SumDown(width)
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
@@ -45,15 +46,17 @@ type update struct {
 	age, base, push, precision, priorMean, priorPrecision vectors
 	columns                                               map[lagged]vectors
 	// Its outputs.
-	cost, mean, covariance, gradient, target vectors
-	best                                     int // the lane of the lowest cost
+	cost, mean, covariance, gradient, step vectors
+	best                                   int // the lane of the lowest cost
 }
 
 func newUpdate(f *Filter, holes bool) (*update, error) {
 	u := &update{Filter: f, holes: holes, offsets: map[lagged]int{}, columns: map[lagged]vectors{}}
 	add := func(v *model.Var, lag int) {
 		if u.learns(v) {
-			u.slots, u.offsets[lagged{v, lag}], u.size = append(u.slots, lagged{v, lag}), u.size, u.size+v.Shape().Size()
+			u.slots = append(u.slots, lagged{v, lag})
+			u.offsets[lagged{v, lag}] = u.size
+			u.size += v.Shape().Size()
 		}
 	}
 	for _, v := range f.perRow {
@@ -70,47 +73,48 @@ func newUpdate(f *Filter, holes bool) (*update, error) {
 	if u.size > MaxUnknowns {
 		return nil, fmt.Errorf("a row reads %d latents and possible holes, and a filter takes at most %d", u.size, MaxUnknowns)
 	}
-	u.age, u.base, u.push, u.precision = newVectors(1), newVectors(u.size), newVectors(u.size), newVectors(expr.Triangle(u.size))
+	u.age = newVectors(1)
+	u.base, u.push, u.precision = newVectors(u.size), newVectors(u.size), newVectors(expr.Triangle(u.size))
 	u.priorMean, u.priorPrecision = newVectors(u.read), newVectors(expr.Triangle(u.read))
 	if err := u.lowerSearch(); err != nil {
 		return nil, err
 	}
-	return u, u.search.compile(f.sampling())
+	return u, f.sampling().Prepare(&u.search.Runner)
 }
 
 func (u *update) learns(v *model.Var) bool {
 	return v.Role == model.Latent || u.holes && v.Role == model.Observed && u.lags[v] != nil
 }
 
-// lowerSearch writes the cost of a point, less its constant, with the gradient and the precision's target.
+// lowerSearch writes the cost of a point, less the prior's constant, with the gradient and the precision's step.
 func (u *update) lowerSearch() error {
 	p := &u.search
-	cost, source := p.builder.Const(0), u.source(p)
-	var tried, mean, covariance *expr.Expr
+	cost, source := p.Const(0), u.source(p)
+	form := posterior.Dense(u.size)
+	var q *posterior.Belief
 	if u.size > 0 {
-		tried = p.input("precision", u.precision)
-		inverse, pivots := tried.Inverse()
-		mean = p.input("base", u.base).Sub(p.input("push", u.push).MatMul(inverse.Unpack(), u.size)).Frozen()
-		covariance = inverse.Frozen()
-		cost, source.joint = pivots.Log().Sum().Times(0.5), model.Joint(mean, covariance)
+		tried := p.input("precision", u.precision)
+		covariance, _ := form.Invert(tried)
+		mean := p.input("base", u.base).Sub(form.Solve(covariance, p.input("push", u.push)))
+		q = posterior.Read(form, mean.Frozen(), tried)
+		cost = q.NegativeEntropy(0, u.size)
+		source.joint = q.Moments[0]
 	}
 	if u.read > 0 {
-		precision, gap := p.input("prior", u.priorPrecision).Unpack(), mean.Slice(0, u.read).Sub(p.input("centre", u.priorMean))
-		spread := gap.MatMul(precision, u.read).Mul(gap).Sum().Add(covariance.Slice(0, expr.Triangle(u.read)).Unpack().Mul(precision).Sum())
-		cost = cost.Add(spread.Times(0.5))
+		precision := p.input("prior", u.priorPrecision).Unpack()
+		gap := q.Means[0].Slice(0, u.read).Sub(p.input("centre", u.priorMean))
+		spread := q.Covariances[0].Slice(0, expr.Triangle(u.read)).Unpack().Mul(precision).Sum()
+		cost = cost.Add(gap.MatMul(precision, u.read).Mul(gap).Sum().Add(spread).Times(0.5))
 	}
 	return vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
 		cost = cost.Add(u.rowCost(view))
-		if u.cost = p.output(cost); u.size > 0 {
-			// A stored element off the diagonal stands for two, so its derivative is doubled already.
-			twice := slices.Repeat([]float64{1}, covariance.Size())
-			for i := range u.size {
-				twice[expr.Packed(i, i)] = 2
-			}
-			slopes := expr.Gradient(cost.SumRows(), mean, covariance)
-			u.nonlinear = slices.ContainsFunc(expr.Order(slopes[1]), func(e *expr.Expr) bool { return e == tried })
-			u.mean, u.covariance = p.output(mean), p.output(covariance)
-			u.gradient, u.target = p.output(slopes[0]), p.output(slopes[1].Mul(p.builder.Const(twice...)))
+		u.cost = p.output(cost)
+		if u.size > 0 {
+			slopes := expr.Gradient(cost.SumRows(), q.Means[0], q.Covariances[0])
+			u.nonlinear = slices.Contains(expr.Order(slopes[1]), q.Precision)
+			u.mean, u.covariance = p.output(q.Means[0]), p.output(q.Covariances[0])
+			u.gradient = p.output(slopes[0])
+			u.step = p.output(form.Step(q.Precision, q.Target(slopes[1]), posterior.Undamped))
 		}
 	})
 }
@@ -143,7 +147,7 @@ func (u *update) solve(state belief, taken int) (after belief, cost float64, err
 	u.age.spread(float64(taken))
 	unknowns := u.unknowns()
 	prior := state.about(unknowns[:u.read])
-	cost = -float64(u.size)/2 - float64(u.size-u.read)*math.Log(2*math.Pi)/2
+	cost = float64(u.read) * math.Log(2*math.Pi) / 2 // the constant of the prior
 	clear(u.precision)
 	var precision *mat.SymDense
 	if u.read > 0 {
@@ -158,7 +162,8 @@ func (u *update) solve(state belief, taken int) (after belief, cost float64, err
 		copy(u.precision, u.priorPrecision)
 	}
 	u.starts.fill(u, state, unknowns[u.read:])
-	if cost += u.descend(); math.IsNaN(cost) || math.IsInf(cost, 0) {
+	cost += u.descend()
+	if math.IsNaN(cost) || math.IsInf(cost, 0) {
 		return after, 0, errors.New("its cost is not finite; check the scale of its values")
 	}
 	if u.size == 0 {
@@ -167,11 +172,11 @@ func (u *update) solve(state belief, taken int) (after belief, cost float64, err
 	mean, covariance := make([]float64, u.size), make([]float64, expr.Triangle(u.size))
 	u.mean.read(mean, u.best)
 	u.covariance.read(covariance, u.best)
-	posterior := belief{unknowns: unknowns, mean: mean, covariance: unpack(covariance, u.size)}
-	if posterior.slopes, err = u.slopes(prior, precision, posterior); err != nil {
+	found := belief{unknowns: unknowns, mean: mean, covariance: unpack(covariance, u.size)}
+	if found.slopes, err = u.slopes(prior, precision, found); err != nil {
 		return after, 0, err
 	}
-	return state.revised(prior, precision, posterior), cost, nil
+	return state.revised(prior, precision, found), cost, nil
 }
 
 // load gives the programs the data that they read.
@@ -195,16 +200,16 @@ func (u *update) descend() float64 {
 		}
 		for i := range expr.Triangle(u.size) {
 			precision := u.precision.element(i)
-			from, to := precision[u.best], u.target[i*lanes+u.best]
+			from, step := precision[u.best], u.step[i*lanes+u.best]
 			for n, share := range shares {
-				between := (1-share)*from + share*to
 				for lane := range lengths {
-					precision[n*len(lengths)+lane] = between
+					precision[n*len(lengths)+lane] = from + share*step
 				}
 			}
 		}
 		before := lowest
-		if lowest = u.try(); !(before-lowest > settled) {
+		lowest = u.try()
+		if !(before-lowest > settled) {
 			break
 		}
 	}
@@ -213,7 +218,7 @@ func (u *update) descend() float64 {
 
 // try runs the search and picks the cheapest lane. A precision that is not positive definite has a cost of NaN.
 func (u *update) try() float64 {
-	u.search.run()
+	u.search.Run(0, 0)
 	lowest := math.Inf(1)
 	for lane, cost := range u.cost {
 		if cost < lowest && !math.IsInf(cost, -1) {

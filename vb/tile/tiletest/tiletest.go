@@ -2,6 +2,7 @@
 package tiletest
 
 import (
+	"context"
 	"slices"
 	"testing"
 
@@ -11,65 +12,49 @@ import (
 	"example.com/ensemble/vb/tile"
 )
 
-// Runner is a program with the memory to run it on one goroutine.
+// Runner is a program that reads and writes row-major values.
 type Runner struct {
-	Program *tile.Program
-	Machine *tile.Machine
-	Worker  *tile.Worker
-	In, Out [][]float64
-	Sums    []float64
-
-	inputs, outputs []*expr.Expr
+	tile.Runner
+	path    simd.Path
+	values  map[*expr.Expr][]float64
+	results [][]float64
 }
 
 // NewRunner compiles a program, or fails the test.
 func NewRunner(t testing.TB, inputs, outputs []*expr.Expr, o tile.Options) *Runner {
 	t.Helper()
-	p, err := tile.Compile(inputs, outputs, o)
-	if err != nil {
+	r := &Runner{path: o.Path, results: make([][]float64, len(outputs))}
+	r.RowAt = func(n, lane int) (int, bool) { return n*tile.Lanes + lane, true }
+	for _, in := range inputs {
+		if in.PerRow() {
+			r.InputRows(in.Name(), in.Size(), func(row int) []float64 { return r.values[in][row*in.Size():] })
+		} else {
+			r.Input(in.Name(), in.Size(), false, func(_, _ int) []float64 { return r.values[in] })
+		}
+	}
+	r.Inputs = inputs // of the caller's builder
+	for i, out := range outputs {
+		r.OutputRows(out, &r.results[i])
+	}
+	if err := r.Compile(o); err != nil {
 		t.Fatal(err)
 	}
-	room := func(of []*expr.Expr) (arrays [][]float64) {
-		for _, e := range of {
-			arrays = append(arrays, make([]float64, e.Size()*tile.Lanes))
-		}
-		return arrays
-	}
-	m := p.NewMachine()
-	return &Runner{p, m, m.NewWorker(), room(inputs), room(outputs), make([]float64, p.Sums()), inputs, outputs}
+	return r
 }
 
-// Run is [expr.Evaluate] by way of the program, for no rows or at least two whole tiles.
+// Run is [expr.Evaluate] by way of the program, for whole tiles of rows.
 func (r *Runner) Run(rows int, values map[*expr.Expr][]float64) [][]float64 {
-	for i, e := range r.inputs {
-		copy(r.In[i], values[e])
-	}
-	r.Machine.Before(r.In)
-	results, total := make([][]float64, len(r.outputs)), make([]float64, len(r.Sums))
-	for first := 0; first < rows; first += tile.Lanes {
-		for i, e := range r.inputs {
-			for at := 0; e.PerRow() && at < len(r.In[i]); at++ {
-				r.In[i][at] = values[e][(first+at%tile.Lanes)*e.Size()+at/tile.Lanes]
-			}
-		}
-		r.Worker.Run(r.In, r.Out)
-		for i, e := range r.outputs {
-			for at := 0; e.PerRow() && at < len(r.Out[i]); at++ {
-				results[i] = append(results[i], r.Out[i][at%e.Size()*tile.Lanes+at/e.Size()])
-			}
-		}
-		if first > 0 { // the first two tiles are flushed together
-			r.Worker.Flush(r.Sums)
-			simd.Go.Axpy(total, total, 1, r.Sums)
+	r.values = values
+	for i, out := range r.Outputs {
+		r.results[i] = make([]float64, out.Size())
+		if out.PerRow() {
+			r.results[i] = make([]float64, rows*out.Size())
 		}
 	}
-	r.Machine.After(total, r.Out)
-	for i, e := range r.outputs {
-		if !e.PerRow() {
-			results[i] = r.Out[i][:e.Size()]
-		}
-	}
-	return results
+	passes := tile.NewPasses(r.path, rows/tile.Lanes, 2)
+	defer passes.Start(1)()
+	passes.Run(context.Background(), &r.Runner, 0, nil)
+	return r.results
 }
 
 // Random is a seeded random program: a cost with its gradients, and outputs of every other kind.

@@ -11,12 +11,12 @@ const (
 	triflingStep           = 0.02 // of the precision
 )
 
-// calm scales the current point's steps of the precisions by their rates. If a step has just been taken, it first
-// adapts the rates.
-func (l *learner) calm(stepped bool) {
+// dampOscillation scales the current point's steps of the precisions by their rates. If a step has just been
+// taken, it first adapts the rates.
+func (l *learner) dampOscillation(stepped bool) {
 	next := 0
 	for _, b := range l.blocks {
-		if b.perRow || b.exact || b.form != FormDiagonal {
+		if b.perRow || b.exact || !b.independent {
 			continue
 		}
 		for at := b.precision.offset; at < b.precision.offset+b.size; at, next = at+1, next+1 {
@@ -40,7 +40,7 @@ func (l *learner) restart() error {
 	if err := l.refresh(); err != nil {
 		return err
 	}
-	l.calm(false)
-	l.aim(0)
+	l.dampOscillation(false)
+	l.findDirection(0)
 	return nil
 }
