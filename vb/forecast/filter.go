@@ -169,7 +169,7 @@ func (f *Filter) checkHoles(values map[*model.Var][]float64) error {
 	for _, v := range f.perRow {
 		_, discrete := v.Node.(model.Discrete)
 		if j := slices.IndexFunc(values[v], math.IsNaN); j >= 0 && discrete && f.lags[v] != nil {
-			return fmt.Errorf("column %q: a discrete value that the model also reads cannot be a hole", v.Columns[j])
+			return v.Errorf("column %q: %w", v.Columns[j], model.ErrDiscreteHole)
 		}
 	}
 	return nil
