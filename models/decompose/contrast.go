@@ -47,17 +47,17 @@ type contrastPass struct {
 	gaps *RowPass
 }
 
-func newContrastPass(white *mat.Dense, c contrast, moving int) (p contrastPass, err error) {
+func newContrastPass(white *mat.Dense, c contrast, moving, threads int) (p contrastPass, err error) {
 	data := newTiled(white)
 	size, share := data.cols, 1/float64(data.rows)
-	p.update, err = data.compile(moving*size, func(z, w, _ *expr.Expr) *expr.Expr {
+	p.update, err = data.compile(threads, moving*size, func(z, w, _ *expr.Expr) *expr.Expr {
 		_, slope, sag := c.terms(w.MatMul(z, size))
 		return slope.OuterSum(z).Times(share).Add(sag.SumRows().Times(share).Plus(-c.bend).Repeat(size).Mul(w))
 	})
 	if err != nil {
 		return p, err
 	}
-	p.gaps, err = data.compile(size*size, func(z, w, weight *expr.Expr) *expr.Expr {
+	p.gaps, err = data.compile(threads, size*size, func(z, w, weight *expr.Expr) *expr.Expr {
 		value, _, _ := c.terms(w.MatMul(z, size))
 		return value.Mul(weight).SumRows().Times(share).Plus(-c.gaussian)
 	})

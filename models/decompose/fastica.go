@@ -13,6 +13,7 @@ import (
 
 // ICAOptions sets up FastICA. The zero value is one symmetric log-cosh start for as many sources as the data's rank.
 type ICAOptions struct {
+	Limits
 	Sources  int
 	Contrast Contrast
 	// Deflate finds the sources one at a time instead of together.
@@ -48,7 +49,7 @@ func FastICA(x *mat.Dense, options ICAOptions, rng *rand.Rand) (*Independent, er
 	if !known {
 		return nil, fmt.Errorf("unknown contrast %q (choose %s, %s or %s)", options.Contrast, LogCosh, Exp, Cube)
 	}
-	p, err := PCA(x, cmp.Or(options.Sources, min(x.Dims())))
+	p, err := options.PCA(x, cmp.Or(options.Sources, min(x.Dims())))
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func FastICA(x *mat.Dense, options ICAOptions, rng *rand.Rand) (*Independent, er
 	w := best.canonical(loadings)
 	ica.Unmixing.Mul(w, p.Whitening().Slice(0, k, 0, cols))
 	ica.Mixing.Mul(loadings.T(), w.T())
-	ica.Sources = Project(white, w)
+	ica.Sources = options.Project(white, w)
 	return ica, nil
 }
 
@@ -114,7 +115,7 @@ func newRotationSearch(white *mat.Dense, g contrast, options ICAOptions) (s rota
 	if s.Deflate {
 		moving = 1
 	}
-	if s.pass, err = newContrastPass(white, g, moving); err != nil {
+	if s.pass, err = newContrastPass(white, g, moving, s.threads()); err != nil {
 		return s, err
 	}
 	s.orthonormaliser, err = newOrthonormaliser(moving)

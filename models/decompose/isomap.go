@@ -18,11 +18,26 @@ const (
 // Isomap embeds the rows of x, which may have holes, in k dimensions so that distances along the data's manifold are
 // kept. The scores are uncorrelated with unit variance; a column is zero if the manifold has no such dimension.
 // Distances are Euclidean in x's own units.
-func Isomap(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
-	pool, err := landmarkPool(x, k, rng)
+func (l Limits) Isomap(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
+	pool, err := l.landmarkPool(x, k, rng)
 	if err != nil {
 		return nil, err
 	}
+	rows, cols := x.Dims()
+	work := float64(rows+min(rows, isomapPool)+isomapLandmarks) * isomapLandmarks * float64(cols)
+	embedded, err := interruptible(l, work, func() (*mat.Dense, error) { return embed(x, pool, k) })
+	if err != nil {
+		return nil, err
+	}
+	p, err := l.PCA(embedded, k)
+	if err != nil {
+		return nil, err
+	}
+	return p.Scores, nil
+}
+
+// embed places the rows of x by their distances, along the neighbour graph, from landmarks out of the pool.
+func embed(x, pool *mat.Dense, k int) (*mat.Dense, error) {
 	landmarks := TakeRows(pool, farthestRows(pool, isomapLandmarks))
 	graph := newNeighbourGraph(landmarks, 8+2*k)
 	// Farthest-point order makes the first landmarks an even cover too.
@@ -56,19 +71,15 @@ func Isomap(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
 			embedded.Set(i, c, floats.Dot(triangulation.RawRowView(c), squares))
 		}
 	}
-	p, err := PCA(embedded, k)
-	if err != nil {
-		return nil, err
-	}
-	return p.Scores, nil
+	return embedded, nil
 }
 
 // landmarkPool prefers complete rows, because a linear fill puts a row off a curved manifold.
-func landmarkPool(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
+func (l Limits) landmarkPool(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
 	if complete := completeRows(x); len(complete) >= min(isomapLandmarks, x.RawMatrix().Rows/4+1) {
 		x = TakeRows(x, complete)
 	}
-	return FillLowRank(Subsample(x, isomapPool, rng), k)
+	return l.FillLowRank(Subsample(x, isomapPool, rng), k)
 }
 
 // farthestRows picks up to limit distinct rows, each as far as possible from the earlier ones.

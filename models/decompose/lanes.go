@@ -2,7 +2,6 @@ package decompose
 
 import (
 	"context"
-	"runtime"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -42,10 +41,10 @@ func (t tiled) tiles() int { return (t.rows + tile.Lanes - 1) / tile.Lanes }
 
 func (t tiled) tile(n int) []float64 { return t.values[n*t.cols*tile.Lanes:][:t.cols*tile.Lanes] }
 
-// rowFunction builds an expression from a row, a parameter vector, and a weight that is 1, or 0 for padding.
-type rowFunction func(row, parameters, weight *expr.Expr) *expr.Expr
+// RowFunction builds an expression from a row, a parameter vector, and a weight that is 1, or 0 for padding.
+type RowFunction func(row, parameters, weight *expr.Expr) *expr.Expr
 
-// RowPass runs one expression over the rows of a matrix on the vector units and all cores.
+// RowPass runs one expression over the rows of a matrix on the vector units.
 type RowPass struct {
 	runner             tile.Runner
 	passes             *tile.Passes
@@ -55,14 +54,14 @@ type RowPass struct {
 
 // NewRowPass prepares to compute f over the rows of x. f is given a row, a vector of that many parameters, and a weight
 // by which it must multiply what it sums over the rows, because the rows are padded with zeros of weight 0.
-func NewRowPass(x *mat.Dense, parameters int, f func(row, parameters, weight *expr.Expr) *expr.Expr) (*RowPass, error) {
-	return newTiled(x).compile(parameters, f)
+func (l Limits) NewRowPass(x *mat.Dense, parameters int, f RowFunction) (*RowPass, error) {
+	return newTiled(x).compile(l.threads(), parameters, f)
 }
 
-func (t tiled) compile(parameters int, f rowFunction) (*RowPass, error) {
+func (t tiled) compile(threads, parameters int, f RowFunction) (*RowPass, error) {
 	shards := max(1, min(maxShards, t.tiles(), len(t.values)/shardCells))
 	p := &RowPass{passes: tile.NewPasses(simd.Best(), t.tiles(), shards), rows: 1}
-	p.threads = min(shards, runtime.GOMAXPROCS(0))
+	p.threads = min(shards, threads)
 	r := &p.runner
 	r.RowAt = func(n, lane int) (int, bool) { return n*tile.Lanes + lane, n*tile.Lanes+lane < t.rows }
 	weights := append(slices.Repeat([]float64{1}, tile.Lanes), make([]float64, tile.Lanes)...)
@@ -92,10 +91,10 @@ func (p *RowPass) Run(parameters []float64) *mat.Dense {
 func paysOnLanes(rows, a, b int) bool { return rows*a*b > 1<<21 && rows > 1000 && max(a, b) <= 256 }
 
 // Project returns x times the transpose of w: each row's inner product with each row of w.
-func Project(x, w *mat.Dense) *mat.Dense {
+func (l Limits) Project(x, w *mat.Dense) *mat.Dense {
 	rows, cols := x.Dims()
 	if units, _ := w.Dims(); paysOnLanes(rows, cols, units) {
-		pass, err := NewRowPass(x, units*cols, func(row, w, _ *expr.Expr) *expr.Expr { return w.MatMul(row, cols) })
+		pass, err := l.NewRowPass(x, units*cols, func(row, w, _ *expr.Expr) *expr.Expr { return w.MatMul(row, cols) })
 		if err == nil {
 			return pass.Run(mat.DenseCopyOf(w).RawMatrix().Data)
 		}
@@ -106,10 +105,10 @@ func Project(x, w *mat.Dense) *mat.Dense {
 }
 
 // scatter returns scale times x' x.
-func scatter(x *mat.Dense, scale float64) *mat.SymDense {
+func (l Limits) scatter(x *mat.Dense, scale float64) *mat.SymDense {
 	rows, cols := x.Dims()
 	if paysOnLanes(rows, cols, cols) {
-		pass, err := NewRowPass(x, 1, func(row, scale, _ *expr.Expr) *expr.Expr { return row.OuterSum(row).Mul(scale) })
+		pass, err := l.NewRowPass(x, 1, func(row, scale, _ *expr.Expr) *expr.Expr { return row.OuterSum(row).Mul(scale) })
 		if err == nil {
 			return mat.NewSymDense(cols, pass.Run([]float64{scale}).RawRowView(0))
 		}

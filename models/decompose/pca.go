@@ -32,19 +32,19 @@ type Principal struct {
 
 // PCA finds the k leading principal components of x, which may be wide, rank-deficient or have holes.
 // Holes are filled by a few passes of the low-rank fit. The columns are centred but not scaled.
-func PCA(x *mat.Dense, k int) (*Principal, error) {
+func (l Limits) PCA(x *mat.Dense, k int) (*Principal, error) {
 	if k < 1 {
 		return nil, fmt.Errorf("cannot find %d principal components: at least one is needed", k)
 	}
-	filled, err := FillLowRank(x, k)
+	filled, err := l.FillLowRank(x, k)
 	if err != nil {
 		return nil, err
 	}
-	return completePCA(filled, k)
+	return l.completePCA(filled, k)
 }
 
 // FillLowRank returns x with its holes filled from k principal components, or x itself if it has none.
-func FillLowRank(x *mat.Dense, k int) (*mat.Dense, error) {
+func (l Limits) FillLowRank(x *mat.Dense, k int) (*mat.Dense, error) {
 	rows, cols := x.Dims()
 	if len(completeRows(x)) == rows {
 		return x, nil
@@ -57,7 +57,7 @@ func FillLowRank(x *mat.Dense, k int) (*mat.Dense, error) {
 	k = min(k, cols-1)
 	var fit mat.Dense
 	for pass := 0; pass < fillPasses && k > 0; pass++ {
-		p, err := completePCA(filled, k)
+		p, err := l.completePCA(filled, k)
 		if err != nil {
 			return nil, err
 		}
@@ -89,9 +89,15 @@ func (p *Principal) scaledComponents(factor func(variance float64) float64) *mat
 	return out
 }
 
-func completePCA(x *mat.Dense, k int) (*Principal, error) {
-	rows, cols := x.Dims()
+func (l Limits) completePCA(x *mat.Dense, k int) (*Principal, error) {
 	z, means := centred(x)
+	order := float64(min(x.Dims()))
+	work := order * order * (float64(max(x.Dims())) + 10*order) // the Gram matrix, and its eigenvectors
+	return interruptible(l, work, func() (*Principal, error) { return l.centredPCA(z, means, k) })
+}
+
+func (l Limits) centredPCA(z *mat.Dense, means []float64, k int) (*Principal, error) {
+	rows, cols := z.Dims()
 	// The rows' Gram matrix has the covariance's eigenvalues, and is the smaller of the two for wide data.
 	wide := cols > rows
 	var gram *mat.SymDense
@@ -99,7 +105,7 @@ func completePCA(x *mat.Dense, k int) (*Principal, error) {
 		gram = &mat.SymDense{}
 		gram.SymOuterK(1/float64(rows), z)
 	} else {
-		gram = scatter(z, 1/float64(rows))
+		gram = l.scatter(z, 1/float64(rows))
 	}
 	values, vectors, err := leadingEigen(gram)
 	if err != nil {
@@ -116,7 +122,7 @@ func completePCA(x *mat.Dense, k int) (*Principal, error) {
 		}
 		floats.Scale(leadingSign(component)/floats.Norm(component, 2), component)
 	}
-	p.Scores = Project(z, p.Whitening())
+	p.Scores = l.Project(z, p.Whitening())
 	return p, nil
 }
 

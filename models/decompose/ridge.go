@@ -44,7 +44,7 @@ func Ridge(x, y *mat.Dense, penalty float64) (weights *mat.Dense, bias []float64
 func completeRidge(x, y *mat.Dense, penalty float64) (*mat.Dense, []float64, error) {
 	inputs, inputMeans := centred(x)
 	outputs, bias := centred(y)
-	values, vectors, err := leadingEigen(scatter(inputs, 1))
+	values, vectors, err := leadingEigen(Limits{}.scatter(inputs, 1))
 	if err != nil {
 		return nil, nil, err
 	}
