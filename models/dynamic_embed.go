@@ -1,7 +1,6 @@
 package models
 
 import (
-	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
@@ -13,53 +12,31 @@ import (
 	"example.com/ensemble/vb"
 )
 
-// embedding sets each row beside its neighbours in time. One row may not tell the state, but a stretch of rows does.
-type embedding struct {
-	// data is a table whose channels are the data's own, then those of each neighbour.
-	data *table.Table
-	// filled holds the same channels, standardised, and with their holes bridged.
-	filled *mat.Dense
-}
-
-// embed takes reach rows on each side. Past the ends of a sequence they are holes.
-func (d dynamic) embed(data *table.Table, s Settings, reach int) (embedding, error) {
-	c, _, err := d.split(data, s)
+// embed sets each row's standardised channels, with their holes bridged, beside those of reach neighbours on each side.
+// One row may not tell the state, but a stretch of rows does. At the ends of a sequence its last row is repeated.
+func embed(data *table.Table, c channels, sequence string, reach int) (*mat.Dense, error) {
+	ages, err := vb.Ages(&model.Graph{Sequence: sequence}, data)
 	if err != nil {
-		return embedding{}, err
-	}
-	ages, err := vb.Ages(&model.Graph{Sequence: s.Sequence}, data)
-	if err != nil {
-		return embedding{}, err
+		return nil, err
 	}
 	x, err := c.standardised(data)
 	if err != nil {
-		return embedding{}, err
+		return nil, err
 	}
 	bridge(x, ages)
 	rows, width := x.Dims()
-	e := embedding{data.Slice(0, rows), mat.NewDense(rows, (2*reach+1)*width, nil)}
-	neighbours := make([]int, rows)
+	embedded := mat.NewDense(rows, (2*reach+1)*width, nil)
 	for n := range 2*reach + 1 {
 		offset := (n + 1) / 2 * (1 - 2*(n%2)) // 0, -1, 1, -2, 2, ...
 		for row := range rows {
-			neighbours[row] = min(max(row+offset, row-ages[row]), rows-1)
-			for neighbours[row]-ages[neighbours[row]] > row {
-				neighbours[row]--
+			neighbour := min(max(row+offset, row-ages[row]), rows-1)
+			for neighbour-ages[neighbour] > row {
+				neighbour--
 			}
-			copy(e.filled.RawRowView(row)[n*width:], x.RawRowView(neighbours[row]))
-		}
-		for _, name := range c.names[:min(n, 1)*width] {
-			own, _ := data.Column(name)
-			shifted := table.Column{Name: fmt.Sprintf("%s (row %+d)", name, offset), Values: make([]float64, rows)}
-			for row, from := range neighbours {
-				if shifted.Values[row] = own.Values[from]; from != row+offset {
-					shifted.Values[row] = math.NaN()
-				}
-			}
-			e.data.Columns = append(e.data.Columns, shifted)
+			copy(embedded.RawRowView(row)[n*width:], x.RawRowView(neighbour))
 		}
 	}
-	return e, nil
+	return embedded, nil
 }
 
 // bridge fills each hole of standardised channels on the line between its neighbours in its sequence. At the ends it
@@ -101,15 +78,16 @@ const fewestStates, mostStates, countingChannels = 2, 32, 24
 // countStates is the number of the embedding's principal components that stand clear of the rest: it takes those over
 // twice the median, or more if they are needed for four fifths of the variance. Learning prunes states that are spare.
 func (d dynamic) countStates(data *table.Table, s Settings) (int, error) {
+	data = leading(data, firstRows)
 	c, _, err := d.split(data, s)
 	if err != nil {
 		return 0, err
 	}
-	e, err := d.embed(leading(data, firstRows), s, max(countingChannels/len(c.names)/2, 1))
+	embedded, err := embed(data, c, s.Sequence, max(countingChannels/len(c.names)/2, 1))
 	if err != nil {
 		return 0, err
 	}
-	principal, err := decompose.PCA(e.filled, 1)
+	principal, err := decompose.PCA(embedded, 1)
 	if err != nil {
 		return 0, err
 	}

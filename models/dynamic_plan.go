@@ -13,15 +13,11 @@ func init() {
 }
 
 func (d dynamic) register(name string, takes ...string) {
-	embedded := func(r *Run) bool { return r.at.Embedded }
 	stocks[name] = &Stock{
 		Name: name, Takes: takes, Graph: d.add, countSources: d.countStates, sweeps: 3000, tolerance: 5e-6,
 		Plan: []Step{
 			{Name: "start", Do: d.start},
 			{Name: "dynamics", Sweeps: 30, Hold: []string{sourcesNode}, HoldHyperparameters: true},
-			{Name: "states", Sweeps: 50, HoldHyperparameters: true},
-			{Name: "embedded data", Sweeps: 220, When: embedded},
-			{Name: "own channels", Do: unembed, When: embedded},
 			{Name: "first rows", Sweeps: 1200, When: sampled},
 		},
 	}
@@ -30,13 +26,10 @@ func (d dynamic) register(name string, takes ...string) {
 // firstRows is the length on which a series of over twice as many is first learned.
 const firstRows = 4000
 
-// direct reports whether a dynamic model learns its own channels and all rows from the first sweep.
-func direct(r *Run) bool { return r.exact || r.Settings.Around != nil }
-
 // startingRows are those on which a dynamic model starts. Processes that share a series all hold the whole of them.
 func startingRows(r *Run) (*table.Table, error) {
 	switch {
-	case !direct(r) && r.Data.AllRows() > 2*firstRows:
+	case !r.exact && r.Settings.Around == nil && r.Data.AllRows() > 2*firstRows:
 		return leading(r.Data, firstRows), nil
 	case r.Data.Shard != nil && r.Data.AllRows() > longRows:
 		return nil, fmt.Errorf("several processes cannot start %s on over %d rows with parts of its own or exact sweeps; "+

@@ -1,14 +1,11 @@
 package models
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/decompose"
 )
@@ -17,29 +14,25 @@ import (
 // whatever is new in each row would claim one state for every neighbour too.
 const ownWeight = 2
 
-// guess returns the embedding of the rows, and its principal components as a first guess of the states.
-func (d dynamic) guess(rows *table.Table, s Settings) (embedding, *mat.Dense, error) {
-	c, _, err := d.split(rows, s)
+// guess returns the rows' channels, standardised and without holes, and the principal components of their embedding
+// as a first guess of the states.
+func guess(rows *table.Table, c channels, s Settings) (x, states *mat.Dense, err error) {
+	embedded, err := embed(rows, c, s.Sequence, reachFor(s.Sources, len(c.names)))
 	if err != nil {
-		return embedding{}, nil, err
+		return nil, nil, err
 	}
-	embedded, err := d.embed(rows, s, reachFor(s.Sources, len(c.names)))
-	if err != nil {
-		return embedded, nil, err
-	}
-	weighted := mat.DenseCopyOf(embedded.filled)
+	x = mat.DenseCopyOf(embedded.Slice(0, rows.Rows(), 0, len(c.names)))
 	for row := range rows.Rows() {
-		floats.Scale(ownWeight, weighted.RawRowView(row)[:len(c.names)])
+		floats.Scale(ownWeight, embedded.RawRowView(row)[:len(c.names)])
 	}
-	principal, err := decompose.PCA(weighted, s.Sources)
+	principal, err := decompose.PCA(embedded, s.Sources)
 	if err != nil {
-		return embedded, nil, err
+		return nil, nil, err
 	}
-	return embedded, principal.Scores, nil
+	return x, principal.Scores, nil
 }
 
-// start fits the mixing to a guess of the states, and makes the dynamics a random walk. A network, and any model of a
-// long series, first explains the embedded rows.
+// start fits the mixing to a guess of the states, and makes the dynamics a random walk.
 func (d dynamic) start(r *Run) (err error) {
 	r.Settings = d.withDefaults(r.Settings)
 	s, rng := r.Settings, r.Rand
@@ -50,17 +43,12 @@ func (d dynamic) start(r *Run) (err error) {
 	if r.rows, err = startingRows(r); err != nil {
 		return err
 	}
-	embedded, states, err := d.guess(r.rows, s)
+	c, _, err := d.split(r.Data, s)
 	if err != nil {
 		return err
 	}
-	r.at.Embedded = !direct(r) && (d.nonlinear || sampled(r))
-	if r.at.Embedded {
-		r.rows = embedded.data
-		g, err = build(r.stock, r.rows, s)
-	}
-	c, _, errSplit := d.split(r.rows, s)
-	if err := cmp.Or(err, errSplit); err != nil {
+	x, states, err := guess(r.rows, c, s)
+	if err != nil {
 		return err
 	}
 	r.at.Final = r.rows == r.Data
@@ -68,7 +56,6 @@ func (d dynamic) start(r *Run) (err error) {
 	if err != nil {
 		return err
 	}
-	x := mat.DenseCopyOf(embedded.filled.Slice(0, r.rows.Rows(), 0, len(c.names)))
 	if err := (factors{mixing: d.mixing()}).startAt(st, c, x, states, s, rng); err != nil {
 		return err
 	}
@@ -100,43 +87,4 @@ func logStepSizes(states *mat.Dense) []float64 {
 		}
 	}
 	return mapped(squares, func(square float64) float64 { return math.Log(max(math.Sqrt(square), leastNoise)) })
-}
-
-// unembed goes on from the embedded rows to the data's own. Of a node that has an entry for each channel it keeps the
-// first ones.
-func unembed(r *Run) error {
-	embedded := r.engine
-	g, err := build(r.stock, r.Data, r.Settings)
-	if err != nil {
-		return err
-	}
-	rows, err := startingRows(r)
-	if err != nil {
-		return err
-	}
-	r.at.Embedded = false
-	st, err := r.use(g, rows, embedded.Posterior())
-	if err != nil {
-		return err
-	}
-	var left []string
-	for _, v := range g.Vars() {
-		if v.Role == model.Latent && !slices.Contains(st.done, v.Name) {
-			left = append(left, v.Name)
-		}
-	}
-	marginals, err := embedded.Marginals(left...)
-	if err != nil {
-		return err
-	}
-	for i, name := range left {
-		narrow := func(wide []float64) (kept []float64) {
-			for row := range slices.Chunk(wide, embedded.Graph().Var(name).Shape().Last()) {
-				kept = append(kept, row[:g.Var(name).Shape().Last()]...)
-			}
-			return kept
-		}
-		st.set(name, narrow(marginals[i].Mean), narrow(marginals[i].SD)...)
-	}
-	return st.rest(r.Rand)
 }

@@ -18,10 +18,10 @@ import (
 // The source models, each with its plan. docs/source-models.md says what every step is worth.
 func init() {
 	fa := factors{"fa", linearMixing{}, false}
-	fa.register(Stock{linearGaussian: true}, firstSample, condenseRows, fa.start(), settleCondensed, mixingIfSampled, typicalRows)
+	fa.register(Stock{linearGaussian: true}, firstSample, condenseRows, fa.start(), settleCondensed, mixingIfSampled)
 
 	ifa := factors{"ifa", linearMixing{}, true}
-	ifa.register(Stock{Takes: []string{"components"}}, firstSample, ifa.start(), mixingSweeps, rotation, typicalRows)
+	ifa.register(Stock{Takes: []string{"components"}}, firstSample, ifa.start(), mixingSweeps, rotation)
 
 	nfa := factors{"nfa", networkMixing{}, false}
 	nfa.register(Stock{Takes: []string{"hidden", "activation", "shortcut"}, nonlinear: true},
@@ -33,7 +33,7 @@ func init() {
 
 	pnl := factors{"pnl", sensorMixing{}, true}
 	pnl.register(Stock{Takes: []string{"hidden", "activation", "components"}, nonlinear: true, restarts: 2},
-		firstSample, pnl.start(), exactWarmUp, exactRounds, mixingSweeps, rotation, typicalRows)
+		firstSample, pnl.start(), exactWarmUp, exactRounds, mixingSweeps, rotation)
 }
 
 var (
@@ -58,10 +58,8 @@ var (
 	rotation        = Step{Name: "rotation", Do: rotate}
 	// Sources that have mixture priors already need it too: a pair that the start left mixed is held so by its priors.
 	secondRotation = Step{Name: "rotation", Do: rotate, When: running}
-	typicalRows    = Step{Name: "typical rows", Sweeps: 200, When: func(r *Run) bool {
-		return sampled(r) && !condensed(r) && !r.exact
-	}}
-	ordering = Step{Name: "ordering", Do: orderSources, When: running}
+	typicalRows    = Step{Name: "typical rows", Sweeps: 200, When: func(r *Run) bool { return sampled(r) && !r.exact }}
+	ordering       = Step{Name: "ordering", Do: orderSources, When: running}
 )
 
 const (
@@ -137,9 +135,11 @@ func (f factors) entrants(r *Run) (entrants []*entrant, err error) {
 	// A network of Gaussian sources would bend to make them Gaussian, which no rotation undoes.
 	f.mixture = f.mixture && network
 	if f.mixture {
-		if err := separateGuesses(r, guesses); err != nil {
+		linear, err := r.linearFit()
+		if err != nil {
 			return nil, err
 		}
+		guesses[0], _ = decompose.Standardise(posterior(linear.Posterior).sources())
 	}
 	if r.exact {
 		structures, guesses = structures[:1], guesses[:1]
@@ -197,22 +197,6 @@ func (r *Run) linearFit() (_ *vb.Fit, err error) {
 		r.linear, err = r.briefFit(name, r.rows, s)
 	}
 	return r.linear, err
-}
-
-// separateGuesses replaces the first guess by the sources of the linear model, and turns the others by FastICA.
-func separateGuesses(r *Run, guesses []*mat.Dense) error {
-	fit, err := r.linearFit()
-	if err != nil {
-		return err
-	}
-	guesses[0], _ = decompose.Standardise(posterior(fit.Posterior).sources())
-	for i, guess := range guesses[1:] {
-		turned, err := decompose.FastICA(guess, decompose.ICAOptions{Sources: r.Settings.Sources, Starts: 3}, r.Rand)
-		if err == nil {
-			guesses[i+1] = turned.Sources
-		}
-	}
-	return nil
 }
 
 // trim leaves out the rows that cost most. A far-out row that starts on the wrong side of the network stays there,

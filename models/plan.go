@@ -61,9 +61,8 @@ type position struct {
 	Settings Settings `json:"settings"`
 	// Random is the state of the run's source of chance when the step began.
 	Random []byte `json:"random,omitempty"`
-	// RowWeight is set while the rows are condensed, and Embedded while each holds its neighbours in time.
+	// RowWeight is set while the rows are condensed.
 	RowWeight float64 `json:"rowWeight,omitempty"`
-	Embedded  bool    `json:"embedded,omitempty"`
 	// Final says that the engine has the model's final graph, and the run's own table.
 	Final bool `json:"final,omitempty"`
 

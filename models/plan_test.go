@@ -146,7 +146,7 @@ func TestCancellingAnywhereAndResumingEndsAsAnUnbrokenFit(t *testing.T) {
 		{"sizes on a sample", "fa", smallProblem(3100), Settings{}, 0},
 		{"samples", "ifa", smallProblem(3100), Settings{Sources: 2}, 0},
 		{"states", "lds", oscillator(64, 32, 1, 0), driven, 2},
-		{"embedded", "ndfa", oscillator(64, 32, 1, 0), Settings{Sources: 2, Hidden: 3, Sequence: "run"}, 0},
+		{"network", "ndfa", oscillator(64, 32, 1, 0), Settings{Sources: 2, Hidden: 3, Sequence: "run"}, 0},
 		{"pruning", "mixture", smallProblem(64), Settings{Components: 3}, 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
