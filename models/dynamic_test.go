@@ -49,7 +49,7 @@ func rollingError(t testing.TB, fit *vb.Fit, data *table.Table, horizon, skipped
 func TestNDFAForecastsLorenz(t *testing.T) {
 	data := sure(simulate.Make("lorenz", 7, 1200)).Data
 	fit := sure(Fit(t.Context(), "ndfa", leading(data, 1000), Settings{Sources: 9}, vb.Options{Sweeps: 450}))
-	for horizon, most := range map[int]float64{1: 0.025, 10: 0.4} {
+	for horizon, most := range map[int]float64{1: 0.017, 10: 0.2} {
 		squared, covered := rollingError(t, fit, after(data, 990), horizon, 10)
 		if t.Logf("%d steps: error %.4f, coverage %.2f", horizon, squared, covered); !(squared < most && covered > 0.8 && covered < 0.96) {
 			t.Fail()

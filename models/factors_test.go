@@ -57,8 +57,8 @@ func sourceTable(t *testing.T, fit *vb.Fit) *table.Table {
 func TestSourcesAreSeparated(t *testing.T) {
 	for _, c := range []struct {
 		model, kind string
-		least       float64 // dB, well under the usual figure and well over FastICA's on the nonlinear problems
-	}{{"nifa", "mild", 15}, {"pnl", "pnl", 7}, {"ifa", "linear", 15}} {
+		least       float64 // dB, about the lowest over ten other seeds; a failed optimum of pnl has 7
+	}{{"nifa", "mild", 17.3}, {"pnl", "pnl", 13.5}, {"ifa", "linear", 19.3}} {
 		p := problem(t, c.kind, 101, 1000)
 		fit := fitStock(t, c.model, p.Data, models.Settings{Sources: len(p.Sources.Columns)}, vb.Options{})
 		if snr, err := simulate.SNR(p.Sources, sourceTable(t, fit)); err != nil || snr < c.least || !fit.Converged {
@@ -142,7 +142,7 @@ func TestARareSourceIsKept(t *testing.T) {
 		}
 	}
 	fit := fitStock(t, "nifa", table.FromRows(strings.Fields("a b c d e f"), channels), models.Settings{Sources: 2}, vb.Options{})
-	if snr, err := simulate.SNR(table.FromRows([]string{"steady", "rare"}, sources), sourceTable(t, fit)); err != nil || snr < 12 {
+	if snr, err := simulate.SNR(table.FromRows([]string{"steady", "rare"}, sources), sourceTable(t, fit)); err != nil || snr < 16 {
 		t.Errorf("the SNR is %.1f dB (%v)", snr, err)
 	}
 }

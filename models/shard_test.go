@@ -104,6 +104,7 @@ func walkLearning(ctx context.Context, data *table.Table, o vb.Options) (*vb.Fit
 
 func TestRanksMatchOneProcess(t *testing.T) {
 	twenty := vb.Options{Sweeps: 20, Tolerance: vb.Never}
+	series := Settings{Sources: 2, Hidden: 4, Sequence: "run"}
 	network := Settings{Sources: 2, Hidden: 5, Activation: "tanh"}
 	for _, c := range []struct {
 		name     string
@@ -124,7 +125,8 @@ func TestRanksMatchOneProcess(t *testing.T) {
 		{"regression to the end", 600, false, "", stockLearning("regression", Settings{Target: "a"}), vb.Options{}, 1e-9},
 		{"lds", 600, true, "run", stockLearning("lds", Settings{Sources: 2, Sequence: "run"}), twenty, 1e-9},
 		{"long lds", 8100, false, "run", stockLearning("lds", Settings{Sources: 1, Sequence: "run"}), vb.Options{Tolerance: 3e-3}, 1e-6},
-		{"ndfa", 300, false, "run", stockLearning("ndfa", Settings{Sources: 2, Hidden: 4, Sequence: "run"}), vb.Options{Tolerance: 1e-3}, 1e-6},
+		{"ndfa", 300, false, "run", stockLearning("ndfa", series), vb.Options{Sweeps: 40, Tolerance: vb.Never}, 1e-9},
+		{"ndfa to the end", 300, false, "run", stockLearning("ndfa", series), vb.Options{Tolerance: 1e-3}, 1e-2},
 		{"random walk", 600, false, "run", walkLearning, twenty, 1e-9},
 	} {
 		t.Run(c.name, func(t *testing.T) {
