@@ -51,7 +51,6 @@ func (d dynamic) start(r *Run) (err error) {
 	if err != nil {
 		return err
 	}
-	r.at.Final = r.rows == r.Data
 	st, err := r.use(g, r.rows, nil)
 	if err != nil {
 		return err

@@ -87,7 +87,8 @@ const fromWeights = "the data or the model differ from the fit's, so learning st
 func (to target) check(fit *vb.Fit, r recipe, o vb.Options) error {
 	switch {
 	case (to.stock != "" || to.graph != nil) && to.stock != r.Model:
-		return fmt.Errorf("it is a fit of %s, not of %s", cmp.Or(r.Model, "a model file"), cmp.Or(to.stock, "this model file"))
+		return fmt.Errorf("it is a fit of %s, not of %s",
+			cmp.Or(r.Model, "a model file"), cmp.Or(to.stock, "this model file"))
 	case o.Family != "" && o.Family != fit.Family:
 		return fmt.Errorf("its posterior is %s, not %s", fit.Family, o.Family)
 	case o.Sweeps < 0:
@@ -159,7 +160,8 @@ func (saved *progress) appliesTo(fit *vb.Fit, j *job) bool {
 	return err == nil && g.Equal(fit.Graph)
 }
 
-// inStartUp reports whether the best start has stopped within a model's own steps, as all unfinished ones of format 1 had.
+// inStartUp reports whether the best start has stopped within a model's own steps, as all unfinished ones of
+// format 1 had.
 func (saved *progress) inStartUp(m *Stock) bool {
 	best := saved.Starts[saved.Best]
 	return best == nil || best.Stopped != nil && stepNamed(m.Plan, best.Stopped.Step) >= 0

@@ -33,7 +33,8 @@ func (b build) measure(p problem, seed uint64, folder string) (*result, error) {
 	}
 	t := p.task(simulated)
 	path := func(name string) string { return filepath.Join(folder, name) }
-	if err := errors.Join(table.Save(path("train.csv"), t.train), table.Save(path("all.csv"), simulated.Data)); err != nil {
+	err = errors.Join(table.Save(path("train.csv"), t.train), table.Save(path("all.csv"), simulated.Data))
+	if err != nil {
 		return nil, err
 	}
 	files := strings.NewReplacer("FIT", path("model.fit"), "TRAIN", path("train.csv"), "ALL", path("all.csv"),
