@@ -63,7 +63,7 @@ func TestKernels(t *testing.T) {
 		want := expr.Evaluate(c.Rows, c.Values, outputs...)
 		for _, path := range simd.Available() {
 			r := tiletest.NewRunner(t, inputs, outputs, tile.Options{Path: path, Kernels: Kernels})
-			if r.Expect(t, c, want); !r.Program.Generated() {
+			if r.Expect(t, c, want); !r.Generated() {
 				t.Errorf("seed %%d did not run on the generated loops", seed)
 			}
 		}

@@ -113,6 +113,9 @@ func (r *Runner) Sums() int {
 	return r.machine.program.Sums()
 }
 
+// Generated is [Program.Generated].
+func (r *Runner) Generated() bool { return r.machine.program.Generated() }
+
 // connect looks up the memory of the per-row values, or of the global ones.
 func connect(memory [][]float64, ports []Port, values []*expr.Expr, perRow bool, thread, tile int) [][]float64 {
 	for i, value := range values {
