@@ -16,7 +16,7 @@ const ownWeight = 2
 
 // guess returns the rows' channels, standardised and without holes, and the principal components of their embedding
 // as a first guess of the states.
-func guess(rows *table.Table, c channels, s Settings) (x, states *mat.Dense, err error) {
+func guess(l decompose.Limits, rows *table.Table, c channels, s Settings) (x, states *mat.Dense, err error) {
 	embedded, err := embed(rows, c, s.Sequence, reachFor(s.Sources, len(c.names)))
 	if err != nil {
 		return nil, nil, err
@@ -25,7 +25,7 @@ func guess(rows *table.Table, c channels, s Settings) (x, states *mat.Dense, err
 	for row := range rows.Rows() {
 		floats.Scale(ownWeight, embedded.RawRowView(row)[:len(c.names)])
 	}
-	principal, err := decompose.PCA(embedded, s.Sources)
+	principal, err := l.PCA(embedded, s.Sources)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,7 +47,7 @@ func (d dynamic) start(r *Run) (err error) {
 	if err != nil {
 		return err
 	}
-	x, states, err := guess(r.rows, c, s)
+	x, states, err := guess(r.limits(), r.rows, c, s)
 	if err != nil {
 		return err
 	}

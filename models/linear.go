@@ -20,7 +20,7 @@ func (linearMixing) signal(sources *model.Var, c channels, _ Settings) *model.Va
 }
 
 func (linearMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
-	principal, err := decompose.PCA(x, r.Settings.Sources)
+	principal, err := r.limits().PCA(x, r.Settings.Sources)
 	if err != nil {
 		return nil, err
 	}
@@ -29,4 +29,8 @@ func (linearMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
 
 func (linearMixing) start(st *starter, c channels, x, sources *mat.Dense, _ Settings, _ *rand.Rand) (*mat.Dense, error) {
 	return st.lastLayer(firstWeights, firstBiases, c, sources, x)
+}
+
+func (r *Run) limits() decompose.Limits {
+	return decompose.Limits{Context: r.ctx, Threads: r.options.Threads}
 }

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/nodes"
 )
 
@@ -54,7 +53,7 @@ func (networkMixing) signal(sources *model.Var, c channels, s Settings) *model.V
 func (networkMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
 	guesses, err := linearMixing{}.guesses(r, x)
 	if err == nil && r.Settings.Sources <= fewSources {
-		if embedded, failed := decompose.Isomap(x, r.Settings.Sources, r.Rand); failed == nil {
+		if embedded, failed := r.limits().Isomap(x, r.Settings.Sources, r.Rand); failed == nil {
 			guesses = append(guesses, embedded)
 		}
 	}

@@ -119,7 +119,8 @@ func (r *Run) follow(steps []Step) (err error) {
 		} else {
 			err = r.learn(step)
 		}
-		if err != nil && !errors.Is(err, r.ctx.Err()) {
+		begun := r.engine != nil || r.fit != nil // an interruption before that leaves nothing to finish
+		if err != nil && (!errors.Is(err, r.ctx.Err()) || !begun) {
 			return err
 		}
 		if err != nil {

@@ -51,7 +51,7 @@ func (j *job) chooseSources() *start {
 	}
 	rows := sample(j.data, sampleRows)
 	most := MaxSources
-	first, err := leadingComponents(c, rows.Whole())
+	first, err := leadingComponents(decompose.Limits{Context: j.ctx, Threads: j.options.Threads}, c, rows.Whole())
 	if j.err = err; err != nil {
 		return nil
 	}
@@ -75,12 +75,12 @@ func (j *job) chooseSources() *start {
 }
 
 // leadingComponents is the number of principal components that hold nine tenths of the variance.
-func leadingComponents(c channels, data *table.Table) (int, error) {
+func leadingComponents(l decompose.Limits, c channels, data *table.Table) (int, error) {
 	x, err := c.standardised(data)
 	if err != nil {
 		return 0, err
 	}
-	principal, err := decompose.PCA(x, 1)
+	principal, err := l.PCA(x, 1)
 	if err != nil {
 		return 0, err
 	}

@@ -77,7 +77,7 @@ func (sensorMixing) guesses(r *Run, x *mat.Dense) ([]*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	if embedded, err := decompose.Isomap(ranked, r.Settings.Sources, r.Rand); err == nil {
+	if embedded, err := r.limits().Isomap(ranked, r.Settings.Sources, r.Rand); err == nil {
 		guesses = append(guesses, embedded)
 	}
 	names := make([]string, ranked.RawMatrix().Cols)

@@ -65,14 +65,14 @@ func graphStages(g *model.Graph) (stages []Stage) {
 	return append(stages, Stage{Name: "learning"})
 }
 
-// Complete runs the last stages of a fit and returns it. If the context ends it returns the fit so far with the
-// context's error.
+// Complete runs the last stages of a fit and returns it. If the context ends it returns the fit so far, if it
+// has got as far as a cost, with the context's error.
 func (e *Engine) Complete(ctx context.Context, stages ...Stage) (*Fit, error) {
 	if l := e.learner; l.Ended && l.Stage == stages[len(stages)-1].Name {
 		e.changed() // a finished fit is asked to go on
 	}
 	finished, err := e.Run(ctx, stages...)
-	if err != nil && ctx.Err() == nil {
+	if err != nil && (ctx.Err() == nil || !isFinite(e.learner.Cost)) {
 		return nil, err
 	}
 	f := e.Fit()

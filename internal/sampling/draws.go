@@ -40,10 +40,9 @@ func Count(probabilities []float64) int {
 // drawer is the program that makes a row's draws, one in each lane. Every row uses the same random numbers, so its
 // quantiles depend on no other row, and change smoothly with its inputs.
 type drawer struct {
-	builder expr.Builder
 	// The inputs are the row's known values with the roots' means, the factor of the roots' covariance, the standard
 	// normals that it multiplies, and then the nodes' own noise.
-	inputs []*expr.Expr
+	tile.Runner
 	// uniform lists the inputs whose random numbers are not normal.
 	uniform []*expr.Expr
 	value   *expr.Expr
@@ -52,10 +51,7 @@ type drawer struct {
 	count         int // of draws
 }
 
-func (d *drawer) input(size int) *expr.Expr {
-	d.inputs = append(d.inputs, d.builder.Input("draw", max(size, 1), true))
-	return d.inputs[len(d.inputs)-1]
-}
+func (d *drawer) input(size int) *expr.Expr { return d.Input("draw", max(size, 1), true, nil) }
 
 func (d *drawer) Normal(size int) *expr.Expr { return d.input(size) }
 
@@ -99,13 +95,14 @@ func (p *Posterior) drawn(
 		at = end
 	}
 	var point *Point
-	point = NewPoint(&d.builder, func(v Lagged) *expr.Expr {
+	point = NewPoint(&d.Builder, func(v Lagged) *expr.Expr {
 		if values[v.Var] == nil && v.Random() {
 			return point.Draw(v, d)
 		}
 		return values[v.Var]
 	})
 	d.value = value(point, d)
+	d.Output(d.value.Spread(), nil)
 
 	one := p.view.Builder().Const(1) // it also ends the arguments, of which there may be no others
 	return &Quantiles{
@@ -157,7 +154,7 @@ const firstRandom = 2
 // is the outermost node's noise, gets the most even ones.
 func (d *drawer) noise(count int, seed uint64) ([][][]float64, error) {
 	size := 0
-	for _, input := range d.inputs[firstRandom:] {
+	for _, input := range d.Inputs[firstRandom:] {
 		size += input.Size()
 	}
 	if err := memory.Check(8 * float64(count) * float64(2*size+d.value.Size())); err != nil {
@@ -166,13 +163,13 @@ func (d *drawer) noise(count int, seed uint64) ([][][]float64, error) {
 	points := evenPoints(count, size, seed)
 	tiles := make([][][]float64, count/tile.Lanes)
 	for t := range tiles {
-		tiles[t] = make([][]float64, len(d.inputs))
+		tiles[t] = make([][]float64, len(d.Inputs))
 		column := 0
-		for i := len(d.inputs) - 1; i >= firstRandom; i-- {
-			for range d.inputs[i].Size() {
+		for i := len(d.Inputs) - 1; i >= firstRandom; i-- {
+			for range d.Inputs[i].Size() {
 				for lane := range tile.Lanes {
 					x := points.At(t*tile.Lanes+lane, column)
-					if !slices.Contains(d.uniform, d.inputs[i]) {
+					if !slices.Contains(d.uniform, d.Inputs[i]) {
 						x = distuv.UnitNormal.Quantile(x)
 					}
 					tiles[t][i] = append(tiles[t][i], x)
@@ -190,27 +187,27 @@ func (d *drawer) prepare(probabilities []float64, o Options) (func() solver, err
 	if err != nil {
 		return nil, err
 	}
-	program, err := o.Compile(d.inputs, []*expr.Expr{d.value})
-	if err != nil {
+	o.Threads = 1
+	if err := o.Prepare(&d.Runner); err != nil {
 		return nil, err
 	}
-	machine := program.NewMachine()
-	machine.Before(make([][]float64, len(d.inputs)))
 	return func() solver {
-		worker := machine.NewWorker()
-		in := make([][]float64, len(d.inputs))
+		runner := d.Fork()
+		runner.Before()
+		in := make([][]float64, len(d.Inputs)+1) // and the output
 		for i := range firstRandom {
-			in[i] = make([]float64, d.inputs[i].Size()*tile.Lanes)
+			in[i] = make([]float64, d.Inputs[i].Size()*tile.Lanes)
 		}
-		out := [][]float64{make([]float64, d.value.Size()*tile.Lanes)}
+		out := make([]float64, d.value.Size()*tile.Lanes)
+		in[len(d.Inputs)] = out
 		samples := make([]float64, d.value.Size()*count)
 		return func(arguments []float64, found func(i, element int, quantile float64)) {
 			d.load(arguments, in[0], in[1])
 			for t, numbers := range noise {
 				copy(in[firstRandom:], numbers[firstRandom:])
-				worker.Run(in, out)
+				runner.Call(0, in...)
 				for element := range d.value.Size() {
-					copy(samples[element*count+t*tile.Lanes:], out[0][element*tile.Lanes:][:tile.Lanes])
+					copy(samples[element*count+t*tile.Lanes:], out[element*tile.Lanes:][:tile.Lanes])
 				}
 			}
 			for element := range d.value.Size() {

@@ -1,13 +1,10 @@
 package sampling
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/tile"
 )
 
 // Options say how draws are made. Their results depend on the seed alone.
@@ -17,19 +14,6 @@ type Options struct {
 	// Path and Bare choose the instructions, as they do for the engine.
 	Path string
 	Bare bool
-}
-
-// Compile makes a program whose outputs all have a value in each lane.
-func (o Options) Compile(inputs, outputs []*expr.Expr) (*tile.Program, error) {
-	path, err := simd.ParsePath(cmp.Or(o.Path, simd.Best().String()))
-	if err != nil {
-		return nil, err
-	}
-	perRow := make([]*expr.Expr, len(outputs))
-	for i, out := range outputs {
-		perRow[i] = out.Spread()
-	}
-	return tile.Compile(inputs, perRow, tile.Options{Path: path, Bare: o.Bare})
 }
 
 // Lagged is a variable as it was Lag rows earlier.

@@ -70,7 +70,7 @@ type mapStart struct {
 // startMap whitens the leading components, one a source. The others are scaled as the last of those is, because
 // whitening them too would blow up the noise.
 func (j *job) startMap(sources int) (mapStart, error) {
-	p, err := decompose.PCA(j.x, min(j.x.Dims()))
+	p, err := decompose.Limits{Context: j.ctx}.PCA(j.x, min(j.x.Dims()))
 	if err != nil {
 		return mapStart{}, err
 	}

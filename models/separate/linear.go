@@ -54,6 +54,7 @@ func (l *linearMap) apply(x *mat.Dense) *mat.Dense {
 
 func fitFastICA(j *job) (mapping, error) {
 	ica, err := decompose.FastICA(j.x, decompose.ICAOptions{
+		Limits:  decompose.Limits{Context: j.ctx},
 		Sources: j.Sources, Contrast: decompose.Contrast(j.Contrast), Deflate: j.Deflate,
 		Starts: cmp.Or(j.Starts, 1), MaxIterations: j.Iterations, Interrupt: j.ctx.Err,
 	}, j.rng)

@@ -13,7 +13,8 @@ const defaultStarts = 4
 
 // linearFit is the FastICA solution from which the nonlinear methods set out.
 func (j *job) linearFit(x *mat.Dense, sources int) (*decompose.Independent, error) {
-	return decompose.FastICA(x, decompose.ICAOptions{Sources: sources, Starts: 3, Interrupt: j.ctx.Err}, j.rng)
+	o := decompose.ICAOptions{Context: j.ctx, Sources: sources, Starts: 3, Interrupt: j.ctx.Err}
+	return decompose.FastICA(x, o, j.rng)
 }
 
 // turns returns one rotation of the linear solution for each start: none, 45 degrees in each pair of sources, then
