@@ -42,7 +42,7 @@ func moduleOf(t testing.TB, list []cases.Case, body string) (dir string) {
 	write(t, dir, emit.Files{"all_test.go": fmt.Appendf(nil, `package scratch
 import "testing"
 import "example.com/ensemble/codegen/testdata/cases"
-import "example.com/ensemble/vb/tile"
+import "example.com/ensemble/internal/tile"
 %s
 var all = []tile.Kernels{%s}
 %s`, &imports, &all, body)})

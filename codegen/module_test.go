@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"example.com/ensemble/codegen/internal/emit"
-	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/tile/tiletest"
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/tile/tiletest"
 )
 
 // newModule makes an empty module that can import this one without the network.
@@ -52,9 +52,9 @@ import (
 	"testing"
 
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/tile"
-	"example.com/ensemble/vb/tile/tiletest"
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/tile"
+	"example.com/ensemble/internal/tile/tiletest"
 )
 
 func TestKernels(t *testing.T) {
@@ -77,7 +77,7 @@ func TestLoopsOfRandomExpressionsMatchTheDefinition(t *testing.T) {
 	var s source
 	for seed := range uint64(seeds) {
 		_, _, outputs := tiletest.Random(seed, steps, 1+int(seed))
-		s.programs = append(s.programs, vb.Program{Name: "random", Outputs: outputs})
+		s.programs = append(s.programs, engine.Program{Name: "random", Outputs: outputs})
 	}
 	files, err := s.files(Options{})
 	if err != nil {

@@ -10,9 +10,10 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"example.com/ensemble/codegen/internal/emit"
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/tile"
 )
 
 const (
@@ -50,7 +51,7 @@ func (o Options) name() (string, error) {
 type source struct {
 	fingerprint string
 	graphJSON   []byte
-	programs    []vb.Program
+	programs    []engine.Program
 }
 
 func (s source) files(o Options) (emit.Files, error) {

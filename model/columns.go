@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // Data is the table for which the graph is being built; it is nil once the graph is resolved.
-func (g *Graph) Data() *table.Table { return g.data }
+func (g *Graph) Data() *frame.Table { return g.data }
 
 // Observe says that columns of the data follow a law. One column is a scalar in each row and several are a vector;
 // with none given, the column has the node's name. A text column is read as the numbers of its sorted labels.
@@ -63,7 +63,7 @@ func (g *Graph) Index(column string) *Var {
 }
 
 // read ties v to columns of the data, and returns those that exist.
-func (g *Graph) read(v *Var, names []string) []table.Column {
+func (g *Graph) read(v *Var, names []string) []frame.Column {
 	v.shape = &Shape{PerRow: true}
 	if len(names) != 1 {
 		v.shape.Dims = []int{len(names)}
@@ -72,7 +72,7 @@ func (g *Graph) read(v *Var, names []string) []table.Column {
 		g.Fail(v.Errorf("the graph has no data"))
 		return nil
 	}
-	var found []table.Column
+	var found []frame.Column
 	for _, name := range names {
 		c, err := g.data.Column(name)
 		if err != nil {
@@ -101,7 +101,7 @@ func (g *Graph) HasDelays() bool {
 
 // SequenceIn names the column that tells a table's sequences apart: the one that it was read with, or else the
 // graph's. It is "" if the table has neither, and is then one sequence.
-func (g *Graph) SequenceIn(t *table.Table) string {
+func (g *Graph) SequenceIn(t *frame.Table) string {
 	name := cmp.Or(t.Reading.Sequence, g.Sequence)
 	if name == "" {
 		return ""
@@ -110,9 +110,14 @@ func (g *Graph) SequenceIn(t *table.Table) string {
 	return c.Name
 }
 
-// CheckSequence is an error if the data to be learned lack the graph's sequence column.
-func (g *Graph) CheckSequence(t *table.Table) error {
-	if t == nil || g.Sequence == "" {
+// AdoptSequence gives a graph that names no sequence column the one that its data were read with. It is an error if
+// the data lack the column.
+func (g *Graph) AdoptSequence(t *frame.Table) error {
+	if t == nil {
+		return nil
+	}
+	g.Sequence = cmp.Or(g.Sequence, t.Reading.Sequence)
+	if g.Sequence == "" {
 		return nil
 	}
 	_, err := t.Column(g.Sequence)
@@ -120,7 +125,7 @@ func (g *Graph) CheckSequence(t *table.Table) error {
 }
 
 // Numbers returns the values of a column, or says why it has none.
-func Numbers(c table.Column) ([]float64, error) {
+func Numbers(c frame.Column) ([]float64, error) {
 	if c.Numeric() {
 		return c.Values, nil
 	}
@@ -128,12 +133,12 @@ func Numbers(c table.Column) ([]float64, error) {
 }
 
 // magnitude is the largest absolute value in a column, or 1 if there is none but zero.
-func magnitude(t *table.Table, c table.Column) float64 {
+func magnitude(t *frame.Table, c frame.Column) float64 {
 	largest := 0.0
 	for _, x := range c.Values {
 		if math.Abs(x) > largest {
 			largest = math.Abs(x)
 		}
 	}
-	return cmp.Or(slices.Max(table.Exchange(t.Peers(), largest)), 1)
+	return cmp.Or(slices.Max(frame.Exchange(t.Peers(), largest)), 1)
 }

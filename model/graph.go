@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // Limits on a graph. Anything larger is refused before it is built.
@@ -35,14 +35,14 @@ type Graph struct {
 	vars     []*Var
 	byName   map[string]*Var
 	children map[*Var][]*Var // the derived values that have a variable as their first input
-	data     *table.Table
+	data     *frame.Table
 	err      error
 	resolved bool
 }
 
 // New starts a graph for the given data, which supplies its columns' names, labels and sizes. The resolved graph
 // holds no data, and can be learned on or applied to any table that has those columns.
-func New(data *table.Table) *Graph {
+func New(data *frame.Table) *Graph {
 	return &Graph{byName: map[string]*Var{}, children: map[*Var][]*Var{}, data: data}
 }
 

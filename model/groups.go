@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // Label is a cell as the name of a group, or "" for a hole. That is its text, exactly, except that a whole number
 // loses an empty fraction: a program that writes 1 as 1.0 does not mean another group.
-func Label(c table.Column, row int) string { return groupName(c.Label(row)) }
+func Label(c frame.Column, row int) string { return groupName(c.Label(row)) }
 
 func groupName(text string) string {
 	whole, fraction, ok := splitNumber(text)
@@ -48,7 +48,7 @@ func groupValue(text string) string {
 }
 
 // Levels lists a column's distinct labels, in numerical order if it is numeric and else in alphabetical order.
-func Levels(c table.Column) []string {
+func Levels(c frame.Column) []string {
 	seen := map[string]bool{"": true}
 	var levels []string
 	for row := range c.Len() {
@@ -61,8 +61,8 @@ func Levels(c table.Column) []string {
 }
 
 // AllLevels is [Levels] for a column of a table that may be a shard, over the rows of all processes.
-func AllLevels(t *table.Table, c table.Column) []string {
-	return slices.Compact(sortLevels(slices.Concat(table.Exchange(t.Peers(), Levels(c))...), c.Numeric()))
+func AllLevels(t *frame.Table, c frame.Column) []string {
+	return slices.Compact(sortLevels(slices.Concat(frame.Exchange(t.Peers(), Levels(c))...), c.Numeric()))
 }
 
 func sortLevels(levels []string, numeric bool) []string {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
 )
@@ -61,7 +62,7 @@ const steadyBits = 26
 // column is summed whole, and a long one's moments are rounded.
 func moments(data *table.Table, values []float64) (centre, scale float64, seen int) {
 	if short(data) {
-		centre, scale, seen = new(table.Table).Moments(table.Join(data, values))
+		centre, scale, seen = new(table.Table).Moments(frame.Join(data, values))
 	} else if centre, scale, seen = data.Moments(values); scale != 0 {
 		_, exponent := math.Frexp(scale)
 		unit := math.Ldexp(1, exponent-steadyBits)

@@ -10,9 +10,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/shareddata"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/models/simulate"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/infer"
@@ -26,12 +28,12 @@ func BenchmarkDynamicSweep(b *testing.B) {
 				const warm = 25 // sweeps, in which the optimiser's history fills
 				data, s := sure(simulate.Make("lorenz", 1, rows)).Data, Settings{Sources: 9, Hidden: 30, Activation: "tanh", Shortcut: new(false)}
 				fit := sure(Fit(b.Context(), name, data, s, vb.Options{Sweeps: 1, Tolerance: vb.Never}))
-				e := sure(vb.Restore(fit.Afresh(), vb.Options{Sweeps: warm + b.N, Tolerance: vb.Never, Report: func(p vb.Progress) {
+				e := sure(fits.Restore(fits.Afresh(fit), vb.Options{Sweeps: warm + b.N, Tolerance: vb.Never, Report: func(p vb.Progress) {
 					if p.Sweeps == warm {
 						b.ResetTimer()
 					}
 				}}))
-				sure(e.Run(b.Context(), vb.Stage{Name: "timed"}))
+				sure(e.Run(b.Context(), engine.Stage{Name: "timed"}))
 			})
 		}
 	}

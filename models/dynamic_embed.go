@@ -6,16 +6,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
-	"example.com/ensemble/vb"
 )
 
 // embed sets each row's standardised channels, with their holes bridged, beside those of reach neighbours on each side.
 // One row may not tell the state, but a stretch of rows does. At the ends of a sequence its last row is repeated.
 func embed(data *table.Table, c channels, sequence string, reach int) (*mat.Dense, error) {
-	ages, err := vb.Ages(&model.Graph{Sequence: sequence}, data)
+	ages, err := engine.Ages(&model.Graph{Sequence: sequence}, data)
 	if err != nil {
 		return nil, err
 	}

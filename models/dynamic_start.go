@@ -6,8 +6,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 )
 
 // ownWeight is that of a row's own channels against its neighbours' in the principal components. With equal weights,

@@ -9,9 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/vb"
 )
 
@@ -219,7 +220,7 @@ func trim(r *Run) error {
 	}
 	// The network's own sources would mistake a row that has run away for a rare event, so linear ones are asked.
 	if livesIn(x, r.Settings.Sources, kept) {
-		_, err = r.use(r.engine.Graph(), r.rows.Take(kept), vb.TakeRows(r.engine.Posterior(), r.rows, kept))
+		_, err = r.use(r.engine.Graph(), r.rows.Take(kept), engine.TakeRows(r.engine.Posterior(), r.rows, kept))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/models"
 	"example.com/ensemble/vb"
 )
@@ -22,7 +23,7 @@ func TestFitsOfEveryFormatOpen(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			e, err := vb.Restore(fit, vb.Options{})
+			e, err := fits.Restore(fit, vb.Options{})
 			if err != nil {
 				t.Fatalf("%s: %v", path, err)
 			}

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -76,7 +77,7 @@ func newJob(ctx context.Context, m *Stock, data *table.Table, s Settings, o vb.O
 		Asked: s, Exact: o.Tolerance == vb.Never, Custom: s.Around != nil, Rows: data.AllRows(),
 		Seed: o.Seed, Restarts: o.Restarts, Starts: map[string]*start{},
 	}
-	j.options.Sweeps = cmp.Or(o.Sweeps, m.sweeps, vb.DefaultSweeps)
+	j.options.Sweeps = cmp.Or(o.Sweeps, m.sweeps, engine.DefaultSweeps)
 	j.options.Context = nil // a run that is interrupted still builds the engines of its last steps
 	return j
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/infer"
 )
 
@@ -25,7 +27,7 @@ var errorBars = Step{Name: "error bars", When: running, Do: func(r *Run) error {
 	if _, err := r.engine.Evaluate(); err != nil { // a restored engine has not yet taken a sweep
 		return err
 	}
-	return r.engine.Assess(r.ctx, r.fit)
+	return r.engine.Assess(r.ctx, &r.fit.Snapshot)
 }}
 
 const (
@@ -96,7 +98,7 @@ func takeAllRows(r *Run) (err error) {
 	if r.engine == nil {
 		return errNotStarted
 	}
-	var p []vb.Block
+	var p []engine.Block
 	switch {
 	case sampled(r):
 		p, err = r.attach(r.ctx, r.Data)
@@ -105,7 +107,7 @@ func takeAllRows(r *Run) (err error) {
 			p, err = r.attach(context.WithoutCancel(r.ctx), r.Data)
 		}
 	case r.Data.Shard != nil && r.rows.Shard == nil:
-		p = vb.TakeRows(r.engine.Posterior(), r.rows, r.Data.Shard.Places)
+		p = engine.TakeRows(r.engine.Posterior(), r.rows, r.Data.Shard.Places)
 	default:
 		p = r.engine.Posterior()
 	}
@@ -122,21 +124,22 @@ func takeAllRows(r *Run) (err error) {
 }
 
 // attach returns the posterior with other rows, whose latents are learned with the rest held.
-func (r *Run) attach(ctx context.Context, rows *table.Table) ([]vb.Block, error) {
+func (r *Run) attach(ctx context.Context, rows *table.Table) ([]engine.Block, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	o := infer.Options{Options: quiet(r.options)}
-	fit := r.engine.Fit()
+	fit := fits.Of(r.engine)
 	if r.quadratic() { // a sweep for the variances and one for the means reach the optimum
-		o.HoldGlobals = true
-		e, err := vb.New(fit.Graph, rows, o.Options)
+		held := o.ForEngine()
+		held.HoldGlobals = true
+		e, err := engine.New(fit.Graph, rows, held)
 		if err != nil {
 			return nil, err
 		}
-		e.Load(slices.DeleteFunc(fit.Posterior, func(b vb.Block) bool { return b.PerRow }))
-		variances := vb.Stage{Name: "variances", Hold: []string{sourcesNode}, Sweeps: 1}
-		_, err = e.Run(ctx, variances, vb.Stage{Name: "means", Sweeps: 1})
+		e.Load(slices.DeleteFunc(fit.Posterior, func(b engine.Block) bool { return b.PerRow }))
+		variances := engine.Stage{Name: "variances", Hold: []string{sourcesNode}, Sweeps: 1}
+		_, err = e.Run(ctx, variances, engine.Stage{Name: "means", Sweeps: 1})
 		return agreeing(e.Posterior(), rows), err
 	}
 	switch independent := timeless(fit.Graph); {
@@ -146,7 +149,7 @@ func (r *Run) attach(ctx context.Context, rows *table.Table) ([]vb.Block, error)
 		o.Effort = infer.Quick
 	}
 	if timeless(fit.Graph) && !short(r.rows) { // so that a row's start does not depend on the process that holds it
-		fit = fit.Sample(sampleRows)
+		fit.Snapshot = *engine.Sample(&fit.Snapshot, sampleRows)
 	}
 	e, err := infer.AttachWith(ctx, fit, rows, o)
 	if err != nil {
@@ -156,10 +159,10 @@ func (r *Run) attach(ctx context.Context, rows *table.Table) ([]vb.Block, error)
 }
 
 // agreeing gives all processes rank 0's precision wherever all rows share one.
-func agreeing(p []vb.Block, rows *table.Table) []vb.Block {
+func agreeing(p []engine.Block, rows *table.Table) []engine.Block {
 	for i, b := range p {
 		if b.Shared {
-			p[i].Precision = table.Exchange(rows.Peers(), b.Precision)[0]
+			p[i].Precision = frame.Exchange(rows.Peers(), b.Precision)[0]
 		}
 	}
 	return p
@@ -169,14 +172,14 @@ func agreeing(p []vb.Block, rows *table.Table) []vb.Block {
 func settle(r *Run) (err error) {
 	switch {
 	case r.engine != nil:
-		r.fit, err = r.engine.Complete(r.ctx, vb.Stage{Name: r.at.Step, Tolerance: r.stock.tolerance})
+		r.fit, err = fits.From(r.engine.Complete(r.ctx, engine.Stage{Name: r.at.Step, Tolerance: r.stock.tolerance}))
 	case r.fit != nil:
-		r.fit, err = vb.Resume(r.ctx, r.fit, r.engineOptions(r.fit.Graph))
+		r.fit, err = fits.From(engine.Resume(r.ctx, &r.fit.Snapshot, r.engineOptions(r.fit.Graph)))
 	default:
 		var g *model.Graph
 		if g, err = build(r.stock, r.Data, r.Settings); err == nil {
 			r.at.Final = true
-			r.fit, err = vb.Learn(r.ctx, g, r.Data, r.engineOptions(g))
+			r.fit, err = fits.From(engine.Learn(r.ctx, g, r.Data, r.engineOptions(g)))
 		}
 	}
 	if err == nil && !r.fit.Converged {

@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/nodes"
 )
 

@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/nodes"
@@ -107,7 +109,7 @@ func tryRearranged(r *Run, remove bool, below float64) (kept bool, err error) {
 	if e == nil || err != nil {
 		return false, err
 	}
-	trial, err := e.Complete(r.ctx, vb.Stage{Name: learning.Name})
+	trial, err := fits.From(e.Complete(r.ctx, engine.Stage{Name: learning.Name}))
 	if err != nil || !trial.Converged || trial.Cost >= below {
 		return false, err
 	}
@@ -117,8 +119,8 @@ func tryRearranged(r *Run, remove bool, below float64) (kept bool, err error) {
 
 // rearranged returns an engine with a fit's components in falling order of size, and without the smallest live one
 // if that is to be removed. It is nil if there is none to remove.
-func rearranged(f *vb.Fit, remove bool, o vb.Options) (*vb.Engine, error) {
-	e, err := vb.Restore(f, o)
+func rearranged(f *vb.Fit, remove bool, o engine.Options) (*vb.Engine, error) {
+	e, err := engine.Restore(&f.Snapshot, o)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -138,7 +140,7 @@ func (r *Run) learn(step Step) error {
 	if r.engine == nil {
 		return errNotStarted
 	}
-	stage := vb.Stage{Name: step.Name, Hold: step.Hold, Sweeps: step.Sweeps, Tolerance: r.stock.tolerance}
+	stage := engine.Stage{Name: step.Name, Hold: step.Hold, Sweeps: step.Sweeps, Tolerance: r.stock.tolerance}
 	if step.HoldHyperparameters {
 		stage.Hold = slices.Concat(step.Hold, hyperparameters(r.engine.Graph()))
 	}
@@ -168,7 +170,7 @@ func (r *Run) positionWith(state *vb.Fit) *position {
 // current is the run's state as a fit, or nil before its start.
 func (r *Run) current() *vb.Fit {
 	if r.fit == nil && r.engine != nil {
-		r.fit = r.engine.Fit()
+		r.fit = fits.Of(r.engine)
 	}
 	return r.fit
 }
@@ -192,16 +194,16 @@ func (r *Run) restore(from position) (err error) {
 		err = r.source.UnmarshalBinary(from.Random)
 	}
 	if err == nil && r.stock.Plan != nil {
-		r.engine, err = vb.Restore(&state, r.engineOptions(state.Graph))
+		r.engine, err = engine.Restore(&state.Snapshot, r.engineOptions(state.Graph))
 	}
 	return err
 }
 
 // use goes on with an engine of another graph or other rows. It loads what fits of a posterior, and leaves the rest to
 // the starter that it returns.
-func (r *Run) use(g *model.Graph, rows *table.Table, p []vb.Block) (*starter, error) {
+func (r *Run) use(g *model.Graph, rows *table.Table, p []engine.Block) (*starter, error) {
 	r.rows = rows
-	next, err := vb.New(g, rows, r.engineOptions(g))
+	next, err := engine.New(g, rows, r.engineOptions(g))
 	if err != nil {
 		return nil, err
 	}
@@ -217,9 +219,8 @@ func (r *Run) use(g *model.Graph, rows *table.Table, p []vb.Block) (*starter, er
 func (r *Run) counted() bool { return !r.exact || !sampled(r) }
 
 // engineOptions are those of an engine of the given graph at the run's position.
-func (r *Run) engineOptions(g *model.Graph) vb.Options {
+func (r *Run) engineOptions(g *model.Graph) engine.Options {
 	o := r.options
-	o.RowWeight = r.at.RowWeight
 	if !r.counted() {
 		o = quiet(o)
 	}
@@ -229,7 +230,9 @@ func (r *Run) engineOptions(g *model.Graph) vb.Options {
 	if !r.at.Final && (r.at.Step != largerSamplesName || !r.slow()) {
 		o.Checkpoint = nil
 	}
-	return o
+	converted := o.ForEngine()
+	converted.RowWeight = r.at.RowWeight
+	return converted
 }
 
 // servedBy reports whether the options' kernels, if there are any, were generated for a graph.

@@ -9,12 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/simd"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models/simulate"
 	"example.com/ensemble/nodes"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd"
 )
 
 func reopened(t *testing.T, fit *vb.Fit) *vb.Fit {
@@ -227,7 +228,7 @@ func TestOptionsOfThreadsKernelsAndLimitsLeaveTheFitAlone(t *testing.T) {
 		want := sure(Fit(t.Context(), name, data, s, plain))
 		all := sweeps
 		o := plain
-		o.Threads, o.Sweeps = 2, vb.DefaultSweeps
+		o.Threads, o.Sweeps = 2, engine.DefaultSweeps
 		o.Kernels = noLoops{sure(sure(Graph(name, data, s)).Fingerprint())}
 		o.Checkpoint, o.CheckpointEvery = func(*vb.Fit) error { return nil }, 1
 		if got := sure(Fit(t.Context(), name, data, s, o)); !sameFit(got, want) || sweeps != 2*all {

@@ -4,35 +4,48 @@ import (
 	"cmp"
 	"errors"
 
+	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
 
+var errNoRows = errors.New("the data have no rows")
+
 // prepared returns the table that a stock model learns from. A model that explains all numeric columns does not take
 // time stamps and row counters for some of them, and one with delays takes the rows in time order. Preparing a table
-// a second time changes nothing.
-func prepared(name string, data *table.Table, s Settings, o vb.Options) (*table.Table, error) {
+// a second time changes nothing. Settings that name no sequence column get the one that the table was read with.
+func prepared(name string, data *table.Table, s *Settings, o vb.Options) (*table.Table, error) {
 	if data == nil || data.Rows() == 0 {
-		return nil, errors.New("the data have no rows")
+		return nil, errNoRows
 	}
+	s.Sequence = cmp.Or(s.Sequence, data.Reading.Sequence)
 	timeless := len(data.NumericNames()) == len(data.Columns) && data.Reading.Time == nil && s.Sequence == ""
 	if data.Timing != nil || timeless && timeaxis.Stamps(data) == nil {
 		return data, nil
 	}
-	g, err := smallestGraph(name, data, s)
+	g, err := smallestGraph(name, data, *s)
 	if err != nil {
 		return nil, err
 	}
-	if err := g.CheckSequence(data); err != nil {
+	if err := g.AdoptSequence(data); err != nil {
 		return nil, err
 	}
-	remark := func(text string) { o.Notef("%s", text) }
 	if s.Target == "" {
-		data = timeaxis.WithoutStamps(data, append(g.ColumnsOf(model.Input), s.Sequence), remark)
+		data = timeaxis.WithoutStamps(data, append(g.ColumnsOf(model.Input), s.Sequence), o.Notify)
 	}
-	return timeaxis.Arrange(g, data, nil, remark)
+	return timeaxis.Arrange(g, data, nil, o.Notify)
+}
+
+// preparedFor returns further rows to learn as a fit takes them: with its spellings of a hole and its labels and, if it
+// has delays, in time order on its grid.
+func preparedFor(fit *vb.Fit, data *table.Table, o vb.Options) (*table.Table, error) {
+	if data.Rows() == 0 {
+		return nil, errNoRows
+	}
+	reader := newrows.Reader{Graph: fit.Graph, Training: fit.Data}
+	return timeaxis.Arrange(fit.Graph, reader.Reading().Apply(data), reader.Grid(), o.Notify)
 }
 
 // smallestGraph is the model's graph with one source, unless their number is given. It shows which columns the model

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -39,6 +41,9 @@ type target struct {
 // Resume continues any fit, for at most [vb.Options.Sweeps] more sweeps. With its own rows and model it goes on from
 // the step that it had reached, and ends as an unbroken fit would. Otherwise learning starts from its weights.
 func Resume(ctx context.Context, fit *vb.Fit, o vb.Options, changes ...Change) (*vb.Fit, error) {
+	if err := fits.Variational(fit); err != nil {
+		return nil, err
+	}
 	var to target
 	for _, change := range changes {
 		change(&to)
@@ -48,7 +53,7 @@ func Resume(ctx context.Context, fit *vb.Fit, o vb.Options, changes ...Change) (
 		err = to.check(fit, r, o)
 	}
 	if err == nil && to.data != nil {
-		to.data, err = fit.Prepare(to.data, o)
+		to.data, err = preparedFor(fit, to.data, o)
 	}
 	if err != nil {
 		return nil, err
@@ -60,7 +65,7 @@ func Resume(ctx context.Context, fit *vb.Fit, o vb.Options, changes ...Change) (
 	fit.Interrupted = false
 	o.Family = fit.Family
 	o.Method = cmp.Or(o.Method, fit.Method)
-	if to.data == nil || fit.LearnedFrom(to.data) {
+	if to.data == nil || fits.LearnedFrom(fit, to.data) {
 		to.data = fit.Data
 	}
 	if r.Model != "" {
@@ -68,17 +73,17 @@ func Resume(ctx context.Context, fit *vb.Fit, o vb.Options, changes ...Change) (
 	}
 	g := cmp.Or(to.graph, fit.Graph)
 	if to.data == fit.Data && g.Equal(fit.Graph) {
-		return vb.Resume(ctx, fit, o)
+		return fits.From(engine.Resume(ctx, &fit.Snapshot, o.ForEngine()))
 	}
 	o.Notef(fromWeights)
 	if !sameShapes(fit.Graph, g) {
-		return vb.LearnFrom(ctx, fit, g, to.data, o)
+		return fits.From(engine.LearnFrom(ctx, &fit.Snapshot, g, to.data, o.ForEngine()))
 	}
 	fit.Graph = g
 	if fit, err = withRows(ctx, fit, to.data, o); err != nil {
 		return nil, err
 	}
-	return vb.Resume(ctx, fit, o)
+	return fits.From(engine.Resume(ctx, &fit.Snapshot, o.ForEngine()))
 }
 
 const fromWeights = "the data or the model differ from the fit's, so learning starts from its weights"
@@ -182,7 +187,7 @@ func (j *job) startFrom(fit *vb.Fit) (sweeps int, err error) {
 			at.Step = fit.Stage()
 		}
 	case j.stock.Plan != nil && timeless(fit.Graph) && j.data.AllRows() > max(longRows, fit.Data.AllRows()):
-		at = &position{Step: largerSamples.Name, Settings: j.Asked, fit: fit.Afresh()}
+		at = &position{Step: largerSamples.Name, Settings: j.Asked, fit: fits.Afresh(fit)}
 	default:
 		if at.fit, err = withRows(j.ctx, fit, j.data, j.options); err != nil {
 			return 0, err
@@ -207,7 +212,7 @@ func withRows(ctx context.Context, fit *vb.Fit, data *table.Table, o vb.Options)
 	if err != nil {
 		return nil, err
 	}
-	attached := e.Fit().Afresh()
+	attached := fits.Afresh(fits.Of(e))
 	agreeing(attached.Posterior, data)
 	return attached, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -79,7 +80,7 @@ func (r *Run) race(entrants []*entrant, rounds [][]Step) error {
 			report(p)
 		}
 	}
-	s := search[*entrant]{threads: r.options.Cores(), peers: r.peers, keep: slices.Repeat([]int{2}, len(rounds)-1)}
+	s := search[*entrant]{threads: r.options.ForEngine().Cores(), peers: r.peers, keep: slices.Repeat([]int{2}, len(rounds)-1)}
 	s.keep[0] = max(2, 2*len(entrants)/3)
 	s.advance = func(e *entrant, round int) (float64, error) {
 		steps := rounds[round]
@@ -106,6 +107,6 @@ func (r *Run) race(entrants []*entrant, rounds [][]Step) error {
 	if winner.run != nil {
 		r.engine = winner.run.engine
 	}
-	r.engine, err = vb.Adopt(r.peers, r.engine, r.engineOptions(nil))
+	r.engine, err = engine.Adopt(r.peers, r.engine, r.engineOptions(nil))
 	return err
 }

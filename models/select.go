@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/vb"
 )
 

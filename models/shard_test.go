@@ -14,8 +14,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/localpeers"
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
 	"example.com/ensemble/vb"
@@ -78,7 +80,7 @@ func onRanks(t *testing.T, ranks int, path, sequence string, learn learner, o vb
 				state = slices.Concat(state, b.Mean, b.Precision)
 			}
 		}
-		if !slices.Equal(table.Exchange(p, state)[0], state) {
+		if !slices.Equal(frame.Exchange(p, state)[0], state) {
 			t.Errorf("rank %d has other global latents than rank 0", p.Rank())
 		}
 		return fit.Save(out)
@@ -146,11 +148,11 @@ func TestRanksMatchOneProcess(t *testing.T) {
 // checkWhole checks that a fit has all the rows, each with its own posterior.
 func checkWhole(t *testing.T, fit *vb.Fit, data *table.Table) {
 	t.Helper()
-	e, err := vb.Restore(fit, vb.Options{})
+	e, err := fits.Restore(fit, vb.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if cost, err := e.Evaluate(); err != nil || math.Abs(cost-fit.Cost) > 1e-7*math.Abs(cost) || !fit.LearnedFrom(data) {
+	if cost, err := e.Evaluate(); err != nil || math.Abs(cost-fit.Cost) > 1e-7*math.Abs(cost) || !fits.LearnedFrom(fit, data) {
 		t.Errorf("the saved fit of %d rows has cost %v (%v), and says %v", fit.Data.Rows(), cost, err, fit.Cost)
 	}
 }
@@ -161,7 +163,7 @@ func TestRanksStopTogetherAndOthersResume(t *testing.T) {
 	err := localpeers.Run(2, func(p table.Peers) error {
 		own, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		ctx, peers := table.Together(own, p)
+		ctx, peers := frame.Together(own, p)
 		data, err := table.LoadShard(path, table.Options{}, "", peers)
 		if err != nil {
 			return err
@@ -184,8 +186,8 @@ func TestRanksStopTogetherAndOthersResume(t *testing.T) {
 	straight := onRanks(t, 1, path, "", stockLearning("ifa", settings), vb.Options{})
 	for _, ranks := range []int{1, 3} {
 		fit := onRanks(t, ranks, path, "", func(ctx context.Context, data *table.Table, o vb.Options) (*vb.Fit, error) {
-			saved, err := vb.OpenShard(out, data.Shard)
-			if err != nil || !saved.LearnedFrom(data) {
+			saved, err := vb.OpenShare(out, data)
+			if err != nil || !fits.LearnedFrom(saved, data) {
 				return nil, fmt.Errorf("the checkpoint does not hold the rank's rows: %w", err)
 			}
 			return Resume(ctx, saved, o)

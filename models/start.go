@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/vb"
 )
 

@@ -27,7 +27,7 @@ type Stock struct {
 	Plan []Step
 
 	finish    []Step  // are taken once the cost has settled
-	tolerance float64 // of every step; see [vb.Stage]
+	tolerance float64 // of every step; see [engine.Stage]
 	sweeps    int     // the default limit
 	restarts  int     // the default on a short table
 	// countSources, if set, gives the number of sources without a search. They may then outnumber the channels.
@@ -87,7 +87,7 @@ func Graph(name string, data *table.Table, s Settings) (*model.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err = prepared(name, data, s, vb.Options{})
+	data, err = prepared(name, data, &s, vb.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +128,7 @@ func prepareJob(ctx context.Context, name string, data *table.Table, s Settings,
 		return nil, err
 	}
 	o.Context = ctx
-	data, err := prepared(name, data, s, o)
+	data, err := prepared(name, data, &s, o)
 	if err != nil {
 		return nil, err
 	}

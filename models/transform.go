@@ -9,17 +9,17 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
-	"example.com/ensemble/vb"
 )
 
 // posterior is a copy of the blocks of a fit, to be changed and loaded again.
-type posterior []vb.Block
+type posterior []engine.Block
 
 // of returns the block that holds the named node alone, or nil.
-func (p posterior) of(name string) *vb.Block {
+func (p posterior) of(name string) *engine.Block {
 	for i := range p {
 		if slices.Equal(p[i].Nodes, []string{name}) {
 			return &p[i]
@@ -81,7 +81,7 @@ func (p posterior) transform(w *mat.Dense, centre []float64) error {
 		floats.Sub(row, centre)
 	}
 	project(b.Mean, w)
-	if b.Form == vb.FormDiagonal {
+	if b.Form == engine.FormDiagonal {
 		project(b.Precision, squared(inverse.T()))
 		return nil
 	}

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/ensemble/internal/engine"
 	. "example.com/ensemble/model" //nolint:staticcheck,revive // the cases read as formulas
 	"example.com/ensemble/model/table"
 	. "example.com/ensemble/nodes" //nolint:staticcheck,revive
 	"example.com/ensemble/nodes/nodetest"
-	"example.com/ensemble/vb"
 )
 
 type check = nodetest.Check
@@ -169,7 +169,7 @@ func TestSlopesRefuseCorrelatedCentresByName(t *testing.T) {
 	latent := func(name string, dims ...int) *Var { return g.Latent(name, Standard(g, 1)(), Global(dims...)) }
 	centres := Sum(latent("offsets", 2, 2), latent("common"))
 	g.Observe("pair", CorrelatedClusters(centres, g.SD(1), latent("logits", 2), latent("slopes", 2, 1)), "a", "b")
-	if _, err := vb.New(g, data, vb.Options{}); err == nil || !strings.Contains(err.Error(), `node "pair"`) {
+	if _, err := engine.New(g, data, engine.Options{}); err == nil || !strings.Contains(err.Error(), `node "pair"`) {
 		t.Errorf("got %v, want a refusal that names the node", err)
 	}
 }

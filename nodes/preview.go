@@ -6,7 +6,7 @@ import (
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // previewRows is about the most rows from which a typical value and spread are found.
@@ -14,26 +14,26 @@ const previewRows = 8192
 
 // excerpt is some rows of a table, whose other rows supply their past.
 type excerpt struct {
-	all  *table.Table
+	all  *frame.Table
 	rows []int
 	// chosen holds those rows alone. It is a shard if the table is one.
-	chosen *table.Table
+	chosen *frame.Table
 }
 
-func sampleOf(data *table.Table) excerpt {
+func sampleOf(data *frame.Table) excerpt {
 	chosen, rows := data.Sample(previewRows)
 	return excerpt{data, rows, chosen}
 }
 
 // oneSDApart has two rows, in which each numeric column is one sd below and above its mean. All else is missing.
 func oneSDApart(g *model.Graph) excerpt {
-	pair := &table.Table{}
+	pair := &frame.Table{}
 	for _, c := range g.Data().Columns {
 		mean, sd, seen := g.Data().Moments(c.Values)
 		if seen == 0 {
 			mean = math.NaN()
 		}
-		pair.Columns = append(pair.Columns, table.Column{Name: c.Name, Values: []float64{mean - sd, mean + sd}})
+		pair.Columns = append(pair.Columns, frame.Column{Name: c.Name, Values: []float64{mean - sd, mean + sd}})
 	}
 	return excerpt{pair, []int{0, 1}, pair}
 }
@@ -65,7 +65,7 @@ func newPreview(rows excerpt, atPriors bool) *preview {
 // values are those of a variable, one row after another, in the rows of all processes.
 func (p *preview) values(v *model.Var) []float64 {
 	own := expr.Evaluate(len(p.rows), p.columns, p.moments(lagged{v, 0}).Mean.Spread())[0]
-	return table.Join(p.chosen, own)
+	return frame.Join(p.chosen, own)
 }
 
 // prospect gives the mean and the root mean square of each of a variable's elements, where it is known.

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model"
-	"example.com/ensemble/models/decompose"
 )
 
 // This file holds the built-in nodes' suggestions of starting values; see [model.Suggester].

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -51,7 +52,7 @@ func predict(e *vb.Engine, data *table.Table) (channels []channel, count int, er
 		names := node.Columns[:shown]
 		fitted, noise := table.FromRows(names, values[0]), table.FromRows(names, values[1])
 		for j, name := range names {
-			column, err := vb.ColumnValues(data, name, node.Levels)
+			column, err := engine.ColumnValues(data, name, node.Levels)
 			if err != nil {
 				return nil, 0, err
 			}

@@ -8,10 +8,11 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
-	"example.com/ensemble/models/decompose"
 	"example.com/ensemble/report/internal/chart"
 	"example.com/ensemble/vb"
 )
@@ -50,7 +51,7 @@ func fitChannels(ctx context.Context, name string, data *table.Table, s models.S
 	if err != nil {
 		return nil, nil, err
 	}
-	e, err := vb.Restore(f, o)
+	e, err := fits.Restore(f, o)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // addIntervals draws the global nodes. Of a stock model it leaves out the inner parts, such as a network's weights.
-func (r *Report) addIntervals(f *vb.Fit, stock bool) error {
+func (r *Report) addIntervals(f *vb.Fit, stock bool, o vb.Options) error {
 	inner := func(name string) bool {
 		v := f.Graph.Var(name)
 		// A model with sources has a figure of its own for the noise, and a log sd that is also given plain would be
@@ -33,7 +33,7 @@ func (r *Report) addIntervals(f *vb.Fit, stock bool) error {
 	if !wanted {
 		return nil
 	}
-	summaries, err := f.Summarise(0.95)
+	summaries, err := f.Summarise(0.95, o)
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/report/internal/chart"
-	"example.com/ensemble/vb"
 )
 
 // The most rows and sweeps for each point of the curve of remaining energy.
@@ -75,7 +75,7 @@ func (c *chapter) plant(ctx context.Context) error {
 	result.Cost, result.RemainingEnergy = f.Cost, remainingEnergy(channels)
 	c.add("energy", "Remaining energy of the plant data", energy.drawing(c.PlantSources, result.RemainingEnergy),
 		energyCaption+fmt.Sprintf("The curves are of %d rows, and the nonlinear one is nfa, as in figure 17.11. The marked fit is nifa on all rows, and gives the next two figures.", sample.Rows()))
-	e, err := vb.Restore(f, c.Options)
+	e, err := fits.Restore(f, c.Options)
 	if err != nil {
 		return err
 	}

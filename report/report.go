@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/models"
 	"example.com/ensemble/models/separate"
@@ -18,13 +19,16 @@ const (
 	maxSeries   = 64 // elements of per-row nodes
 )
 
-// New describes a fit of any graph. The options say how the arithmetic runs.
+// New describes a fit of any kind. The options say how the arithmetic runs.
 func New(ctx context.Context, f *vb.Fit, o vb.Options) (*Report, error) {
+	if f.Separator != nil {
+		return OfSeparator(f.Separator), nil
+	}
 	name, settings, err := models.Describe(f)
 	if err != nil {
 		return nil, err
 	}
-	e, err := vb.Restore(f, o)
+	e, err := fits.Restore(f, o)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +45,7 @@ func New(ctx context.Context, f *vb.Fit, o vb.Options) (*Report, error) {
 		func() error { return r.addEnergy(ctx, f.Graph.Serving(model.AsSources), channels, o) },
 		func() error { return r.addRowNodes(e, channels) },
 		func() error { return r.addDistortions(e, channels) },
-		func() error { return r.addIntervals(f, name != "") },
+		func() error { return r.addIntervals(f, name != "", o) },
 	} {
 		if err := cmp.Or(ctx.Err(), section()); err != nil {
 			return nil, err

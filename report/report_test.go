@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
@@ -123,7 +124,7 @@ func TestHierarchicalModel(t *testing.T) {
 			t.Errorf("the page lacks %q", present)
 		}
 	}
-	channels, _, err := predict(must(vb.Restore(f, brief)), data)
+	channels, _, err := predict(must(fits.Restore(f, brief)), data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,7 +162,7 @@ func TestDynamicModels(t *testing.T) {
 	}
 	g = model.New(data)
 	g.Observe("y", nodes.Gaussian(nodes.Delay(g.Ref("y"), 2), g.Latent("noise", nodes.Gaussian(g.Const(0), g.SD(2)))))
-	channels, _, err := predict(must(vb.Restore(learn(t, g, data), brief)), data)
+	channels, _, err := predict(must(fits.Restore(learn(t, g, data), brief)), data)
 	if err != nil || !math.IsNaN(channels[0].fitted[1]) || !slices.Equal(channels[0].fitted[2:], y[:98]) {
 		t.Errorf("the predictions are not the values two rows earlier: %v, %v", channels, err)
 	}
@@ -183,7 +184,7 @@ func TestMixtureIsReconstructedByItsClusters(t *testing.T) {
 	}
 	f := must(models.Fit(t.Context(), "mixture", table.FromRows([]string{"y"}, y), models.Settings{Components: 2}, vb.Options{Threads: 1}))
 	render(t, must(New(t.Context(), f, brief)), "rows intervals reconstruction noise cost graph")
-	channels, _, err := predict(must(vb.Restore(f, brief)), f.Data)
+	channels, _, err := predict(must(fits.Restore(f, brief)), f.Data)
 	if err != nil || math.Abs(channels[0].residual-1) > 0.2 || math.Abs(channels[0].noise-1) > 0.2 {
 		t.Error(channels, err)
 	}

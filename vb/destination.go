@@ -1,17 +1,16 @@
 package vb
 
 import (
-	"archive/zip"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"strconv"
 
 	"example.com/ensemble/internal/atomicfile"
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model/table"
 )
 
@@ -53,16 +52,7 @@ func isFree(path, resumed string) bool {
 	if _, err := os.Stat(path); err != nil {
 		return true
 	}
-	if !atomicfile.SameFile(path, resumed) {
-		return false
-	}
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return false
-	}
-	defer archive.Close()
-	head, err := readHeader(&entryReader{archive: &archive.Reader, limit: math.MaxInt64})
-	return err == nil && head.Interrupted
+	return atomicfile.SameFile(path, resumed) && engine.SavedInterrupted(path)
 }
 
 // startsAsFit looks for the name that the archive of a fit, or the gzip stream of a separator, has near its start. A
@@ -75,7 +65,7 @@ func startsAsFit(path string) bool {
 	defer file.Close()
 	head := make([]byte, 64)
 	_, _ = io.ReadFull(file, head) // a shorter file has neither name
-	return bytes.HasPrefix(head, []byte("PK")) && bytes.HasPrefix(head[30:], []byte(headerEntry)) ||
+	return bytes.HasPrefix(head, []byte("PK")) && bytes.HasPrefix(head[30:], []byte("fit.json")) ||
 		bytes.HasPrefix(head, []byte("\x1f\x8b")) && bytes.HasPrefix(head[10:], []byte("separator.json"))
 }
 

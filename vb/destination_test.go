@@ -3,10 +3,20 @@ package vb
 import (
 	"path/filepath"
 	"testing"
+
+	"example.com/ensemble/model"
+	"example.com/ensemble/model/table"
+	"example.com/ensemble/nodes"
 )
 
 func TestOnlyAResumedCheckpointIsRenewedInPlace(t *testing.T) {
-	fit, _ := smallFile(t)
+	data := table.FromRows([]string{"y"}, []float64{1, 2})
+	g := model.New(data)
+	g.Observe("y", nodes.Gaussian(g.Latent("mean", nodes.Gaussian(g.Const(0), g.SD(3))), g.SD(1)))
+	fit, err := Learn(t.Context(), g, data, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
 	path := filepath.Join(t.TempDir(), "a.fit")
 	expect := func(resumed, unfinished string) *Destination {
 		t.Helper()

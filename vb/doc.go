@@ -2,9 +2,8 @@
 //
 //	C = E[log q] - E[log p(data, unknowns)]
 //
-// in nats, with fixed-point updates of the variances and Newton steps for the means. One sweep is one pass over the
-// data for the cost and its gradients, and then one update; a sweep that would raise the cost is taken back.
+// in nats, with fixed-point updates of the variances and Newton steps for the means.
 //
-// [Learn] does the whole job and returns a [Fit], which can be saved. An [Engine] gives control over starting values
-// and stages, and reads results. No code here knows any node type.
+// [Learn] returns a [Fit], which can be summarised and saved, and [Open] reads one of any kind. Package models has the
+// stock models and continues a fit. Packages infer and forecast use a fit on new rows, and return an [Estimate].
 package vb

@@ -2,121 +2,124 @@ package vb
 
 import (
 	"context"
-	"encoding/json"
-	"slices"
+	"errors"
+	"io"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/newrows"
+	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
+	"example.com/ensemble/models/separate"
 )
 
-// Fit is a learned model: the resolved graph, the data that it models, and the posterior.
+// FormatVersion is the version of the files that [Fit.Save] writes.
+const FormatVersion = engine.FormatVersion
+
+// Fit is a learned model. Its snapshot has these fields, among others:
+//
+//	Graph      the resolved graph
+//	Data       the columns that it models, and the labels
+//	Cost       C in nats; Costs has each random node's share, and Trace the cost after each sweep
+//	Converged  whether learning ended because the cost had settled
+//	Response   the corrected error bars, or nil
+//	ParetoK    how well the reported Gaussian covers the exact posterior, or nil
 type Fit struct {
-	Graph     *model.Graph `json:"graph"`
-	Data      *table.Table `json:"-"`
-	Posterior []Block      `json:"posterior"`
-	Family    Family       `json:"family"`
-	Method    Method       `json:"method"`
-	Seed      uint64       `json:"seed"`
-
-	// Cost is C in nats, and Costs is each random node's share of it.
-	Cost  float64            `json:"cost"`
-	Costs map[string]float64 `json:"costs"`
-	// Trace is the cost after each sweep.
-	Trace []float64 `json:"-"`
-	// Converged says that learning ended because the cost had settled.
-	Converged bool `json:"converged"`
-	// Interrupted marks a checkpoint, or the state at which a run was stopped, in a [Destination].
-	Interrupted bool `json:"interrupted,omitempty"`
-	// Response holds the corrected error bars, and names the nodes that have them. It is nil if none has.
-	Response *Response `json:"response,omitempty"`
-	// ParetoK says how well the reported Gaussian covers the exact posterior; see [ParetoK]. Only small models have it.
-	ParetoK *float64 `json:"paretoK,omitempty"`
-	// Efficiency comes with it: the effective share of the importance sample, 1 if that Gaussian is exact. Above 0.9
-	// the weights are so even that the shape of their tail does not matter.
-	Efficiency float64 `json:"efficiency,omitempty"`
-	// Recipe is what a stock model keeps about itself, such as its settings.
-	Recipe json.RawMessage `json:"recipe,omitempty"`
-
-	progress state
+	engine.Snapshot
+	// Separator is set, and the snapshot is empty, if this is the fit of a method that has no variational cost.
+	Separator *separate.Separator
 }
 
-// Sweeps is the number of sweeps that led to the fit.
-func (f *Fit) Sweeps() int { return len(f.Trace) }
-
-// Stage names the stage of learning in which the fit was taken.
-func (f *Fit) Stage() string { return f.progress.Stage }
-
-// finish marks the fit as converged, and drops the optimiser's history.
-func (f *Fit) finish() { f.Converged, f.progress.History, f.progress.Damping = true, nil, nil }
-
-// Fit returns the engine's present state, from which [Restore] continues exactly. It shares the optimiser's history
-// with the engine, so save or restore it before the engine runs again.
-func (e *Engine) Fit() *Fit {
-	l := e.learner
-	f := &Fit{
-		Graph: e.graph, Data: modelled(e.graph, e.table), Posterior: e.Posterior(),
-		Family: e.options.Family, Method: e.options.Method, Seed: e.options.Seed,
-		Cost: l.Cost, Costs: map[string]float64{}, Trace: slices.Clip(l.Trace), progress: l.state,
+// Learn fits a graph to data: it starts the latents, runs the graph's stages, learns everything together and
+// corrects the error bars, once for each restart. If the graph has delays and the rows have times, it takes the rows
+// in time order, with holes for the missing steps.
+//
+// If the context ends it returns the best fit so far with the context's error. The function Resume of package models
+// continues any fit.
+func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*Fit, error) {
+	if err := g.AdoptSequence(data); err != nil {
+		return nil, err
 	}
-	for i, v := range e.random {
-		f.Costs[v.Name] = l.costs[i]
-	}
-	return f
-}
-
-// Restore returns an engine in the state of a fit. The fit's family of posterior is kept, and its method too
-// unless the options name one.
-func Restore(f *Fit, o Options) (*Engine, error) {
-	e, err := New(f.Graph, f.Data, f.options(o))
-	if err == nil && f.Response != nil {
-		err = f.Response.check(f.Graph, f.Data.Rows())
-	}
+	data, err := timeaxis.Arrange(g, data, nil, o.Notify)
 	if err != nil {
 		return nil, err
 	}
-	if loaded := e.Load(f.Posterior); len(loaded) != len(e.blockOf) {
-		for v := range e.blockOf {
-			if !slices.Contains(loaded, v.Name) {
-				return nil, v.Errorf("the fit's posterior does not match it")
-			}
-		}
-	}
-	l := e.learner
-	l.state = f.progress
-	l.Trace, l.Damping, l.Cost, l.limit = slices.Clone(f.Trace), slices.Clone(l.Damping), f.Cost, 0
-	for i, v := range e.random {
-		l.costs[i] = f.Costs[v.Name]
-	}
-	return e, nil
+	return fitOf(engine.Learn(ctx, g, data, o.ForEngine()))
 }
 
-// options fills in the settings that belong to the fit.
-func (f *Fit) options(o Options) Options {
-	if o.Family = f.Family; o.Method == "" {
-		o.Method = f.Method
+func fitOf(s *engine.Snapshot, err error) (*Fit, error) {
+	if s == nil {
+		return nil, err
 	}
-	return o
+	return &Fit{Snapshot: *s}, err
 }
 
-// Follow makes an engine carry on another's count of sweeps, and what is left of its allowance. A model whose graph
-// or data change between stages learns as a series of engines.
-func (e *Engine) Follow(previous *Engine) {
-	l, from := e.learner, previous.learner
-	l.Trace, l.limit, l.nextCheckpoint = slices.Clone(from.Trace), from.limit, from.nextCheckpoint
-}
-
-// Marginals returns the posteriors of the named nodes, with the corrections of [Fit.Response]. A node with a value
-// for each row has those of [Fit.Data].
-func (f *Fit) Marginals(names ...string) ([]Marginal, error) {
-	found, err := f.describe(context.Background(), names, nil)
-	marginals := make([]Marginal, len(found))
-	for i, d := range found {
-		marginals[i] = d.Marginal
+// Open reads a saved fit of any kind, from this release or an earlier one.
+func Open(path string) (*Fit, error) {
+	separator, err := separate.Open(path)
+	switch {
+	case errors.Is(err, separate.ErrOtherFile):
+		return fitOf(engine.Open(path, nil))
+	case err != nil:
+		return nil, err
 	}
-	return marginals, err
+	return &Fit{Separator: separator}, nil
 }
 
-// Progress is the engine's state after its latest sweep.
-func (e *Engine) Progress() Progress {
-	return Progress{Stage: e.learner.Stage, Sweeps: len(e.learner.Trace), Cost: e.learner.Cost}
+// OpenShare is [Open] for one of several processes. If the fit has as many rows as the data that they share, it keeps
+// only those of this process.
+func OpenShare(path string, data *table.Table) (*Fit, error) {
+	if s, err := engine.Open(path, data.Shard); err == nil {
+		return fitOf(s, nil)
+	}
+	return Open(path) // which knows best what the file is
 }
+
+// Read reads a variational fit of the given number of bytes.
+func Read(r io.ReaderAt, size int64) (*Fit, error) { return fitOf(engine.Read(r, size)) }
+
+// Save writes the fit to a file. An earlier file of that name is replaced only by a complete new one. If several
+// processes share the fit, all must call Save, and the first writes the whole.
+func (f *Fit) Save(path string) error {
+	if f.Separator != nil {
+		return f.Separator.Save(path)
+	}
+	return f.Snapshot.Save(path)
+}
+
+// Write writes a variational fit as [Fit.Save] does.
+func (f *Fit) Write(w io.Writer) error {
+	if f.Separator != nil {
+		return engine.ErrNoPosterior
+	}
+	return f.Snapshot.Write(w)
+}
+
+// Reading says how the fit's data were read: the spellings of a hole, the labels and any time axis that was named.
+// As [table.Options.Like] it reads a later file in the same way.
+func (f *Fit) Reading() table.Reading {
+	if f.Separator != nil {
+		return f.Separator.Reading()
+	}
+	return newrows.Reader{Graph: f.Graph, Training: f.Data}.Reading()
+}
+
+// Marginal is a node's posterior Mean and SD, element by element and row after row.
+type Marginal = engine.Marginal
+
+// Marginals returns the posteriors of the named nodes, with any correction of their error bars. A node with a value
+// for each row has the rows of the fit's Data.
+func (f *Fit) Marginals(names ...string) ([]Marginal, error) { return f.Snapshot.Marginals(names...) }
+
+// Conflict is an Element of a Node whose prior and data plainly disagree, with a Message for the user.
+type Conflict = engine.Conflict
+
+// Conflicts finds the global latents whose priors disagree with the data. It takes about one sweep.
+func (f *Fit) Conflicts(o Options) ([]Conflict, error) { return f.Snapshot.Conflicts(o.ForEngine()) }
+
+// Engine holds a graph, rows and their posterior, as Attach of package infer returns it. Its method Query computes
+// expressions of them, which are built from a [View].
+type Engine = engine.Engine
+
+// View gives the moments and the costs of a graph's nodes as expressions.
+type View = engine.View

@@ -3,61 +3,48 @@ package vb
 import (
 	"context"
 	"fmt"
-	"math"
-	"runtime"
 	"time"
 
-	"example.com/ensemble/vb/simd"
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/vb/tile"
 )
 
 // Method is the rule that updates the means.
-type Method string
+type Method = engine.Method
 
 // The methods.
 const (
-	LBFGS  Method = "lbfgs"  // the Newton step accelerated by L-BFGS; the default
-	Newton Method = "newton" // the plain Newton step, with one damping factor for each scalar
+	LBFGS  = engine.LBFGS  // the Newton step accelerated by L-BFGS; the default
+	Newton = engine.Newton // the plain Newton step, with one damping factor for each scalar
 )
 
 // Family is the form of the posterior.
-type Family string
+type Family = engine.Family
 
 // The families.
 const (
-	Blocks   Family = "block"    // joint blocks where the graph couples latents; the default
-	Diagonal Family = "diagonal" // every scalar independent
+	Blocks   = engine.Blocks   // joint blocks where the graph couples latents; the default
+	Diagonal = engine.Diagonal // every scalar independent
 )
 
 // Never is the [Options.Tolerance] that runs exactly [Options.Sweeps] sweeps.
-const Never = -1.0
+const Never = engine.Never
 
-// DefaultSweeps is the default of [Options.Sweeps].
-const DefaultSweeps = 20_000
-
-// Progress is the state of a fit after a sweep.
-type Progress struct {
-	Stage  string
-	Sweeps int
-	Cost   float64
-}
+// Progress is the state of a fit after a sweep: the name of its Stage, its number of Sweeps and its Cost.
+type Progress = engine.Progress
 
 // Options control learning. The zero value is the default.
 type Options struct {
 	Seed uint64
 	// Restarts is the number of starts, of which the cheapest is kept.
 	Restarts int
-	// Sweeps is the most sweeps that one start, or one resumption, may take.
+	// Sweeps is the most sweeps that one start, or one resumption, may take; 20,000 by default.
 	Sweeps int
 	// Tolerance ends a stage when the cost falls by less than this many nats a sweep for each observed value.
 	// Zero leaves it to the model; see also [Never].
 	Tolerance float64
 	Method    Method
 	Family    Family
-	// HoldGlobals learns only the latents of the rows.
-	HoldGlobals bool
-	// RowWeight makes each row, with its latents, count as that many. Zero means 1. It cannot be used with delays.
-	RowWeight float64
 
 	// Threads is the number of cores to use; zero means all. It does not change the result.
 	Threads int
@@ -80,51 +67,18 @@ type Options struct {
 	CheckpointEvery time.Duration
 }
 
-// withDefaults checks the options and fills in those that are not set.
-func (o Options) withDefaults() (Options, error) {
-	switch {
-	case o.Method != "" && o.Method != LBFGS && o.Method != Newton:
-		return o, fmt.Errorf("the method is %q or %q, not %q", LBFGS, Newton, o.Method)
-	case o.Family != "" && o.Family != Blocks && o.Family != Diagonal:
-		return o, fmt.Errorf("the posterior is %q or %q, not %q", Blocks, Diagonal, o.Family)
-	case o.Sweeps < 0 || o.Threads < 0 || o.Restarts < 0:
-		return o, fmt.Errorf("the numbers of sweeps, threads and restarts cannot be negative")
-	case !(o.RowWeight >= 0):
-		return o, fmt.Errorf("the weight of a row cannot be %v", o.RowWeight)
-	case math.IsNaN(o.Tolerance) || o.Tolerance < 0 && o.Tolerance != Never:
-		return o, fmt.Errorf("the tolerance cannot be %v", o.Tolerance)
+// ForEngine returns the options as the engine takes them.
+func (o Options) ForEngine() engine.Options {
+	converted := engine.Options{
+		Seed: o.Seed, Restarts: o.Restarts, Sweeps: o.Sweeps, Tolerance: o.Tolerance, Method: o.Method, Family: o.Family,
+		Threads: o.Threads, Path: o.Path, Bare: o.Bare, Kernels: o.Kernels,
+		Context: o.Context, Report: o.Report, CheckpointEvery: o.CheckpointEvery,
 	}
-	if o.RowWeight == 0 {
-		o.RowWeight = 1
+	if o.Checkpoint != nil {
+		converted.Checkpoint = func(s *engine.Snapshot) error { return o.Checkpoint(&Fit{Snapshot: *s}) }
 	}
-	if o.Method == "" {
-		o.Method = LBFGS
-	}
-	if o.Family == "" {
-		o.Family = Blocks
-	}
-	if o.Sweeps == 0 {
-		o.Sweeps = DefaultSweeps
-	}
-	if o.Path == "" {
-		o.Path = simd.Best().String()
-	}
-	if o.CheckpointEvery == 0 {
-		o.CheckpointEvery = 10 * time.Second
-	}
-	o.Threads = o.Cores()
-	return o, nil
+	return converted
 }
-
-// Cores is the number of threads that will run.
-func (o Options) Cores() int {
-	if all := runtime.GOMAXPROCS(0); o.Threads <= 0 || o.Threads > all {
-		return all
-	}
-	return o.Threads
-}
-
-func (o Options) remark(text string) { o.Notef("%s", text) }
 
 // Notef passes a remark to [Options.Notify], if that is set.
 func (o Options) Notef(format string, args ...any) {

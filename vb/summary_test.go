@@ -10,10 +10,12 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
 	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/infer"
 )
 
 func TestSummaryOfAConjugateMeanAndOfScales(t *testing.T) {
@@ -27,7 +29,7 @@ func TestSummaryOfAConjugateMeanAndOfScales(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	all, err := fit.Summarise(0.95)
+	all, err := fit.Summarise(0.95, vb.Options{})
 	if err != nil || len(all) != 4 {
 		t.Fatal(all, err)
 	}
@@ -45,7 +47,7 @@ func TestSummaryOfAConjugateMeanAndOfScales(t *testing.T) {
 			t.Errorf("%s is %v, want %v", what, pair[0], pair[1])
 		}
 	}
-	if text, err := json.Marshal(vb.Figures{1, math.Inf(1)}); string(text) != "[1,null]" {
+	if text, err := json.Marshal(vb.Spread{Mean: []float64{1, math.Inf(1)}}.Mean); string(text) != "[1,null]" {
 		t.Errorf("got %s, %v", text, err)
 	}
 }
@@ -66,7 +68,7 @@ func TestDerivedValuesOfACorrectedLatent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	summaries, err := fit.Summarise(0.9)
+	summaries, err := fit.Summarise(0.9, vb.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +97,7 @@ func TestDerivedValuesOfACorrectedLatent(t *testing.T) {
 				t.Errorf("%s: the quantile at %v is %v, which has %v below it", s.Name, p, end, below)
 			}
 		}
-		e, err := fit.Export(t.Context(), s.Name, 0.95)
+		e, err := infer.Export(t.Context(), fit, s.Name, infer.Options{Quantiles: []float64{0.95}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -113,7 +115,7 @@ func TestOutlineKeepsNamesAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	var text strings.Builder
-	if err := (vb.Outline{Graph: g}).WriteDOT(&text); err != nil {
+	if err := (engine.Outline{Graph: g}).WriteDOT(&text); err != nil {
 		t.Fatal(err)
 	}
 	if want := `label="\"a\\\"];\\x1b\" (scalar)\n~ gaussian(0, log(1))"];`; !strings.Contains(text.String(), want) {

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/separate"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/infer"
 )
@@ -21,12 +19,12 @@ type applyCommand struct {
 }
 
 func (x *applyCommand) run(c *console) error {
-	fit, separator, err := openEither(x.Fit)
-	switch {
-	case err != nil:
+	fit, err := vb.Open(x.Fit)
+	if err != nil {
 		return err
-	case separator != nil:
-		return x.separate(c, separator)
+	}
+	if err := c.refuse("needs a variational fit", "node", "quick", "online"); err != nil && fit.Separator != nil {
+		return err
 	}
 	if x.Online {
 		return x.follow(c, fit)
@@ -50,23 +48,4 @@ func (x *applyCommand) follow(c *console, fit *vb.Fit) error {
 	return online(c, x.later(fit.Reading()), x.estimateFlags, x.Data, func(rows *table.Table) (vb.Estimate, error) {
 		return monitor.Apply(c.ctx, rows, x.Node...)
 	})
-}
-
-func (x *applyCommand) separate(c *console, separator *separate.Separator) error {
-	if err := c.refuse("needs a variational fit", "node", "quick", "online"); err != nil {
-		return err
-	}
-	data, err := x.later(separator.Reading()).load(c, x.Data)
-	if err != nil {
-		return err
-	}
-	matched, err := newrows.Match(&table.Table{}, data, separator.Channels())
-	if err != nil {
-		return err
-	}
-	sources, err := interruptible(c, func() (*table.Table, error) { return separator.Apply(matched) })
-	if err != nil {
-		return err
-	}
-	return x.write(c, pointEstimate(sources, data))
 }

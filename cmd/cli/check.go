@@ -1,6 +1,9 @@
 package cli
 
-import "example.com/ensemble/vb"
+import (
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/vb"
+)
 
 func init() {
 	register[checkCommand]("check", groupLearn, "Validate a model on data, and show its graph and the form of its posterior.",
@@ -30,11 +33,11 @@ func (x *checkCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	engine, err := vb.New(g, data, vb.Options{Context: c.ctx, Family: vb.Family(x.Posterior)})
+	e, err := engine.New(g, data, engine.Options{Context: c.ctx, Family: vb.Family(x.Posterior)})
 	if err != nil {
 		return err
 	}
-	outline := vb.Outline{Graph: g, Blocks: engine.Structure()}
+	outline := engine.Outline{Graph: g, Blocks: e.Structure()}
 	if x.DOT {
 		return outline.WriteDOT(c.stdout)
 	}

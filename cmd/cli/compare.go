@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
@@ -27,14 +28,11 @@ func (x *compareCommand) run(c *console) error {
 	var fits []*vb.Fit
 	var names, converged []string
 	for _, path := range x.Fits {
-		fit, err := openFit(path)
+		fit, err := vb.Open(path)
 		if err != nil {
 			return err
 		}
 		fits = append(fits, fit)
-		if err := fits[0].Comparable(fit); err != nil { // said here, where the files have names
-			return fmt.Errorf("%s and %s are fits of different data: %w", x.Fits[0], path, err)
-		}
 		name, settings, err := models.Describe(fit)
 		if err != nil {
 			return err
@@ -44,7 +42,7 @@ func (x *compareCommand) run(c *console) error {
 	}
 	costs, err := infer.Compare(c.ctx, fits, vb.Options{Notify: c.remark})
 	if err != nil {
-		return err
+		return fmt.Errorf("comparing %s: %w", strings.Join(x.Fits, ", "), err)
 	}
 	order, excess := make([]int, len(costs)), make([]float64, len(costs))
 	for i, cost := range costs {

@@ -17,7 +17,7 @@ type engineFlags struct {
 func (f engineFlags) options(c *console) vb.Options {
 	o := vb.Options{Threads: f.Threads, Path: f.SIMD, Bare: f.Bare, Context: c.ctx, Notify: c.remark}
 	if f.Threads > 0 {
-		runtime.GOMAXPROCS(o.Cores())
+		runtime.GOMAXPROCS(o.ForEngine().Cores())
 	}
 	return o
 }

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"fmt"
-
 	"example.com/ensemble/vb"
+	"example.com/ensemble/vb/infer"
 )
 
 func init() {
@@ -18,16 +17,11 @@ type exportCommand struct {
 }
 
 func (x *exportCommand) run(c *console) error {
-	fit, separator, err := openEither(x.Fit)
-	switch {
-	case err != nil:
+	fit, err := vb.Open(x.Fit)
+	if err != nil {
 		return err
-	case separator != nil && x.Node != "sources":
-		return fmt.Errorf("a fit of %s has no node %q (it has sources)", separator.Method(), x.Node)
-	case separator != nil:
-		return x.write(c, vb.Estimate{Mean: separator.Sources()})
 	}
-	e, err := fit.Export(c.ctx, x.Node, x.Quantiles...)
+	e, err := infer.Export(c.ctx, fit, x.Node, infer.Options{Quantiles: x.Quantiles})
 	if err != nil {
 		return err
 	}

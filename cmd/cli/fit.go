@@ -78,9 +78,6 @@ func (x *fitArguments) fit(c *console, from origin, kernels tile.Kernels) error 
 		fit, err = j.model.Fit(c.ctx, j.data, j.options)
 	}
 	done()
-	if x.Resume == "" {
-		j.noteCutSearch(c, fit)
-	}
 	if fit != nil && fit.Data.AllRows() < j.data.AllRows() {
 		c.notef("the fit holds a sample of %d of the %d rows so far", fit.Data.AllRows(), j.data.AllRows())
 	}
@@ -125,16 +122,6 @@ func (x *learnArguments) prepare(c *console, from origin) (j job, err error) {
 	return j, err
 }
 
-// noteCutSearch warns that an interrupted fit's number of sources is only the best so far.
-func (j job) noteCutSearch(c *console, fit *vb.Fit) {
-	if fit == nil || c.ctx.Err() == nil || j.model.Settings.Sources > 0 {
-		return
-	}
-	if _, s, err := models.Describe(fit); err == nil && s.Sources > 0 {
-		c.notef("the search for the number of sources may not have finished; --resume keeps %d and does not search on", s.Sources)
-	}
-}
-
 // destination checks the file that a fit is to be saved in.
 func (c *console) destination(path, resumed string) (*vb.Destination, error) {
 	to, err := vb.NewDestination(path, resumed)
@@ -155,14 +142,6 @@ func checkpoints(c *console, to *vb.Destination) func(*vb.Fit) error {
 		}
 		return to.Checkpoint(f)
 	}
-}
-
-func saveLearned(c *console, fit *vb.Fit, failure error, path string) error {
-	to, err := c.destination(path, "")
-	if err != nil {
-		return err
-	}
-	return saveTo(c, fit, failure, to)
 }
 
 // saveTo saves what learning returned, even if it was interrupted, and says how it ended.

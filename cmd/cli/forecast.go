@@ -46,7 +46,7 @@ func (x *forecastCommand) run(c *console) error {
 	if err := x.check(c); err != nil {
 		return err
 	}
-	fit, err := openFit(x.Fit)
+	fit, err := vb.Open(x.Fit)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"example.com/ensemble/codegen"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
@@ -78,7 +79,10 @@ func (x *genCommand) subject(c *console, data *table.Table) (origin, *model.Grap
 }
 
 func (x *genCommand) fromFit(c *console, data *table.Table) (origin, *model.Graph, *table.Table, error) {
-	fit, err := openFit(x.Model)
+	fit, err := vb.Open(x.Model)
+	if err == nil {
+		err = fits.Variational(fit)
+	}
 	if err = cmp.Or(err, c.refuse("does not apply to a saved fit", append([]string{"set"}, structureFlags...)...)); err != nil {
 		return origin{}, nil, nil, err
 	}
@@ -86,7 +90,7 @@ func (x *genCommand) fromFit(c *console, data *table.Table) (origin, *model.Grap
 	from := origin{Graph: fit.Graph, Family: fit.Family, Settings: models.Settings{Sequence: fit.Graph.Sequence}}
 	name, settings, err := models.Describe(fit)
 	settings.Sequence = fit.Graph.Sequence
-	if stock, errStock := models.Graph(name, fit.Data, settings); errStock == nil && sameNumbers(stock, fit.Graph) {
+	if stock, errStock := models.Graph(name, fit.Data, settings); errStock == nil && stock.Equal(fit.Graph) {
 		from.Name, from.Settings, from.Graph = name, settings, nil
 	}
 	return from, fit.Graph, cmp.Or(data, fit.Data), err

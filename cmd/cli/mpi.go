@@ -9,7 +9,7 @@ import (
 	"runtime"
 	"slices"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/vb/mpi"
 )
 
@@ -17,7 +17,7 @@ import (
 func launch(c *console, work func() error) {
 	world := mpi.Start()
 	if world.Size() > 1 {
-		c.ctx, c.peers = table.Together(c.ctx, world)
+		c.ctx, c.peers = frame.Together(c.ctx, world)
 		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), world.Cores()))
 	}
 	if world.Rank() > 0 {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/vb"
 )
 
 // sharer is a command whose work the ranks of an MPI job can share.
@@ -29,14 +28,4 @@ func (f dataFlags) loadShare(c *console, path string) (*table.Table, error) {
 		return f.load(c, path)
 	}
 	return table.LoadShard(path, f.options(c), f.Sequence, c.peers)
-}
-
-// openShare reads a fit, with only this process's rows if it has as many as the data.
-func openShare(path string, data *table.Table) (*vb.Fit, error) {
-	if data.Shard != nil {
-		if fit, err := vb.OpenShard(path, data.Shard); err == nil {
-			return fit, nil
-		}
-	}
-	return openFit(path) // which knows best what is wrong with the file
 }

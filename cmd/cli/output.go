@@ -42,14 +42,6 @@ func (w untilInterrupted) Write(text []byte) (int, error) {
 	return w.stdout.Write(text)
 }
 
-// pointEstimate is a table of results for the given rows that has no sds.
-func pointEstimate(values, rows *table.Table) vb.Estimate {
-	e := vb.NewEstimate(rows, nil)
-	e.Mean.Columns = values.Columns
-	e.SD = nil
-	return e
-}
-
 // estimateFlags choose what to write of an estimate.
 type estimateFlags struct {
 	SD        bool          `group:"Output:" name:"sd" xor:"spread" help:"Write standard deviations in place of means."`

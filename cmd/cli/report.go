@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 
 	"example.com/ensemble/report"
+	"example.com/ensemble/vb"
 )
 
 func init() {
@@ -33,12 +34,9 @@ func (x *reportCommand) run(c *console) error {
 		}
 	}
 	r, err := interruptible(c, func() (*report.Report, error) {
-		fit, separator, err := openEither(x.Fit)
-		switch {
-		case err != nil:
+		fit, err := vb.Open(x.Fit)
+		if err != nil {
 			return nil, err
-		case separator != nil:
-			return report.OfSeparator(separator), nil
 		}
 		return report.New(c.ctx, fit, x.engineFlags.options(c))
 	})

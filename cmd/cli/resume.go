@@ -3,14 +3,13 @@ package cli
 import (
 	"fmt"
 
-	"example.com/ensemble/model"
 	"example.com/ensemble/models"
 	"example.com/ensemble/vb"
 )
 
 // resume continues a saved fit with the job's data and model.
 func resume(c *console, path string, j job) (*vb.Fit, error) {
-	saved, err := openShare(path, j.data)
+	saved, err := vb.OpenShare(path, j.data)
 	if err != nil {
 		return nil, err
 	}
@@ -21,5 +20,3 @@ func resume(c *console, path string, j job) (*vb.Fit, error) {
 	}
 	return fit, err
 }
-
-var sameNumbers = (*model.Graph).Equal

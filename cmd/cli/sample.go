@@ -30,7 +30,7 @@ type sampleCommand struct {
 }
 
 func (x *sampleCommand) run(c *console) error {
-	fit, err := openFit(x.Fit)
+	fit, err := vb.Open(x.Fit)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/infer"
@@ -50,7 +51,7 @@ func (x *scoreCommand) run(c *console) error {
 	t := scores.Table(threshold)
 	alarms, _ := t.Column("alarm")
 	c.notef("alarms: %.0f of %d rows, with %s", floats.Sum(alarms.Values), t.Rows(), describeThreshold(threshold))
-	return out.write(c, pointEstimate(t, data))
+	return out.write(c, fits.PointEstimate(t, data))
 }
 
 func describeThreshold(t infer.Threshold) string {
@@ -58,7 +59,7 @@ func describeThreshold(t infer.Threshold) string {
 }
 
 func (x *scoreCommand) follow(c *console, out estimateFlags) error {
-	fit, err := openFit(x.Fit)
+	fit, err := vb.Open(x.Fit)
 	if err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (x *scoreCommand) follow(c *console, out estimateFlags) error {
 	c.notef("watching with %s", describeThreshold(threshold))
 	return online(c, x.later(fit.Reading()), out, x.Data, func(rows *table.Table) (vb.Estimate, error) {
 		scores, err := monitor.Score(c.ctx, rows)
-		return pointEstimate(scores.Table(threshold), rows), err
+		return fits.PointEstimate(scores.Table(threshold), rows), err
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
+	"example.com/ensemble/vb"
 )
 
 func init() {
@@ -25,6 +26,12 @@ func (x *selectCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
+	var to *vb.Destination
+	if x.Out != "" {
+		if to, err = c.destination(x.Out, ""); err != nil {
+			return err
+		}
+	}
 	j, err := x.prepare(c, from)
 	if err != nil {
 		return err
@@ -35,8 +42,8 @@ func (x *selectCommand) run(c *console) error {
 	done := showProgress(c, &j.options, x.Verbose)
 	found, err := models.Select(c.ctx, j.model.Stock, j.data, j.model.Settings, j.options)
 	done()
-	if x.Out != "" {
-		err = saveLearned(c, found.Best, err, x.Out)
+	if to != nil {
+		err = saveTo(c, found.Best, err, to)
 	}
 	if err != nil {
 		return err

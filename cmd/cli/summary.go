@@ -59,14 +59,14 @@ type fitSummary struct {
 }
 
 func (x *summaryCommand) run(c *console) error {
-	fit, separator, err := openEither(x.Fit)
+	fit, err := vb.Open(x.Fit)
 	if err != nil {
 		return err
 	}
-	if separator != nil {
-		return x.writeSeparator(c.stdout, separator)
+	if fit.Separator != nil {
+		return x.writeSeparator(c.stdout, fit.Separator)
 	}
-	s, err := interruptible(c, func() (fitSummary, error) { return summarise(fit, x.Interval) })
+	s, err := summarise(fit, x.Interval, vb.Options{Context: c.ctx})
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (x *summaryCommand) run(c *console) error {
 	return out.Flush()
 }
 
-func summarise(fit *vb.Fit, interval float64) (s fitSummary, err error) {
+func summarise(fit *vb.Fit, interval float64, o vb.Options) (s fitSummary, err error) {
 	s = fitSummary{
 		Rows: fit.Data.Rows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged, ParetoK: fit.ParetoK, Method: fit.Method,
 		Posterior: fit.Family, Costs: fit.Costs, Interval: interval, Nodes: map[string]vb.Summary{}, RowNodes: map[string][]int{},
@@ -89,7 +89,7 @@ func summarise(fit *vb.Fit, interval float64) (s fitSummary, err error) {
 	if s.Model, s.Settings, err = models.Describe(fit); err != nil {
 		return s, err
 	}
-	if s.Conflicts, err = fit.Conflicts(vb.Options{}); err != nil {
+	if s.Conflicts, err = fit.Conflicts(o); err != nil {
 		return s, err
 	}
 	for _, v := range fit.Graph.Vars() {
@@ -97,7 +97,7 @@ func summarise(fit *vb.Fit, interval float64) (s fitSummary, err error) {
 			s.RowNodes[v.Name] = append([]int{}, v.Shape().Dims...)
 		}
 	}
-	nodes, err := fit.Summarise(interval)
+	nodes, err := fit.Summarise(interval, o)
 	for _, node := range nodes {
 		s.Nodes[node.Name] = node
 	}

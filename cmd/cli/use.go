@@ -26,7 +26,7 @@ func (x *newRows) inferOptions(c *console, quantiles ...float64) infer.Options {
 }
 
 func (x *newRows) open(c *console) (*vb.Fit, *table.Table, error) {
-	fit, err := openFit(x.Fit)
+	fit, err := vb.Open(x.Fit)
 	if err != nil {
 		return nil, nil, err
 	}

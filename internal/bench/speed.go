@@ -11,11 +11,13 @@ import (
 	"strconv"
 	"time"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
+	"example.com/ensemble/internal/simd"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
 	"example.com/ensemble/models/simulate"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd"
 )
 
 // sweeps times a whole sweep of nfa against JAX's cost and gradient alone.
@@ -58,7 +60,7 @@ func sweepMilliseconds(p simulate.Problem, s models.Settings, path simd.Path) (f
 	}
 	var times []float64
 	last := time.Now()
-	e, err := vb.Restore(fit.Afresh(), vb.Options{Sweeps: warmUp + run*runs, Tolerance: vb.Never, Path: path.String(), Report: func(at vb.Progress) {
+	e, err := fits.Restore(fits.Afresh(fit), vb.Options{Sweeps: warmUp + run*runs, Tolerance: vb.Never, Path: path.String(), Report: func(at vb.Progress) {
 		if at.Sweeps%run == 0 {
 			times, last = append(times, time.Since(last).Seconds()*1000/run), time.Now()
 		}
@@ -66,7 +68,7 @@ func sweepMilliseconds(p simulate.Problem, s models.Settings, path simd.Path) (f
 	if err != nil {
 		return 0, err
 	}
-	if _, err := e.Run(ctx, vb.Stage{Name: "timed"}); err != nil {
+	if _, err := e.Run(ctx, engine.Stage{Name: "timed"}); err != nil {
 		return 0, err
 	}
 	return median(times[len(times)-runs:]), nil

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // Match returns data in which the named columns can be found. A table that lacks one of them, and was read without
 // a header, takes by position the names of the training data's columns, of its numeric ones, or else the given ones.
-func Match(training, data *table.Table, names []string) (*table.Table, error) {
+func Match(training, data *frame.Table, names []string) (*frame.Table, error) {
 	if data == nil || data.Rows() == 0 {
 		return nil, errors.New("the data have no rows")
 	}
@@ -34,7 +34,7 @@ func Match(training, data *table.Table, names []string) (*table.Table, error) {
 }
 
 // Lacks is an error that names the first of the columns that the data do not have.
-func Lacks(data *table.Table, names []string) error {
+func Lacks(data *frame.Table, names []string) error {
 	for _, name := range names {
 		if _, err := data.Column(name); err != nil {
 			return err
@@ -44,9 +44,9 @@ func Lacks(data *table.Table, names []string) error {
 }
 
 // rename gives the names to all columns, or to the numeric ones. It returns nil if their numbers differ.
-func rename(data *table.Table, names []string, numeric bool) *table.Table {
+func rename(data *frame.Table, names []string, numeric bool) *frame.Table {
 	renamed := *data
-	renamed.Columns = slices.DeleteFunc(slices.Clone(data.Columns), func(c table.Column) bool { return numeric && !c.Numeric() })
+	renamed.Columns = slices.DeleteFunc(slices.Clone(data.Columns), func(c frame.Column) bool { return numeric && !c.Numeric() })
 	if len(renamed.Columns) != len(names) {
 		return nil
 	}

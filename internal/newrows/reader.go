@@ -9,13 +9,13 @@ import (
 
 	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // Reader takes new rows for one fit.
 type Reader struct {
 	Graph    *model.Graph
-	Training *table.Table
+	Training *frame.Table
 	// Notify, if set, receives remarks.
 	Notify func(string)
 }
@@ -24,7 +24,7 @@ type Reader struct {
 var positional = regexp.MustCompile(`^x[0-9]+$`)
 
 // Reading says how the training data were read, and names all their labels.
-func (r Reader) Reading() table.Reading {
+func (r Reader) Reading() frame.Reading {
 	reading := r.Training.Reading
 	reading.Labels = slices.Clone(reading.Labels)
 	for _, c := range r.Training.Columns {
@@ -36,7 +36,7 @@ func (r Reader) Reading() table.Reading {
 }
 
 // Grid is the even steps on which a fit with delays took its rows, or nil if they had no times.
-func (r Reader) Grid() *table.TimeGrid {
+func (r Reader) Grid() *frame.TimeGrid {
 	if r.Training.Timing == nil {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (r Reader) Grid() *table.TimeGrid {
 }
 
 // Read finds the named columns, and applies the fit's spellings of a hole and its labels. The rows keep their order.
-func (r Reader) Read(data *table.Table, names []string) (*table.Table, error) {
+func (r Reader) Read(data *frame.Table, names []string) (*frame.Table, error) {
 	data, err := Match(r.Training, data, names)
 	if err != nil {
 		return nil, err
@@ -58,12 +58,12 @@ func (r Reader) Read(data *table.Table, names []string) (*table.Table, error) {
 
 // Prepare is [Reader.Read], and then puts the rows on the fit's grid of times if it has delays. The timing takes a
 // result back to the order of the given rows; see [timeaxis.InFileOrder].
-func (r Reader) Prepare(data *table.Table, names []string) (prepared *table.Table, back *table.Timing, err error) {
+func (r Reader) Prepare(data *frame.Table, names []string) (prepared *frame.Table, back *frame.Timing, err error) {
 	read, err := r.Read(data, names)
 	if err != nil {
 		return nil, nil, err
 	}
-	prepared, err = timeaxis.Arrange(r.Graph, read, r.Grid(), func(text string) { r.notef("%s", text) })
+	prepared, err = timeaxis.Arrange(r.Graph, read, r.Grid(), r.Notify)
 	if err != nil || data.Timing != nil {
 		return prepared, nil, err
 	}
@@ -78,7 +78,7 @@ func (r Reader) notef(format string, args ...any) {
 
 // noteGroups says how many rows fall in groups that the fit has not seen, and which labels are taken for a group that
 // is spelt otherwise.
-func (r Reader) noteGroups(data *table.Table) {
+func (r Reader) noteGroups(data *frame.Table) {
 	for _, v := range r.Graph.Vars() {
 		if v.Role != model.Input || v.Levels == nil {
 			continue

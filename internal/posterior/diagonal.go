@@ -4,11 +4,11 @@ import (
 	"context"
 	"math"
 
+	"example.com/ensemble/internal/band"
 	"example.com/ensemble/internal/parallel"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/band"
-	"example.com/ensemble/vb/tile"
 )
 
 // diagonal is the pattern of independent elements.

@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/band"
 	"example.com/ensemble/internal/parallel"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/band"
-	"example.com/ensemble/vb/tile"
 )
 
 // Form is the pattern of a block's precision. Covariances are stored in the same pattern. Each form is [Local] or

@@ -9,12 +9,12 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/band"
 	"example.com/ensemble/internal/parallel"
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/band"
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/tile"
 )
 
 // problem is a random precision of a form over some rows, as it is stored and as a dense matrix.

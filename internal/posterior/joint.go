@@ -1,11 +1,11 @@
 package posterior
 
 import (
+	"example.com/ensemble/internal/band"
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/band"
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/tile"
 )
 
 // joint is the pattern of a row's packed matrix, followed by its full matrix with each earlier row in reach.

@@ -12,9 +12,9 @@ import (
 	"gonum.org/v1/gonum/stat/samplemv"
 
 	"example.com/ensemble/internal/memory"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/tile"
 )
 
 const (

@@ -3,6 +3,8 @@ package sampling
 import (
 	"slices"
 
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 )

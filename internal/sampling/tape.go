@@ -5,10 +5,10 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/tile"
 )
 
 // Tape computes a point's values in one row after another, many rows at a time. It is the [model.Noise] of their

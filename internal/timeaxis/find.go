@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // axis is one way to read a time in each row of a table.
 type axis struct {
-	columns []table.Column
+	columns []frame.Column
 	clock   *clock
 	moments []moment
 }
@@ -42,7 +42,7 @@ func (a axis) errorf(format string, args ...any) error {
 
 // candidates lists the columns that may be the time axis, each alone or as a date with a time of day. They are those
 // that the reading names, or else those of the known grid, or else the dates, times of day and numeric time stamps.
-func candidates(t *table.Table, known *table.TimeGrid) ([][]table.Column, error) {
+func candidates(t *frame.Table, known *frame.TimeGrid) ([][]frame.Column, error) {
 	if named := t.Reading.Time; named != nil {
 		return namedColumns(t, named)
 	}
@@ -51,13 +51,13 @@ func candidates(t *table.Table, known *table.TimeGrid) ([][]table.Column, error)
 			return columns, nil
 		}
 	}
-	var dates, hours, alone []table.Column
+	var dates, hours, alone []frame.Column
 	for _, c := range t.Columns {
 		if values, numeric := numbers(c); numeric {
 			if isHourOfDay(c.Name, values) {
 				hours = append(hours, c)
 			}
-			if isTimeStamp(table.Column{Name: c.Name, Values: values}) {
+			if isTimeStamp(frame.Column{Name: c.Name, Values: values}) {
 				dates = append(dates, c)
 			}
 		} else if notations := notationsOf(c); slices.Contains(notations, timeOfDay) && !isDate(c) {
@@ -67,37 +67,37 @@ func candidates(t *table.Table, known *table.TimeGrid) ([][]table.Column, error)
 			dates = append(dates, c)
 		}
 	}
-	var found [][]table.Column
-	for _, date := range slices.DeleteFunc(slices.Clone(dates), func(c table.Column) bool { return !isDate(c) }) {
+	var found [][]frame.Column
+	for _, date := range slices.DeleteFunc(slices.Clone(dates), func(c frame.Column) bool { return !isDate(c) }) {
 		alone = nil // a time of day beside a date is only a part of the time
 		for _, hour := range hours {
-			found = append(found, []table.Column{date, hour})
+			found = append(found, []frame.Column{date, hour})
 		}
 	}
 	for _, c := range slices.Concat(dates, alone) {
-		found = append(found, []table.Column{c})
+		found = append(found, []frame.Column{c})
 	}
 	return found, nil
 }
 
 // isDate reports whether a column that could also hold times of day or numbers, as 10.03.04 could, holds dates.
-func isDate(c table.Column) bool {
+func isDate(c frame.Column) bool {
 	notations := notationsOf(c)
 	if !slices.Contains(notations, timeOfDay) {
 		return notations != nil && notations[0] != plainNumber
 	}
-	axes, _ := readings([]table.Column{c}, "") // a column with a fault is reported when it is tried
+	axes, _ := readings([]frame.Column{c}, "") // a column with a fault is reported when it is tried
 	return axes != nil && axes[0].clock.notation != timeOfDay
 }
 
-func namedColumns(t *table.Table, names []string) ([][]table.Column, error) {
-	if slices.Equal(names, []string{table.NoTime}) {
+func namedColumns(t *frame.Table, names []string) ([][]frame.Column, error) {
+	if slices.Equal(names, []string{frame.NoTime}) {
 		return nil, nil
 	}
 	if len(names) == 0 || len(names) > 2 {
 		return nil, errors.New("--time takes one column, or a date and a time of day")
 	}
-	columns := make([]table.Column, len(names))
+	columns := make([]frame.Column, len(names))
 	for j, name := range names {
 		c, err := t.Column(name)
 		if err != nil {
@@ -109,11 +109,11 @@ func namedColumns(t *table.Table, names []string) ([][]table.Column, error) {
 		return nil, fmt.Errorf("time column %q: %q is no number, and no date or time in a known form such as "+
 			"2024-01-31 18:30:00", columns[0].Name, cells[0])
 	}
-	return [][]table.Column{columns}, nil
+	return [][]frame.Column{columns}, nil
 }
 
 // numbers returns a column's values, if it is numeric or its labels are all numbers.
-func numbers(c table.Column) ([]float64, bool) {
+func numbers(c frame.Column) ([]float64, bool) {
 	if c.Numeric() {
 		return c.Values, true
 	}
@@ -136,7 +136,7 @@ func isHourOfDay(name string, values []float64) bool {
 }
 
 // isTimeStamp tells the stamps that give a row's whole time from the counters, and from a year that many rows share.
-func isTimeStamp(c table.Column) bool {
+func isTimeStamp(c frame.Column) bool {
 	if hasWord(c.Name, timeWords) && isDate(c) { // such as 20240131
 		return true
 	}
@@ -151,7 +151,7 @@ func isTimeStamp(c table.Column) bool {
 }
 
 // probes are a column's first few cells that are not empty.
-func probes(c table.Column) (cells []string) {
+func probes(c frame.Column) (cells []string) {
 	for row := 0; row < c.Len() && len(cells) < 3; row++ {
 		if cell := strings.TrimSpace(c.Label(row)); cell != "" {
 			cells = append(cells, cell)
@@ -162,7 +162,7 @@ func probes(c table.Column) (cells []string) {
 
 // notationsOf lists the notations that read most of a column's first cells, dates first. Plain digits may be a date
 // only in a column that is named as one.
-func notationsOf(c table.Column) (notations []string) {
+func notationsOf(c frame.Column) (notations []string) {
 	cells := probes(c)
 	if !strings.ContainsAny(strings.Join(cells, ""), "0123456789") {
 		return nil
@@ -187,7 +187,7 @@ func notationsOf(c table.Column) (notations []string) {
 
 // readings returns each way to read all the rows' times from some columns. There can be several, as 01/02/2024 does
 // not show which number is the month. A notation that is known from an earlier file settles that.
-func readings(columns []table.Column, known string) (axes []axis, err error) {
+func readings(columns []frame.Column, known string) (axes []axis, err error) {
 	notations := notationsOf(columns[0])
 	if slices.Contains(notations, known) {
 		if a, err := readAll(columns, known); err == nil {
@@ -214,7 +214,7 @@ func readings(columns []table.Column, known string) (axes []axis, err error) {
 }
 
 // readAll reads the rows' times. With an error, it returns those before the faulty one.
-func readAll(columns []table.Column, notation string) (axis, error) {
+func readAll(columns []frame.Column, notation string) (axis, error) {
 	a := axis{columns: columns, clock: newClock(notation)}
 	for row := range columns[0].Len() {
 		m, err := a.clock.read(a.cells(row))

@@ -3,7 +3,7 @@ package timeaxis
 import (
 	"slices"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // mostMissingAtOnce bounds the gap between two rows that are taken one at a time.
@@ -20,7 +20,7 @@ type Follower struct {
 
 // Missing returns the number of steps of a grid that come before a row and after the one before. An arranged table has
 // its own grid. Without a grid or its columns the number is 0. A faulty row leaves the follower as it was.
-func (f *Follower) Missing(grid *table.TimeGrid, t *table.Table, row int) (int, error) {
+func (f *Follower) Missing(grid *frame.TimeGrid, t *frame.Table, row int) (int, error) {
 	if t.Timing != nil {
 		grid = &t.Timing.TimeGrid
 	}

@@ -3,12 +3,12 @@ package timeaxis
 import (
 	"slices"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // Future returns the times of the steps after a table's last, in the columns and the form of its time axis. It
 // returns nil if the rows have no times. The known grid, which may be nil, is that of a fit's own data.
-func Future(t *table.Table, sequence string, known *table.TimeGrid, steps int) ([]table.Column, error) {
+func Future(t *frame.Table, sequence string, known *frame.TimeGrid, steps int) ([]frame.Column, error) {
 	p, err := place(t, sequence, known)
 	if p == nil {
 		return nil, err
@@ -22,15 +22,15 @@ func Future(t *table.Table, sequence string, known *table.TimeGrid, steps int) (
 	return columns, nil
 }
 
-func (p *placement) future(steps int) []table.Column {
+func (p *placement) future(steps int) []frame.Column {
 	last := len(p.rows) - 1
-	for last >= 0 && (p.rows[last] == table.MissingStep || !p.moments[p.rows[last]].known) {
+	for last >= 0 && (p.rows[last] == frame.MissingStep || !p.moments[p.rows[last]].known) {
 		last--
 	}
 	if last < 0 {
 		return nil
 	}
-	columns := make([]table.Column, len(p.columns))
+	columns := make([]frame.Column, len(p.columns))
 	for step := range steps {
 		at := after(p.grid, p.moments[p.rows[last]], len(p.rows)-last+step)
 		for j, cell := range p.clock.write(at, len(columns)) {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // The units in which a grid's steps are even. A grid of plain numbers has none.
@@ -49,8 +49,8 @@ func between(from, to moment, unit string) float64 {
 
 // gridOf finds the even steps that sequences of rows, each in time order, come closest to. It returns false if no
 // sequence has two different times.
-func gridOf(a axis, sequences [][]int) (table.TimeGrid, bool) {
-	grid := table.TimeGrid{Columns: a.names(), Notation: a.clock.notation}
+func gridOf(a axis, sequences [][]int) (frame.TimeGrid, bool) {
+	grid := frame.TimeGrid{Columns: a.names(), Notation: a.clock.notation}
 	if grid.Notation != plainNumber {
 		grid.Unit = seconds
 	}
@@ -122,7 +122,7 @@ func calendarUnit(a axis, gaps []float64) string {
 func endsMonth(at time.Time) bool { return at.AddDate(0, 0, 1).Day() == 1 }
 
 // after is the moment so many steps later.
-func after(grid table.TimeGrid, m moment, steps int) moment {
+func after(grid frame.TimeGrid, m moment, steps int) moment {
 	units := float64(steps) * grid.Step
 	switch grid.Unit {
 	case seconds:

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // A table may grow by its missing steps to this many times its rows, and this many more.
@@ -24,8 +24,8 @@ var errDayOrMonth = errors.New("its dates do not show whether the day or the mon
 // placement puts a table's rows on a grid.
 type placement struct {
 	axis
-	grid table.TimeGrid
-	// rows holds the table's row for each step, or [table.MissingStep].
+	grid frame.TimeGrid
+	// rows holds the table's row for each step, or [frame.MissingStep].
 	rows []int
 	// alternatives are other readings of the same columns that give the same order.
 	alternatives []placement
@@ -33,7 +33,7 @@ type placement struct {
 
 // place finds the time axis and lays the rows on its grid, which is the known one if that suits. Of several readings
 // it takes the one with the fewest missing steps. It returns nil if the rows have no times.
-func place(t *table.Table, sequence string, known *table.TimeGrid) (*placement, error) {
+func place(t *frame.Table, sequence string, known *frame.TimeGrid) (*placement, error) {
 	choices, err := candidates(t, known)
 	if choices == nil {
 		return nil, err
@@ -83,7 +83,7 @@ func tightest(placed []placement) (*placement, error) {
 }
 
 // sequencesOf lists the rows of each sequence. A row with no label belongs to the sequence of the row before.
-func sequencesOf(t *table.Table, name string) (sequences [][]int) {
+func sequencesOf(t *frame.Table, name string) (sequences [][]int) {
 	labels, err := t.Column(name)
 	numbers := map[string]int{}
 	current := ""
@@ -102,7 +102,7 @@ func sequencesOf(t *table.Table, name string) (sequences [][]int) {
 
 // placeAxis lays the rows on the grid of one reading. It returns nil for times that never change, such as a file's
 // date in every row, unless they are known to be the axis.
-func placeAxis(t *table.Table, a axis, sequences [][]int, known *table.TimeGrid) (*placement, error) {
+func placeAxis(t *frame.Table, a axis, sequences [][]int, known *frame.TimeGrid) (*placement, error) {
 	timed := make([][]int, len(sequences))
 	for i, rows := range sequences {
 		timed[i] = slices.DeleteFunc(slices.Clone(rows), func(row int) bool { return !a.moments[row].known })
@@ -160,7 +160,7 @@ func (p *placement) onGrid(rows []int, most int) (steps []int, err error) {
 			if err != nil {
 				return nil, p.errorf("rows %d (%s) and %d (%s) %w", before+1, p.label(before), row+1, p.label(row), err)
 			}
-			steps = append(steps, slices.Repeat([]int{table.MissingStep}, missing)...)
+			steps = append(steps, slices.Repeat([]int{frame.MissingStep}, missing)...)
 		}
 		steps = append(steps, row)
 	}
@@ -168,7 +168,7 @@ func (p *placement) onGrid(rows []int, most int) (steps []int, err error) {
 }
 
 // missingBetween counts the steps that lie between two neighbours. An error continues a sentence about the two.
-func missingBetween(grid table.TimeGrid, from, to moment, most int) (int, error) {
+func missingBetween(grid frame.TimeGrid, from, to moment, most int) (int, error) {
 	gap := between(from, to, grid.Unit)
 	steps := math.Round(gap / grid.Step)
 	switch {
@@ -189,7 +189,7 @@ func missingBetween(grid table.TimeGrid, from, to moment, most int) (int, error)
 
 // withUntimed places the rows of a sequence that have no time. Such a row takes the step after the row above it, in
 // the direction of the file, if that is free. If not, it must be empty, and has no place.
-func (p *placement) withUntimed(t *table.Table, steps, rows []int) ([]int, error) {
+func (p *placement) withUntimed(t *frame.Table, steps, rows []int) ([]int, error) {
 	first := slices.IndexFunc(rows, func(row int) bool { return p.moments[row].known })
 	if first < 0 {
 		return rows, nil
@@ -201,7 +201,7 @@ func (p *placement) withUntimed(t *table.Table, steps, rows []int) ([]int, error
 	if backwards {
 		slices.Reverse(steps)
 	}
-	steps = slices.Concat(slices.Repeat([]int{table.MissingStep}, first), steps)
+	steps = slices.Concat(slices.Repeat([]int{frame.MissingStep}, first), steps)
 	stepOf := map[int]int{}
 	for step, row := range steps {
 		stepOf[row] = step
@@ -213,7 +213,7 @@ func (p *placement) withUntimed(t *table.Table, steps, rows []int) ([]int, error
 			next = stepOf[row]
 		case next == len(steps):
 			steps = append(steps, row)
-		case steps[next] == table.MissingStep:
+		case steps[next] == frame.MissingStep:
 			steps[next] = row
 		case isEmpty(t, row):
 			continue
@@ -229,6 +229,6 @@ func (p *placement) withUntimed(t *table.Table, steps, rows []int) ([]int, error
 	return steps, nil
 }
 
-func isEmpty(t *table.Table, row int) bool {
-	return !slices.ContainsFunc(t.Columns, func(c table.Column) bool { return c.Numeric() && c.Label(row) != "" })
+func isEmpty(t *frame.Table, row int) bool {
+	return !slices.ContainsFunc(t.Columns, func(c frame.Column) bool { return c.Numeric() && c.Label(row) != "" })
 }

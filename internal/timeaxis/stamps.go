@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 )
 
 // The words in a column's name that suggest a whole time, a part of one, and a count of rows.
@@ -30,7 +30,7 @@ const (
 //   - rise or fall by one fixed step, but for some gaps, or count in ones and start again;
 //   - have a name such as time or id, and either never turn back or are evenly stepped, in their order or sorted;
 //   - lie in the range of Unix times, and either never turn back or have such a name.
-func Stamps(t *table.Table) []string {
+func Stamps(t *frame.Table) []string {
 	votes := make([]float64, len(t.Columns))
 	for j, c := range t.Columns {
 		if c.Numeric() && isStamp(c) {
@@ -47,7 +47,7 @@ func Stamps(t *table.Table) []string {
 	return names
 }
 
-func isStamp(c table.Column) bool {
+func isStamp(c frame.Column) bool {
 	named := hasWord(c.Name, timeWords, unitWords, counterWords)
 	if !named && turnsOften(c.Values) {
 		return false
@@ -128,7 +128,7 @@ func unixTimes(values []float64) bool {
 // WithoutStamps returns a table in which the [Stamps] and any named time axis are labels, and tells remark which
 // those are. It spares the columns that the table's reading asked for and those that are listed, and changes nothing
 // if no numeric column would be left.
-func WithoutStamps(t *table.Table, spared []string, remark func(string)) *table.Table {
+func WithoutStamps(t *frame.Table, spared []string, remark func(string)) *frame.Table {
 	stamps := slices.Concat(Stamps(t), t.Reading.Time)
 	spared = slices.Concat(spared, t.Reading.Named)
 	labelled := *t
@@ -143,7 +143,9 @@ func WithoutStamps(t *table.Table, spared []string, remark func(string)) *table.
 	if changed == nil || labelled.NumericNames() == nil {
 		return t
 	}
-	remark("carried as labels, being time stamps or row counters: " + strings.Join(changed, ", ") +
-		" (to model such a column, name it with --columns)")
+	if remark != nil {
+		remark("carried as labels, being time stamps or row counters: " + strings.Join(changed, ", ") +
+			" (to model such a column, name it with --columns)")
+	}
 	return &labelled
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
 )
@@ -33,7 +34,7 @@ func autoregression(t *table.Table) *model.Graph {
 	return g
 }
 
-func arrange(t *table.Table, known *table.TimeGrid) (*table.Table, error) {
+func arrange(t *table.Table, known *frame.TimeGrid) (*table.Table, error) {
 	return Arrange(autoregression(t), t, known, func(string) {})
 }
 
@@ -94,7 +95,7 @@ func TestFaultyTimesAreNamed(t *testing.T) {
 
 func TestRowsWithoutTimesStayAsTheyAre(t *testing.T) {
 	off := withY(textColumn("date", "2024-01-02|2024-01-01|2024-01-01"))
-	off.Reading.Time = []string{table.NoTime}
+	off.Reading.Time = []string{frame.NoTime}
 	for _, data := range []*table.Table{
 		off, withY(textColumn("saved", "2024-01-02|2024-01-02|2024-01-02")), withY(textColumn("site", "b2|a1|c3")),
 		withY(table.Column{Name: "id", Values: []float64{9, 8, 7, 6, 5, 4, 3, 2, 1}}),
@@ -161,7 +162,7 @@ func TestShuffledRowsFindTheirSteps(t *testing.T) {
 }
 
 func TestALaterFileKeepsTheFitsStep(t *testing.T) {
-	daily := &table.TimeGrid{Columns: []string{"date"}, Notation: "1/2/2006", Step: secondsADay, Unit: seconds}
+	daily := &frame.TimeGrid{Columns: []string{"date"}, Notation: "1/2/2006", Step: secondsADay, Unit: seconds}
 	arranged, err := arrange(withY(textColumn("Date", "01/02/2024|01/04/2024|01/06/2024")), daily)
 	if err != nil || fmt.Sprint(arranged.Timing.FileRows) != "[0 -1 1 -1 2]" {
 		t.Errorf("got %v, %v", arranged, err)

@@ -1,6 +1,8 @@
 package expr
 
-import "math"
+import (
+	"math"
+)
 
 // Add is e + y.
 func (e *Expr) Add(y *Expr) *Expr { return elementwise(OpAdd, e, y) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/ensemble/internal/memory"
+	"example.com/ensemble/model/frame"
 )
 
 // readArchive reads the two formats that are zip files: .xlsx and .npz.
@@ -53,7 +54,7 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 	if o.Sheet != "" {
 		i := slices.Index(names, o.Sheet)
 		if i < 0 {
-			return nil, fmt.Errorf("there is no array %q (there are %s)", o.Sheet, ListNames(names))
+			return nil, fmt.Errorf("there is no array %q (there are %s)", o.Sheet, frame.ListNames(names))
 		}
 		members = members[i : i+1]
 	}
@@ -70,12 +71,12 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 		columns, shape, err := readNPY(r, int64(member.UncompressedSize64))
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("array %q: %w (or choose one of %s with --sheet)", names[i], err, ListNames(names))
+			return nil, fmt.Errorf("array %q: %w (or choose one of %s with --sheet)", names[i], err, frame.ListNames(names))
 		case len(shape) == 0:
 			t.Extra[names[i]] = columns[0].Values
 			continue
 		case len(t.Columns) > 0 && shape[0] != t.Rows():
-			return nil, fmt.Errorf("the arrays differ in length; choose one of %s with --sheet", ListNames(names))
+			return nil, fmt.Errorf("the arrays differ in length; choose one of %s with --sheet", frame.ListNames(names))
 		}
 		for j := range columns {
 			columns[j].Name = elementName(names[i], shape[1:], j)
@@ -85,7 +86,7 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 			return nil, err
 		}
 	}
-	o.notify("the arrays %s are read side by side; --sheet chooses one", ListNames(names))
+	o.notify("the arrays %s are read side by side; --sheet chooses one", frame.ListNames(names))
 	return finish(t, true, o)
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"example.com/ensemble/model/frame"
 )
 
 // arrange applies the options that all formats share to a table as its file has it; named says that the file had names.
@@ -86,7 +88,7 @@ func chooseColumns(t *Table, o Options) error {
 
 func notifyLabels(columns []Column, o Options) {
 	if texts := slices.DeleteFunc(slices.Clone(columns), Column.Numeric); len(texts) > 0 {
-		o.notify("carried as labels, not as numbers: %s", ListNames((&Table{Columns: texts}).Names()))
+		o.notify("carried as labels, not as numbers: %s", frame.ListNames((&Table{Columns: texts}).Names()))
 	}
 }
 
@@ -146,7 +148,7 @@ func finish(t *Table, named bool, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	holes := NewHoles(o.Missing)
+	holes := frame.NewHoles(o.Missing)
 	for j, c := range t.Columns {
 		c = holes.Clear(c)
 		t.Columns[j] = c

@@ -6,6 +6,8 @@ import (
 	"io"
 	"math"
 	"slices"
+
+	"example.com/ensemble/model/frame"
 )
 
 // An EDF header has a block of 256 ASCII bytes, then one for each signal, stored field by field.
@@ -159,7 +161,7 @@ func readEDF(file *io.SectionReader, o Options) (*Table, error) {
 		}
 	}
 	if slower != nil {
-		o.notify("slower signals have holes between their samples: %s", ListNames(slower))
+		o.notify("slower signals have holes between their samples: %s", frame.ListNames(slower))
 	}
 	if string(head[193:197]) == "DF+D" {
 		o.notify("the recording may have interruptions; its records are joined end to end")

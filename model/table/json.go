@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"example.com/ensemble/model/frame"
 )
 
 const maxNesting = 8
@@ -65,7 +67,7 @@ func readJSON(r io.Reader, o Options) (*Table, error) {
 		}
 	}
 	if aside != nil {
-		o.notify("not columns, since their length is not %d: %s", rows, ListNames(aside))
+		o.notify("not columns, since their length is not %d: %s", rows, frame.ListNames(aside))
 	}
 	return finish(t, true, o)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"example.com/ensemble/model/frame"
 )
 
 // LoadShard reads this process's share of a file: every nth row or, if a column of sequence labels is named, a run of
@@ -29,10 +31,10 @@ func LoadShard(path string, o Options, sequence string, p Peers) (*Table, error)
 	if t.FileRows < p.Size() {
 		return nil, fmt.Errorf("%s: %d processes cannot share %d rows", path, p.Size(), t.FileRows)
 	}
-	if shapes := Exchange(p, fmt.Sprint(t.FileRows, t.Names())); len(slices.Compact(shapes)) > 1 {
+	if shapes := frame.Exchange(p, fmt.Sprint(t.FileRows, t.Names())); len(slices.Compact(shapes)) > 1 {
 		return nil, fmt.Errorf("%s is not the same file for all processes", path)
 	}
-	t.Shard = &Shard{Peers: p, AllRows: t.FileRows}
+	t.Shard = &frame.Shard{Peers: p, AllRows: t.FileRows}
 	for row := range t.FileRows {
 		if o.Keep(row) {
 			t.Shard.Places = append(t.Shard.Places, row)

@@ -3,6 +3,8 @@ package table
 import (
 	"fmt"
 	"strings"
+
+	"example.com/ensemble/model/frame"
 )
 
 // distinctNames calls unnamed columns x1, x2, ... by position, and repeats of a name name_2, name_3, ...
@@ -33,7 +35,7 @@ func distinctNames(names []string, o Options) []string {
 		taken[names[j]] = true
 	}
 	if repeated != nil {
-		o.notify("columns with repeated names are called %s", ListNames(repeated))
+		o.notify("columns with repeated names are called %s", frame.ListNames(repeated))
 	}
 	return names
 }

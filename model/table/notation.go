@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+
+	"example.com/ensemble/model/frame"
 )
 
 // notation says how a file spells numbers and holes. The rule for numbers is that a cell which can be read in one way
@@ -15,13 +17,13 @@ type notation struct {
 	// commaByCustom makes 1,234 a fraction when nothing shows the mark, as it is between semicolons.
 	commaByCustom bool
 	keepInfinite  bool
-	declared      *Holes // nil if none are declared
+	declared      *frame.Holes // nil if none are declared
 }
 
 func newNotation(o Options) *notation {
 	n := &notation{keepInfinite: o.DeferFaults}
 	if len(o.Missing) > 0 {
-		n.declared = new(NewHoles(o.Missing))
+		n.declared = new(frame.NewHoles(o.Missing))
 	}
 	if o.Decimal != "" {
 		n.mark = o.Decimal[0]

@@ -49,7 +49,7 @@ func writeNPYTable(w io.Writer, t *Table) error {
 }
 
 // WriteJSON writes an object with an array for each column, then the entries of Extra, as Load reads it.
-// Holes are null, and infinities are the strings "+Inf" and "-Inf".
+// frame.Holes are null, and infinities are the strings "+Inf" and "-Inf".
 func WriteJSON(w io.Writer, t *Table) error {
 	entries := slices.Clone(t.Columns)
 	for _, name := range slices.Sorted(maps.Keys(t.Extra)) {

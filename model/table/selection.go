@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/ensemble/model/frame"
 )
 
 // role is what the options ask of a column.
@@ -88,7 +90,7 @@ func selectColumns(names []string, o Options) (selection, error) {
 
 // keepTime resolves the time axis, and keeps as labels those of its columns that would be left out.
 func (s *selection) keepTime(names []string, o Options) error {
-	none := []string{NoTime}
+	none := []string{frame.NoTime}
 	if slices.Equal(o.Time, none) || len(o.Time) == 0 && slices.Equal(o.Like.Time, none) {
 		s.reading.Time = none
 		return nil

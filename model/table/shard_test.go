@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"example.com/ensemble/internal/localpeers"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
 )
 
@@ -61,7 +62,7 @@ func TestShardsMakeUpTheTable(t *testing.T) {
 				return wide
 			}
 			var got []float64
-			table.Funnel(shard, widen(x), func(values []float64) { got = append(got, values...) })
+			frame.Funnel(shard, widen(x), func(values []float64) { got = append(got, values...) })
 			if slices.Equal(got, widen(whole.Columns[1].Values)) != (p.Rank() == 0) {
 				t.Errorf("rank %d was handed %d values", p.Rank(), len(got))
 			}
@@ -93,7 +94,7 @@ func TestContextsEndTogether(t *testing.T) {
 	err := localpeers.Run(3, func(p table.Peers) error {
 		own, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		ctx, peers := table.Together(own, p)
+		ctx, peers := frame.Together(own, p)
 		sums := 0
 		for ; ctx.Err() == nil; sums++ {
 			if p.Rank() == 1 && sums == 4 {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 	"github.com/xuri/nfp"
+
+	"example.com/ensemble/model/frame"
 )
 
 const workbookPath = "xl/workbook.xml"
@@ -60,12 +62,12 @@ func readWorkbook(file io.Reader, o Options) (*Table, error) {
 			return nil, fmt.Errorf("sheet %q: %w", name, err)
 		}
 		if o.Sheet == "" && len(names) > 1 {
-			o.notify("sheet %q is read; --sheet chooses among %s", name, ListNames(names))
+			o.notify("sheet %q is read; --sheet chooses among %s", name, frame.ListNames(names))
 		}
 		return t, nil
 	}
 	if o.Sheet != "" {
-		return nil, fmt.Errorf("there is no sheet %q (there are %s)", o.Sheet, ListNames(names))
+		return nil, fmt.Errorf("there is no sheet %q (there are %s)", o.Sheet, frame.ListNames(names))
 	}
 	return nil, errNoRows
 }

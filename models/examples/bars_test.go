@@ -13,7 +13,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model/table"
+	"example.com/ensemble/models"
 	"example.com/ensemble/vb"
 )
 
@@ -219,7 +221,7 @@ func TestAStoppedFitResumesToTheSameErrorBars(t *testing.T) {
 	whole := learn(t, hierarchy, data)
 	for _, sweeps := range []int{1, 7, whole.Sweeps() - 1} {
 		stopped := must(declare(t, hierarchy, data).Fit(t.Context(), data, vb.Options{Sweeps: sweeps}))(t)
-		resumed := reopened(t, must(vb.Resume(t.Context(), reopened(t, stopped), vb.Options{}))(t))
+		resumed := reopened(t, must(models.Resume(t.Context(), reopened(t, stopped), vb.Options{}))(t))
 		if stopped.Converged || stopped.Response != nil {
 			t.Errorf("after %d sweeps the fit claims to be finished", sweeps)
 		}
@@ -256,7 +258,7 @@ func TestParetoKFindsKnownTails(t *testing.T) {
 			for i := range logWeights {
 				logWeights[i] = math.Log(1 + (math.Pow(rng.Float64(), -k)-1)/k)
 			}
-			mean += vb.ParetoK(logWeights) / 40
+			mean += engine.ParetoK(logWeights) / 40
 		}
 		within(t, "the mean estimate of k", mean, k, 0.06)
 	}

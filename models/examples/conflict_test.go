@@ -9,6 +9,8 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/shareddata"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -110,11 +112,11 @@ observe("y", level[group] + gaussian("slope", 0, 0.2) * column("x"), log_sd = ga
 func TestAnUnfinishedFitIsNoConflict(t *testing.T) {
 	data := greenhouse(12, 1)
 	m := declare(t, `observe("height", gaussian("base", 0, 50, start = -20), log_sd = gaussian("noise", 0, 2))`, data)
-	e := must(vb.New(m.Graph, data, vb.Options{}))(t)
+	e := must(engine.New(m.Graph, data, engine.Options{}))(t)
 	if err := e.Start(rand.New(rand.NewPCG(1, 0))); err != nil {
 		t.Fatal(err)
 	}
-	requireNoConflict(t, e.Fit())
+	requireNoConflict(t, fits.Of(e))
 }
 
 func TestReferenceModelsHaveNoConflict(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/internal/decompose"
 )
 
 const (

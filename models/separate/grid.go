@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/internal/decompose"
 )
 
 const (

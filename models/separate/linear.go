@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/internal/decompose"
 )
 
 // matrix is the saved form of a matrix, one slice a row.

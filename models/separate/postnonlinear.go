@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/optimize"
 
-	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/internal/decompose"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 )
 
 // Options sets up a fit. The zero value suits every method, and an option that a method has no use for is an error.

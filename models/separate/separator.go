@@ -11,8 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 )
 
 // Separator is a fitted map from channels to sources. It is safe for concurrent use.

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/ensemble/models/decompose"
+	"example.com/ensemble/internal/decompose"
 )
 
 const defaultStarts = 4

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/models/decompose"
 )
 
 const (

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
@@ -86,7 +87,7 @@ func (t trial) graph(values []float64) (in []*model.Var, data *table.Table, colu
 func (t trial) engine(g *model.Graph, data *table.Table, o vb.Options) *vb.Engine {
 	t.Helper()
 	o.Threads = 1
-	e, err := vb.New(g, data, o)
+	e, err := engine.New(g, data, o.ForEngine())
 	t.must(err)
 	rng, blocks := rand.New(rand.NewPCG(3, 4)), e.Posterior()
 	for _, b := range blocks {

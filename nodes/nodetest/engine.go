@@ -8,11 +8,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
+	"example.com/ensemble/internal/simd"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd"
 )
 
 // checkGradients compares the derivatives of the observation's cost, for each input's means and variances, with
@@ -64,7 +66,7 @@ func (t trial) checkPaths(g *model.Graph, data *table.Table) {
 			e := t.engine(g, data, vb.Options{Path: path.String(), Bare: bare, Sweeps: 3, Tolerance: vb.Never})
 			before, err := e.Evaluate()
 			t.must(err)
-			f, err := e.Complete(t.Context(), vb.Stage{Name: "learning"})
+			f, err := e.Complete(t.Context(), engine.Stage{Name: "learning"})
 			t.must(err)
 			if first == nil {
 				first = []float64{before, f.Cost}
@@ -80,7 +82,7 @@ func (t trial) checkSaving(e *vb.Engine) {
 	t.Helper()
 	before, err := e.Evaluate()
 	t.must(err)
-	f, err := e.Complete(t.Context(), vb.Stage{Name: "learning", Sweeps: 20})
+	f, err := e.Complete(t.Context(), engine.Stage{Name: "learning", Sweeps: 20})
 	t.must(err)
 	if !(f.Cost < before) {
 		t.Errorf("learning took the cost from %v to %v", before, f.Cost)
@@ -89,7 +91,7 @@ func (t trial) checkSaving(e *vb.Engine) {
 	t.must(f.Write(&file))
 	opened, err := vb.Read(bytes.NewReader(file.Bytes()), int64(file.Len()))
 	t.must(err)
-	e, err = vb.Restore(opened, vb.Options{})
+	e, err = fits.Restore(opened, vb.Options{})
 	t.must(err)
 	cost, err := e.Evaluate()
 	t.must(err)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
 )
@@ -23,8 +24,8 @@ const (
 )
 
 // randomPrecision fills a block's precision: for each row, (I + u u') / sd^2 with a random u, or its diagonal.
-func randomPrecision(b vb.Block, sd float64, rng *rand.Rand) {
-	if b.Form != vb.FormDense {
+func randomPrecision(b engine.Block, sd float64, rng *rand.Rand) {
+	if b.Form != engine.FormDense {
 		for i := range b.Precision {
 			b.Precision[i] = (0.7 + rng.Float64()) / (sd * sd)
 		}
@@ -43,14 +44,14 @@ func randomPrecision(b vb.Block, sd float64, rng *rand.Rand) {
 }
 
 // roots returns, for each row of a block, a matrix that turns standard normal numbers into its deviations.
-func (t trial) roots(b vb.Block) (roots []*mat.TriDense) {
-	if b.Form == vb.FormBanded {
+func (t trial) roots(b engine.Block) (roots []*mat.TriDense) {
+	if b.Form == engine.FormBanded {
 		t.Fatal("a node that reads earlier rows needs Check.Independent")
 	}
 	for row := range len(b.Mean) / b.Size {
 		precision := mat.NewSymDense(b.Size, nil)
 		for i := range b.Size {
-			if b.Form == vb.FormDiagonal {
+			if b.Form == engine.FormDiagonal {
 				precision.SetSym(i, i, b.Precision[(row*b.Size+i)%len(b.Precision)])
 				continue
 			}

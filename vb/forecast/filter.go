@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/internal/timeaxis"
@@ -43,7 +44,7 @@ type Filter struct {
 	updates   map[bool]*update // by whether a hole is read
 	marginals map[*model.Var]func() ([]float64, error)
 	groups    map[*model.Var]model.Groups
-	// The global latents move by their shifts along so many directions; see [vb.Response.Directions].
+	// The global latents move by their shifts along so many directions; see [engine.Response.Directions].
 	shifts     map[string][]float64
 	directions int
 
@@ -64,7 +65,7 @@ func NewFilter(fit *vb.Fit, o vb.Options) (*Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Filter{fit: fit, options: o, parts: parts, lags: vb.Lags(fit.Graph), updates: map[bool]*update{}, data: map[*model.Var][]float64{}}
+	f := &Filter{fit: fit, options: o, parts: parts, lags: engine.Lags(fit.Graph), updates: map[bool]*update{}, data: map[*model.Var][]float64{}}
 	f.reader = newrows.Reader{Graph: fit.Graph, Training: fit.Data, Notify: o.Notify}
 	f.marginals = map[*model.Var]func() ([]float64, error){}
 	f.groups = map[*model.Var]model.Groups{}

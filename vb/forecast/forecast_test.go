@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/kalman"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -215,7 +217,7 @@ func TestFilterOfAStaticModelGivesTheFitsRows(t *testing.T) {
 	signal := nodes.Product(nodes.Asinh(s), g.Latent("w", nodes.Gaussian(g.Const(1), g.SD(1)), model.Global(2)))
 	g.Observe("data", nodes.Gaussian(signal, g.SD(0.3, 1)), "y", "u")
 	fit := must(vb.Learn(t.Context(), g, data, vb.Options{}))
-	f, want := must(forecast.NewFilter(fit, vb.Options{})), must(must(vb.Restore(fit, vb.Options{})).Marginals("s"))[0]
+	f, want := must(forecast.NewFilter(fit, vb.Options{})), must(must(fits.Restore(fit, vb.Options{})).Marginals("s"))[0]
 	for row := range data.Rows() {
 		step(t, f, data, row)
 		got := must(f.Marginal("s"))
@@ -262,11 +264,11 @@ func TestFilterRegainsALostTrack(t *testing.T) {
 	s := g.Latent("s", nodes.Gaussian(nodes.Delay(g.Ref("s"), 1), g.SD(0.01)), model.Rows())
 	g.Observe("square", nodes.Gaussian(nodes.Product(s, s), g.SD(0.1)))
 	g.Observe("plain", nodes.Gaussian(s, g.SD(0.5)))
-	e := must(vb.New(g, data, vb.Options{}))
+	e := must(engine.New(g, data, engine.Options{}))
 	if err := e.Set("s", data.Columns[2].Values, nil); err != nil {
 		t.Fatal(err)
 	}
-	f := must(forecast.NewFilter(must(e.Complete(t.Context(), vb.Stage{Name: "learning"})), vb.Options{}))
+	f := must(forecast.NewFilter(must(fits.From(e.Complete(t.Context(), engine.Stage{Name: "learning"}))), vb.Options{}))
 	unannounced := &table.Table{Columns: data.Columns[1:]} // the change of sign comes with no change of sequence
 	for row, want := range data.Columns[2].Values {
 		if step(t, f, unannounced, row); row < 30 || row > 32 {

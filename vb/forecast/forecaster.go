@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
@@ -105,8 +106,8 @@ func (p *Forecaster) estimate(rows *table.Table, add func(*summary) error) (vb.E
 	if err := add(out); err != nil {
 		return vb.Estimate{}, err
 	}
-	e := vb.NewEstimate(rows, p.options.Quantiles)
-	e.Add(p.columns, out.Marginal, out.quantiles)
+	e := fits.NewEstimate(rows, p.options.Quantiles)
+	fits.Add(e, p.columns, out.Marginal, out.quantiles)
 	return e, nil
 }
 
@@ -265,7 +266,7 @@ func (p *Forecaster) Rolling(ctx context.Context, data, schedule *table.Table) (
 	if err != nil {
 		return e, err
 	}
-	return e.InFileOrder(back), nil
+	return fits.InFileOrder(e, back), nil
 }
 
 // Next is [Forecaster.Rolling] for rows that have just arrived, which must be in time order already.

@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
@@ -24,18 +26,18 @@ type part struct {
 
 // block is a block of the posterior.
 type block struct {
-	vb.Block
+	engine.Block
 	form posterior.Form
 }
 
 // partsOf finds every unknown of a fit.
 func partsOf(fit *vb.Fit) (map[*model.Var]part, error) {
-	if _, err := vb.Restore(fit, vb.Options{Threads: 1}); err != nil { // it checks that the posterior fits the graph
+	if _, err := fits.Restore(fit, vb.Options{Threads: 1}); err != nil { // it checks that the posterior fits the graph
 		return nil, err
 	}
 	parts := map[*model.Var]part{}
 	for _, saved := range fit.Posterior {
-		b := &block{saved, posterior.Of(saved.Size, saved.Lag, saved.Form == vb.FormDiagonal)}
+		b := &block{saved, posterior.Of(saved.Size, saved.Lag, saved.Form == engine.FormDiagonal)}
 		from := 0
 		for _, name := range b.Nodes {
 			v := fit.Graph.Var(name)

@@ -1,8 +1,8 @@
 package forecast
 
 import (
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/tile"
 )
 
 const lanes = tile.Lanes

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
@@ -35,7 +36,7 @@ func (u *update) lowerQuery(ask func(*vb.View) *expr.Expr) (*program, error) {
 	if u.size > 0 {
 		source.joint = model.Joint(p.input("mean", u.mean), p.input("covariance", u.covariance))
 	}
-	if err := vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) { p.output(ask(view)) }); err != nil {
+	if err := engine.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) { p.output(ask(view)) }); err != nil {
 		return nil, err
 	}
 	u.load()

@@ -6,10 +6,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/tile"
 )
 
 // slopeStep is the distance, in sds, by which the global latents move for a finite difference.
@@ -34,7 +35,7 @@ func newSensitivity(u *update) (*sensitivity, error) {
 	source := u.source(p)
 	source.joint = model.Joint(mean, p.input("covariance", u.covariance))
 	source.points = map[*model.Var][]float64{}
-	err := vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
+	err := engine.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
 		s.gradient = p.output(expr.Gradient(u.rowCost(view).SumRows(), mean)[0])
 	})
 	if err != nil {

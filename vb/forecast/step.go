@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/tile"
 )
 
 // step is the program that takes a tile of sample paths one row on. A value of the new row is a draw from its
@@ -29,7 +29,7 @@ func newStep(f *Filter) (*step, error) {
 	s := &step{}
 	s.point = sampling.NewPoint(&s.observe.Builder, s.value)
 	o := f.sampling()
-	o.Threads = f.options.Cores()
+	o.Threads = f.options.ForEngine().Cores()
 	ages := tile.Scratch(o.Threads, 1)
 	s.age = s.observe.Input("age", 1, true, func(thread, t int) []float64 {
 		vectors(ages(thread, t)).spread(float64(f.age + s.paths.ahead[t]))

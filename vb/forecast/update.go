@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/internal/posterior"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -106,7 +107,7 @@ func (u *update) lowerSearch() error {
 		spread := q.Covariances[0].Slice(0, expr.Triangle(u.read)).Unpack().Mul(precision).Sum()
 		cost = cost.Add(gap.MatMul(precision, u.read).Mul(gap).Sum().Add(spread).Times(0.5))
 	}
-	return vb.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
+	return engine.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) {
 		cost = cost.Add(u.rowCost(view))
 		u.cost = p.output(cost)
 		if u.size > 0 {

@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
+	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
+	"example.com/ensemble/models/separate"
 	"example.com/ensemble/vb"
 )
 
@@ -33,8 +37,11 @@ func RowNodes(g *model.Graph) []string {
 }
 
 // Apply returns the posteriors of the named nodes in new rows, side by side, with the weights held. The nodes must
-// have a value for each row; with none named they are the [RowNodes].
+// have a value for each row; with none named they are the [RowNodes]. A separator gives its sources, with no sds.
 func Apply(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, names ...string) (vb.Estimate, error) {
+	if fit.Separator != nil {
+		return applySeparator(fit.Separator, data, names)
+	}
 	nodes, err := appliedNodes(fit.Graph, names)
 	if err != nil {
 		return vb.Estimate{}, err
@@ -47,7 +54,22 @@ func Apply(ctx context.Context, fit *vb.Fit, data *table.Table, o Options, names
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	return joinNodes(data, nodes, values, o.Quantiles).InFileOrder(back), nil
+	return fits.InFileOrder(joinNodes(data, nodes, values, o.Quantiles), back), nil
+}
+
+func applySeparator(s *separate.Separator, data *table.Table, names []string) (vb.Estimate, error) {
+	if len(names) > 0 {
+		return vb.Estimate{}, engine.ErrNoPosterior
+	}
+	matched, err := newrows.Match(&table.Table{}, data, s.Channels())
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	sources, err := s.Apply(matched)
+	if err != nil {
+		return vb.Estimate{}, err
+	}
+	return fits.PointEstimate(sources, data), nil
 }
 
 func appliedNodes(g *model.Graph, names []string) (nodes []*model.Var, err error) {
@@ -84,11 +106,11 @@ func readNodes(ctx context.Context, fit *vb.Fit, nodes []*model.Var, o Options) 
 
 // joinNodes lays out what [readNodes] gave.
 func joinNodes(rows *table.Table, nodes []*model.Var, values [][]float64, probabilities []float64) vb.Estimate {
-	e := vb.NewEstimate(rows, probabilities)
+	e := fits.NewEstimate(rows, probabilities)
 	each := 2 + len(probabilities)
 	for i, node := range nodes {
 		own := values[i*each:][:each]
-		e.Add(node.ElementNames(), vb.Marginal{Mean: own[0], SD: own[1]}, own[2:])
+		fits.Add(e, node.ElementNames(), vb.Marginal{Mean: own[0], SD: own[1]}, own[2:])
 	}
 	return e
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -36,7 +38,7 @@ type Options struct {
 }
 
 func samplingOptions(o vb.Options) sampling.Options {
-	return sampling.Options{Seed: o.Seed, Threads: o.Cores(), Path: o.Path, Bare: o.Bare}
+	return sampling.Options{Seed: o.Seed, Threads: o.ForEngine().Cores(), Path: o.Path, Bare: o.Bare}
 }
 
 // schedule is what an effort comes to.
@@ -75,11 +77,11 @@ func Attach(ctx context.Context, fit *vb.Fit, data *table.Table, o vb.Options) (
 
 // AttachWith is [Attach] with a choice of effort.
 func AttachWith(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (*vb.Engine, error) {
-	data, _, err := prepare(fit, data, Options{})
+	a, err := newAttacher(fit, o)
 	if err != nil {
 		return nil, err
 	}
-	a, err := newAttacher(fit, o)
+	data, _, err = prepare(fit, data, Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -95,6 +97,9 @@ type attacher struct {
 }
 
 func newAttacher(fit *vb.Fit, o Options) (*attacher, error) {
+	if err := fits.Variational(fit); err != nil {
+		return nil, err
+	}
 	s, known := schedules[o.Effort]
 	if !known {
 		return nil, fmt.Errorf("there is no effort %d", o.Effort)
@@ -102,15 +107,17 @@ func newAttacher(fit *vb.Fit, o Options) (*attacher, error) {
 	if err := sampling.CheckProbabilities(o.Quantiles); err != nil {
 		return nil, err
 	}
-	o.HoldGlobals, o.Family, o.Checkpoint = true, fit.Family, nil
+	o.Family = fit.Family
+	o.Checkpoint = nil
 	return &attacher{fit: fit, options: o.Options, schedule: s}, nil
 }
 
 // hold returns an engine with the fit's global posterior, and nothing learned of the rows.
 func (a *attacher) hold(ctx context.Context, data *table.Table) (*vb.Engine, error) {
-	o := a.options
+	o := a.options.ForEngine()
 	o.Context = ctx
-	e, err := vb.New(a.fit.Graph, data, o)
+	o.HoldGlobals = true
+	e, err := engine.New(a.fit.Graph, data, o)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +137,7 @@ func (a *attacher) start(ctx context.Context, data *table.Table, first int) (*vb
 	if err != nil {
 		return nil, nil, err
 	}
-	blocks := slices.DeleteFunc(e.Structure(), func(b vb.Block) bool { return !b.PerRow })
+	blocks := slices.DeleteFunc(e.Structure(), func(b engine.Block) bool { return !b.PerRow })
 	if len(blocks) == 0 {
 		return e, nil, nil
 	}
@@ -160,7 +167,7 @@ func (a *attacher) learnLinked(ctx context.Context, e *vb.Engine, s *starts) err
 	if a.sweeps == 0 {
 		return nil
 	}
-	_, err := e.Run(ctx, vb.Stage{Name: "new rows", Sweeps: a.sweeps, Tolerance: linkedTolerance})
+	_, err := e.Run(ctx, engine.Stage{Name: "new rows", Sweeps: a.sweeps, Tolerance: linkedTolerance})
 	return err
 }
 
@@ -178,10 +185,10 @@ func (a *attacher) learnApart(ctx context.Context, e *vb.Engine, s *starts) erro
 			}
 		}
 		for from := 0; from < rows; from += batchRows {
-			var searches []vb.RowStart
+			var searches []engine.RowStart
 			for row := from; row < min(from+batchRows, rows); row++ {
 				if start < a.starts || doubtful[row] {
-					searches = append(searches, vb.RowStart{Row: row, Bar: costs[row] - a.tolerance})
+					searches = append(searches, engine.RowStart{Row: row, Bar: costs[row] - a.tolerance})
 				}
 			}
 			s.fill(searches, start)
@@ -229,8 +236,8 @@ func doubtPoorFits(e *vb.Engine, doubtful []bool) error {
 }
 
 // globalBlocks lists the blocks of a fit's posterior that do not belong to its rows.
-func globalBlocks(fit *vb.Fit) []vb.Block {
-	return slices.DeleteFunc(slices.Clone(fit.Posterior), func(b vb.Block) bool { return b.PerRow })
+func globalBlocks(fit *vb.Fit) []engine.Block {
+	return slices.DeleteFunc(slices.Clone(fit.Posterior), func(b engine.Block) bool { return b.PerRow })
 }
 
 func withRole(g *model.Graph, role model.Role) []*model.Var {

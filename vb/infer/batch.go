@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -25,7 +26,7 @@ func inBatches(g *model.Graph, data *table.Table, work func(batch *table.Table, 
 		end := min(first+batchRows, rows)
 		results, err := work(data.Slice(first, end), first)
 		if err != nil {
-			if _, whole := vb.New(g, data.Slice(0, end), vb.Options{HoldGlobals: true}); whole != nil {
+			if _, whole := engine.New(g, data.Slice(0, end), engine.Options{HoldGlobals: true}); whole != nil {
 				err = whole // which counts the rows from the top
 			}
 			return nil, err

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
-	"example.com/ensemble/vb"
 )
 
 // blend is the mixture of what a row's searches say of its cells. With holes a row can have several explanations of
@@ -21,7 +21,7 @@ type blend struct {
 }
 
 // add takes in the values that searches have ended at.
-func (b *blend) add(searches []vb.RowStart, costs []float64, values [][]float64) {
+func (b *blend) add(searches []engine.RowStart, costs []float64, values [][]float64) {
 	if b.values == nil {
 		rows := len(values[0])
 		b.least, b.total = slices.Repeat([]float64{math.Inf(1)}, rows), make([]float64, rows)
@@ -60,9 +60,9 @@ func (a *attacher) blends(ctx context.Context, data *table.Table, first int, tem
 		return nil, err
 	}
 	nodes := withRole(a.fit.Graph, model.Observed)
-	var searches []vb.RowStart
+	var searches []engine.RowStart
 	for _, row := range rowsWithHoles(data, nodes) {
-		searches = append(searches, vb.RowStart{Row: row, Bar: math.Inf(1)})
+		searches = append(searches, engine.RowStart{Row: row, Bar: math.Inf(1)})
 	}
 	blends := make([]blend, len(temperatures))
 	for start := range a.mostStarts {

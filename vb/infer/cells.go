@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -173,7 +174,7 @@ func channelsOf(nodes []*model.Var, values [][]float64) map[string]channel {
 
 // estimateOf lays out the named channels. A categorical one has the probability of each class, as in colour[red].
 func estimateOf(rows *table.Table, names []string, channels map[string]channel, probabilities []float64) vb.Estimate {
-	e := vb.NewEstimate(rows, probabilities)
+	e := fits.NewEstimate(rows, probabilities)
 	for _, name := range names {
 		c := channels[name]
 		for class := range c.mean {
@@ -184,7 +185,7 @@ func estimateOf(rows *table.Table, names []string, channels map[string]channel, 
 			for i := range probabilities {
 				quantiles = append(quantiles, c.quantiles[i][class])
 			}
-			e.Add([]string{name}, vb.Marginal{Mean: c.mean[class], SD: c.sd[class]}, quantiles)
+			fits.Add(e, []string{name}, vb.Marginal{Mean: c.mean[class], SD: c.sd[class]}, quantiles)
 		}
 	}
 	return e
@@ -211,8 +212,11 @@ func inOrderOf(data *table.Table, names []string) []string {
 	return names
 }
 
-func observations(g *model.Graph) ([]*model.Var, error) {
-	nodes := withRole(g, model.Observed)
+func observations(fit *vb.Fit) ([]*model.Var, error) {
+	if err := fits.Variational(fit); err != nil {
+		return nil, err
+	}
+	nodes := withRole(fit.Graph, model.Observed)
 	if len(nodes) == 0 {
 		return nil, errors.New("the model observes nothing")
 	}
@@ -222,7 +226,7 @@ func observations(g *model.Graph) ([]*model.Var, error) {
 // Reconstruct gives every observed cell as the model explains it, without the noise, in the order of the data's
 // columns. The first rows of an autoregression, which the model takes as given, stay as they are.
 func Reconstruct(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
-	nodes, err := observations(fit.Graph)
+	nodes, err := observations(fit)
 	if err != nil {
 		return vb.Estimate{}, err
 	}
@@ -236,7 +240,7 @@ func Reconstruct(ctx context.Context, fit *vb.Fit, data *table.Table, o Options)
 		return vb.Estimate{}, err
 	}
 	names := inOrderOf(data, columnsOf(fit, model.Observed))
-	return estimateOf(data, names, channelsOf(nodes, values), o.Quantiles).InFileOrder(back), nil
+	return fits.InFileOrder(estimateOf(data, names, channelsOf(nodes, values), o.Quantiles), back), nil
 }
 
 // takenAsGiven is 1 in the cells of the first rows that the model has a value for, but does not explain.

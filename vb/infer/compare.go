@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
@@ -20,14 +22,17 @@ import (
 // So a fit that explains such a cell has what it paid for it, given the earlier rows, taken off its cost. That leaves
 // a bound on -log p of the common cells, given the others. Where the fits explain the same cells, the costs are their
 // own. The options' Notify hears how many rows were left out.
-func Compare(ctx context.Context, fits []*vb.Fit, o vb.Options) ([]float64, error) {
-	if len(fits) == 0 {
+func Compare(ctx context.Context, all []*vb.Fit, o vb.Options) ([]float64, error) {
+	if len(all) == 0 {
 		return nil, errors.New("there are no fits to compare")
 	}
-	given := make([]map[cell]bool, len(fits))
+	given := make([]map[cell]bool, len(all))
 	left := map[cell]bool{}
-	for i, fit := range fits {
-		if err := fits[0].Comparable(fit); err != nil {
+	for i, fit := range all {
+		if err := fits.Variational(fit); err != nil {
+			return nil, fmt.Errorf("fit %d: %w", i+1, err)
+		}
+		if err := fits.Comparable(all[0], fit); err != nil {
 			return nil, fmt.Errorf("fits 1 and %d are of different data: %w", i+1, err)
 		}
 		var err error
@@ -38,9 +43,9 @@ func Compare(ctx context.Context, fits []*vb.Fit, o vb.Options) ([]float64, erro
 			left[c] = true
 		}
 	}
-	costs := make([]float64, len(fits))
+	costs := make([]float64, len(all))
 	differ := false
-	for i, fit := range fits {
+	for i, fit := range all {
 		costs[i] = fit.Cost
 		if len(given[i]) == len(left) {
 			continue
@@ -76,7 +81,7 @@ func seenCell(data *table.Table, c table.Column, row int) (cell, bool) {
 
 // givenCells finds the values that a fit does not explain, because they lie too early in their sequence.
 func givenCells(fit *vb.Fit) (map[cell]bool, error) {
-	ages, err := vb.Ages(fit.Graph, fit.Data)
+	ages, err := engine.Ages(fit.Graph, fit.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +106,7 @@ func givenCells(fit *vb.Fit) (map[cell]bool, error) {
 // costOfCells adds up what a fit pays for the cells that are left out, each given the earlier rows of its sequence.
 // It pays nothing for those that it takes as given itself.
 func costOfCells(ctx context.Context, fit *vb.Fit, left, given map[cell]bool, o vb.Options) (float64, error) {
-	ages, err := vb.Ages(fit.Graph, fit.Data)
+	ages, err := engine.Ages(fit.Graph, fit.Data)
 	if err != nil {
 		return 0, err
 	}

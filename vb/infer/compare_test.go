@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"example.com/ensemble/model"
-	"example.com/ensemble/model/table"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/nodes"
 	"example.com/ensemble/vb"
 	"example.com/ensemble/vb/infer"
@@ -89,7 +89,7 @@ func TestCompareGoesByCellsAndByTheFilesRows(t *testing.T) {
 		lagged("a", 1)(g)
 		standard("b")(g)
 	})
-	dynamic.Data.Timing = &table.Timing{FileRows: []int{2, 1, table.MissingStep, 0}, AllFileRows: 3}
+	dynamic.Data.Timing = &frame.Timing{FileRows: []int{2, 1, frame.MissingStep, 0}, AllFileRows: 3}
 	static := learn(t, data, standard("a", "b"))
 	costs, _ := compared(t, static, dynamic)
 	near(t, "the cost without the oldest a", costs[0], static.Cost-(16+math.Log(2*math.Pi))/2, 1e-9)

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
@@ -19,6 +21,9 @@ import (
 // or a value derived from global ones. With none named, they are all the named global nodes. The seed of the options
 // fixes the result.
 func Draws(ctx context.Context, fit *vb.Fit, n int, o vb.Options, names ...string) ([]zarr.Variable, error) {
+	if err := fits.Variational(fit); err != nil {
+		return nil, err
+	}
 	nodes, err := drawnNodes(fit.Graph, names)
 	if err != nil {
 		return nil, err
@@ -40,7 +45,7 @@ func Draws(ctx context.Context, fit *vb.Fit, n int, o vb.Options, names ...strin
 	if err := memory.Check(8 * copies * numbers); err != nil {
 		return nil, fmt.Errorf("making %d draws %w", n, err)
 	}
-	latents, err := fit.Draw(ctx, n, rand.New(rand.NewPCG(o.Seed, 0)), sampling.Sources(nodes...)...)
+	latents, err := engine.Draw(ctx, &fit.Snapshot, n, rand.New(rand.NewPCG(o.Seed, 0)), sampling.Sources(nodes...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distmv"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/nodes"
@@ -216,7 +217,7 @@ func TestPredictionForOldAndNewGroups(t *testing.T) {
 	near(t, "its sd", values(filled.SD, "y")[0], sd, 1e-5)
 	near(t, "a new group's cost", must(infer.Score(t.Context(), fit, data, defaults)).Cost[1],
 		(math.Log(2*math.Pi*sd*sd)+(1-mean)*(1-mean)/(sd*sd))/2, 1e-4)
-	_, err := vb.New(fit.Graph, data, vb.Options{})
+	_, err := engine.New(fit.Graph, data, engine.Options{})
 	refused(t, err, `row 1: the model has no group "C"`)
 }
 

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -47,7 +48,7 @@ var holeQuestion = question{moments: unseen, quantiles: unseenQuantiles}
 // Where rows have latents of their own and no delays, a hole is the average over a row's searches. A trial on training
 // rows that are held out chooses how much the dearer searches count, and widens the sds if they prove too narrow.
 func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
-	nodes, err := observations(fit.Graph)
+	nodes, err := observations(fit)
 	if err != nil {
 		return vb.Estimate{}, err
 	}
@@ -55,7 +56,7 @@ func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	e := vb.NewEstimate(data, o.Quantiles)
+	e := fits.NewEstimate(data, o.Quantiles)
 	if slices.ContainsFunc(nodes, takesMedian) {
 		o.Quantiles = append(slices.Clip(o.Quantiles), 0.5)
 	}
@@ -80,7 +81,7 @@ func Impute(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.
 			t.Columns = append(t.Columns, c.fill(given, quantile))
 		}
 	}
-	return e.InFileOrder(back), nil
+	return fits.InFileOrder(e, back), nil
 }
 
 // takesMedian reports whether a node's holes are filled by their medians, since a mean need not be a possible value.

@@ -6,6 +6,7 @@ import (
 
 	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -37,7 +38,7 @@ func readerOf(fit *vb.Fit, o vb.Options) newrows.Reader {
 
 // prepare finds all the columns that a fit reads, and brings the rows into the form of its own. The timing takes a
 // result back to their order.
-func prepare(fit *vb.Fit, data *table.Table, o Options) (*table.Table, *table.Timing, error) {
+func prepare(fit *vb.Fit, data *table.Table, o Options) (*table.Table, *frame.Timing, error) {
 	return readerOf(fit, o.Options).Prepare(data, columnsOf(fit, model.Observed, model.Input))
 }
 

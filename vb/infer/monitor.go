@@ -117,7 +117,7 @@ func (m *Monitor) latestQuantiles(ctx context.Context, node *model.Var, marginal
 
 // Score takes rows, and returns their scores, as [Score] does.
 func (m *Monitor) Score(ctx context.Context, rows *table.Table) (Scores, error) {
-	nodes, err := observations(m.fit.Graph)
+	nodes, err := observations(m.fit)
 	if err != nil {
 		return Scores{}, err
 	}

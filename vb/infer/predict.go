@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/newrows"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
@@ -24,7 +25,7 @@ import (
 // A model with no inputs of either kind serves as a soft sensor: it predicts the modelled columns that the data lack,
 // or leave empty, from those that they have, as [Impute] would fill them.
 func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb.Estimate, error) {
-	nodes, err := observations(fit.Graph)
+	nodes, err := observations(fit)
 	if err != nil {
 		return vb.Estimate{}, err
 	}
@@ -45,7 +46,7 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb
 		if err != nil {
 			return e, err
 		}
-		return e.InFileOrder(back), nil
+		return fits.InFileOrder(e, back), nil
 	}
 	targets := slices.DeleteFunc(nodes, func(v *model.Var) bool { return slices.Contains(partial, v) })
 	blank := withoutTargets(fit, data, inputs)
@@ -61,7 +62,7 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	return estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles).InFileOrder(back), nil
+	return fits.InFileOrder(estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles), back), nil
 }
 
 // predictAbsent predicts the observed columns that the data lack from those that they have.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/internal/shareddata"
 	"example.com/ensemble/model/expr"
 	"example.com/ensemble/model/table"
@@ -192,7 +193,7 @@ func TestEachEffortGainsOnTheOneBefore(t *testing.T) {
 	for _, effort := range []infer.Effort{infer.StartOnly, infer.Quick, infer.Thorough} {
 		e := must(infer.AttachWith(t.Context(), fit, data, infer.Options{Effort: effort}))
 		costs = append(costs, must(e.Evaluate()))
-		must(e.Run(t.Context(), vb.Stage{Name: "more", Sweeps: 20}))
+		must(e.Run(t.Context(), engine.Stage{Name: "more", Sweeps: 20}))
 		if effort == infer.Thorough {
 			near(t, "what further sweeps gain", costs[2]-e.Progress().Cost, 0, 0.05)
 		}

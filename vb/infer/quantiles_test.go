@@ -227,7 +227,7 @@ func TestQuantilesOfDerivedValuesInEachRow(t *testing.T) {
 			inverts(t, e, "square", row, square, 0.002)
 		}
 	}
-	exported := must(fit.Export(t.Context(), "square", probabilities...))
+	exported := must(infer.Export(t.Context(), fit, "square", infer.Options{Quantiles: probabilities}))
 	near(t, "an exported quantile", values(exported.Quantiles[2], "square")[1], values(applied.Quantiles[2], "square")[1], 1e-3)
 	if !reflect.DeepEqual(applied.Labelled(applied.Mean).Columns[0].Text, []string{"A", "B", "A"}) {
 		t.Errorf("the labels are %v", applied.Labels)

@@ -3,6 +3,8 @@ package infer
 import (
 	"context"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/vb"
 )
 
@@ -32,12 +34,13 @@ func relearn(ctx context.Context, fit *vb.Fit, rows []int, sweeps int, o Options
 	if err != nil {
 		return nil, err
 	}
-	o.HoldGlobals, o.Family, o.Checkpoint = false, fit.Family, nil
-	e, err := vb.New(fit.Graph, data, o.Options)
+	o.Family = fit.Family
+	o.Checkpoint = nil
+	e, err := engine.New(fit.Graph, data, o.ForEngine())
 	if err != nil {
 		return nil, err
 	}
 	e.Load(held.Posterior())
-	_, err = e.Run(ctx, vb.Stage{Name: "without a fold", Sweeps: sweeps})
-	return e.Fit(), err
+	_, err = e.Run(ctx, engine.Stage{Name: "without a fold", Sweeps: sweeps})
+	return fits.Of(e), err
 }

@@ -7,14 +7,17 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/internal/timeaxis"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/tile"
 )
 
 // largestDraw is the largest draw that can still be squared.
@@ -26,13 +29,16 @@ const largestDraw = 1e150
 //
 // A model with delays makes one sequence, whose first rows are those of the training data.
 func Sample(ctx context.Context, fit *vb.Fit, rows int, o vb.Options) (*table.Table, error) {
+	if err := fits.Variational(fit); err != nil {
+		return nil, err
+	}
 	if rows < 1 {
 		return nil, fmt.Errorf("a sample needs at least one row, not %d", rows)
 	}
 	if err := checkSampleSize(fit.Graph, rows, 1); err != nil {
 		return nil, err
 	}
-	inputs := &table.Table{Reading: table.Reading{Time: []string{table.NoTime}}}
+	inputs := &table.Table{Reading: table.Reading{Time: []string{frame.NoTime}}}
 	for _, name := range columnsOf(fit, model.Input) {
 		c, _ := fit.Data.Column(name)
 		inputs.Columns = append(inputs.Columns, c)
@@ -64,11 +70,14 @@ func checkSampleSize(g *model.Graph, rows, paths int) error {
 
 // SampleFor is [Sample] with one row for each of the given inputs', in their sequences.
 func SampleFor(ctx context.Context, fit *vb.Fit, inputs *table.Table, o vb.Options) (*table.Table, error) {
+	if err := fits.Variational(fit); err != nil {
+		return nil, err
+	}
 	inputs, back, err := readerOf(fit, o).Prepare(inputs, columnsOf(fit, model.Input))
 	if err != nil {
 		return nil, err
 	}
-	observed, err := observations(fit.Graph)
+	observed, err := observations(fit)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +106,7 @@ func drawPaths(ctx context.Context, fit *vb.Fit, inputs *table.Table, paths int,
 		return nil, err
 	}
 	latents := slices.DeleteFunc(withRole(g, model.Latent), func(v *model.Var) bool { return v.Shape().PerRow })
-	globals, err := fit.Draw(ctx, 1, rng, latents...)
+	globals, err := engine.Draw(ctx, &fit.Snapshot, 1, rng, latents...)
 	if err != nil {
 		return nil, err
 	}
@@ -128,13 +137,13 @@ func drawPaths(ctx context.Context, fit *vb.Fit, inputs *table.Table, paths int,
 }
 
 func (s *sampler) prepare(inputs *table.Table) (err error) {
-	if s.ages, err = vb.Ages(s.fit.Graph, inputs); err != nil {
+	if s.ages, err = engine.Ages(s.fit.Graph, inputs); err != nil {
 		return err
 	}
 	for _, v := range withRole(s.fit.Graph, model.Input) {
 		s.rows[v] = make([]float64, len(s.ages)*len(v.Columns))
 		for j, name := range v.Columns {
-			values, err := vb.ColumnValues(inputs, name, v.Levels)
+			values, err := engine.ColumnValues(inputs, name, v.Levels)
 			if err != nil {
 				return err
 			}

@@ -9,10 +9,10 @@ import (
 
 	"example.com/ensemble/internal/memory"
 	"example.com/ensemble/internal/sampling"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/tile"
 )
 
 // simulated predicts the targets of a model with delays from sample paths, in the layout of [describe]. With no data

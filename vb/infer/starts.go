@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -41,7 +42,7 @@ type unknown struct {
 }
 
 func (a *attacher) newStarts(
-	ctx context.Context, blocks []vb.Block, data *table.Table, first int,
+	ctx context.Context, blocks []engine.Block, data *table.Table, first int,
 ) (s *starts, err error) {
 	s = &starts{data: data, first: first, training: a.fit.Data.Rows(), sharded: a.fit.Data.Shard != nil}
 	for _, b := range blocks {
@@ -130,7 +131,7 @@ func (a *attacher) newUnknown(v *model.Var, data *table.Table) unknown {
 // observedValues returns the columns of an observation in data that an engine has accepted, and nil for a latent.
 func observedValues(data *table.Table, v *model.Var) (columns [][]float64) {
 	for _, name := range v.Columns {
-		values, _ := vb.ColumnValues(data, name, v.Levels)
+		values, _ := engine.ColumnValues(data, name, v.Levels)
 		columns = append(columns, values)
 	}
 	return columns
@@ -185,7 +186,7 @@ func (s *starts) appendMeans(means []float64, u unknown, row, n int) []float64 {
 }
 
 // fill gives each search its row's nth start.
-func (s *starts) fill(searches []vb.RowStart, n int) {
+func (s *starts) fill(searches []engine.RowStart, n int) {
 	means := make([]float64, 0, len(searches)*s.size)
 	for i, search := range searches {
 		for _, u := range s.unknowns {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -32,6 +33,9 @@ type Threshold struct {
 // fifth of the training rows is scored in turn by the fit learned again without it. If those are too few for the
 // rate, the threshold is set on a sample from the model, but not below any of them.
 func Calibrate(ctx context.Context, fit *vb.Fit, calibration *table.Table, rate float64, o Options) (Threshold, error) {
+	if err := fits.Variational(fit); err != nil {
+		return Threshold{}, err
+	}
 	if !(rate >= LeastRate && rate < 1) {
 		return Threshold{}, fmt.Errorf("the rate of false alarms must be at least %v and below 1, not %v", LeastRate, rate)
 	}

@@ -4,7 +4,7 @@
 // A program calls Start first, does its work on the same goroutine, and ends with World.Exit:
 //
 //	world := mpi.Start()
-//	ctx, peers := table.Together(ctx, world)
+//	ctx, peers := frame.Together(ctx, world)
 //	data, err := table.LoadShard("plant.csv", table.Options{}, "", peers)
 //	fit, err := models.Fit(ctx, "nifa", data, models.Settings{Sources: 8}, vb.Options{})
 //	err = fit.Save("plant.fit")

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/ensemble/internal/fits"
 	_ "example.com/ensemble/nodes" // the node types of the saved fits
 	"example.com/ensemble/vb"
 )
@@ -56,7 +57,7 @@ func TestTwoRanks(t *testing.T) {
 		t.Errorf("two ranks said: %s", said)
 	}
 	one, two := open("one.fit"), open("two.fit")
-	if math.Abs(two.Cost-one.Cost) > 1e-9*math.Abs(one.Cost) || !two.LearnedFrom(one.Data) {
+	if math.Abs(two.Cost-one.Cost) > 1e-9*math.Abs(one.Cost) || !fits.LearnedFrom(two, one.Data) {
 		t.Errorf("two ranks reach %v on %d rows, and one process %v", two.Cost, two.Data.Rows(), one.Cost)
 	}
 	for _, ranks := range []string{"", "2"} {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/ensemble/vb/simd"
+	"example.com/ensemble/internal/simd"
 )
 
 // ISA is an instruction set.

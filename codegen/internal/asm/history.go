@@ -3,7 +3,7 @@ package asm
 import (
 	"fmt"
 
-	"example.com/ensemble/vb/simd"
+	"example.com/ensemble/internal/simd"
 )
 
 // Routines adds the routines of package simd that are named in its routineSet, but for the products and pairs.

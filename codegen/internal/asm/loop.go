@@ -3,8 +3,8 @@ package asm
 import (
 	"strings"
 
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/simd/loop"
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/simd/loop"
 )
 
 // Loop adds a loop's kernel, a function of the type simd.Kernel.

@@ -3,7 +3,7 @@ package asm
 import (
 	"fmt"
 
-	"example.com/ensemble/vb/simd"
+	"example.com/ensemble/internal/simd"
 )
 
 // rowRegisters hold the addresses of the rows of scalars in a product.

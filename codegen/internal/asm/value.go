@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/simd/loop"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/simd/loop"
 )
 
 // form is the shape of a machine instruction.

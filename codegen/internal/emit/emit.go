@@ -16,7 +16,7 @@ import (
 
 	"example.com/ensemble/codegen/internal/asm"
 	"example.com/ensemble/internal/atomicfile"
-	"example.com/ensemble/vb/simd/loop"
+	"example.com/ensemble/internal/simd/loop"
 )
 
 // Header marks every generated file.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/dave/jennifer/jen"
 
+	"example.com/ensemble/internal/simd/loop"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/simd/loop"
 )
 
 const (

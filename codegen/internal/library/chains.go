@@ -3,8 +3,8 @@ package main
 import (
 	"slices"
 
+	"example.com/ensemble/internal/simd/loop"
 	"example.com/ensemble/model/expr"
-	"example.com/ensemble/vb/simd/loop"
 )
 
 // chains lists the short loops into which an unknown one is cut: every two of addition, subtraction and

@@ -10,10 +10,10 @@ import (
 
 	"example.com/ensemble/codegen/internal/emit"
 	"example.com/ensemble/codegen/internal/survey"
+	"example.com/ensemble/internal/simd/loop"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd/loop"
-	"example.com/ensemble/vb/tile"
 )
 
 func main() {
@@ -71,5 +71,5 @@ func generate(root string) (emit.Files, error) {
 		loops = append(loops, known[fingerprint])
 	}
 	files := emit.Files{}
-	return files, files.AddLoops("vb/tile/internal/fused", "fused", loops)
+	return files, files.AddLoops("internal/tile/internal/fused", "fused", loops)
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"example.com/ensemble/codegen/internal/emit"
-	"example.com/ensemble/vb/simd/loop"
+	"example.com/ensemble/internal/simd/loop"
 )
 
 func main() {
@@ -38,8 +38,8 @@ func generate() (emit.Files, error) {
 		loops = append(loops, emit.Loop{Name: name + operands, Comment: "runs " + body.String() + ".", Body: body})
 	}
 	files := emit.Files{}
-	if err := files.AddRoutines("vb/simd"); err != nil {
+	if err := files.AddRoutines("internal/simd"); err != nil {
 		return nil, err
 	}
-	return files, files.AddLoops("vb/tile/internal/primitive", "primitive", loops)
+	return files, files.AddLoops("internal/tile/internal/primitive", "primitive", loops)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
@@ -13,13 +14,13 @@ import (
 
 // Programs returns a sweep's programs for complete data, for data with holes in every observed node if the graph
 // allows that, and for the given data unless those are nil.
-func Programs(g *model.Graph, data *table.Table, family vb.Family) ([]vb.Program, error) {
+func Programs(g *model.Graph, data *table.Table, family vb.Family) ([]engine.Program, error) {
 	if err := g.Resolve(); err != nil {
 		return nil, err
 	}
-	var programs []vb.Program
+	var programs []engine.Program
 	add := func(data *table.Table) error {
-		e, err := vb.New(g, data, vb.Options{Family: family})
+		e, err := engine.New(g, data, engine.Options{Family: family})
 		if err == nil {
 			programs = append(programs, e.Programs()...)
 		}
@@ -43,7 +44,7 @@ func standIn(g *model.Graph, holes bool) *table.Table {
 	}
 	columns := map[string]table.Column{g.Sequence: {Name: g.Sequence, Values: make([]float64, rows)}}
 	complete := map[string]bool{g.Sequence: true}
-	lags := vb.Lags(g)
+	lags := engine.Lags(g)
 	for _, v := range g.Vars() {
 		_, discrete := v.Node.(model.Discrete) // if it is read, it can have no holes
 		for _, name := range v.Columns {

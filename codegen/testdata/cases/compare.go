@@ -8,10 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"example.com/ensemble/internal/engine"
+	"example.com/ensemble/internal/fits"
+	"example.com/ensemble/internal/simd"
+	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model/expr/exprtest"
 	"example.com/ensemble/vb"
-	"example.com/ensemble/vb/simd"
-	"example.com/ensemble/vb/tile"
 )
 
 func must(t *testing.T, err error) {
@@ -26,10 +28,10 @@ func (c Case) learn(t *testing.T, rows int, o vb.Options) *vb.Engine {
 	g, data, err := c.Build(rows)
 	must(t, err)
 	o.Tolerance = vb.Never
-	e, err := vb.New(g, data, o)
+	e, err := engine.New(g, data, o.ForEngine())
 	must(t, err)
 	must(t, e.Start(rand.New(rand.NewPCG(1, 0))))
-	_, err = e.Run(context.Background(), vb.Stage{Name: "learning"})
+	_, err = e.Run(context.Background(), engine.Stage{Name: "learning"})
 	must(t, err)
 	return e
 }
@@ -38,7 +40,7 @@ func (c Case) learn(t *testing.T, rows int, o vb.Options) *vb.Engine {
 // after sweeps that follow the gradients.
 func (c Case) Compare(t *testing.T, kernels, ofAnotherGraph tile.Kernels) {
 	outcome := func(e *vb.Engine) []float64 {
-		numbers := e.Fit().Trace
+		numbers := fits.Of(e).Trace
 		for _, b := range e.Posterior() {
 			numbers = slices.Concat(numbers, b.Mean, b.Precision)
 		}
@@ -70,7 +72,7 @@ func (c Case) Compare(t *testing.T, kernels, ofAnotherGraph tile.Kernels) {
 	}
 	g, data, err := c.Build(9)
 	must(t, err)
-	if _, err := vb.New(g, data, vb.Options{Kernels: ofAnotherGraph}); err == nil {
+	if _, err := engine.New(g, data, engine.Options{Kernels: ofAnotherGraph}); err == nil {
 		t.Errorf("%s took another graph's kernels", c.Name)
 	}
 }

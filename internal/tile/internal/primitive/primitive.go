@@ -1,0 +1,10 @@
+// Package primitive holds the generated kernels of the loops that apply one operation.
+package primitive
+
+import "example.com/ensemble/internal/simd"
+
+// Loop finds a loop by the fingerprint of its body.
+func Loop(fingerprint string) (simd.Loop, bool) {
+	kernels, found := loops[fingerprint]
+	return kernels, found
+}
