@@ -104,6 +104,17 @@ observe("y", mean = gaussian("level", 0, 100, shape = zone.levels)[zone], sd = 0
 	}
 }
 
+func TestANewGroupIsRefusedWhereGroupsShareNoPrior(t *testing.T) {
+	t.Chdir(t.TempDir())
+	mustWrite(t, "m.star", `observe("y", mean = concat(0, gaussian("effect", 0, 9))[index("arm")], sd = 1)`)
+	mustWrite(t, "d.csv", "arm,y\na,0\nb,5\n")
+	mustWrite(t, "new.csv", "arm\nc\n")
+	mustRun(t, "fit m.star d.csv --out a.fit")
+	if said := remarksOf(t, "predict a.fit new.csv"); !strings.Contains(said, "not drawn from one prior") {
+		t.Errorf("the new arm is taken for another: %s", said)
+	}
+}
+
 func TestATimeStampIsNoSensor(t *testing.T) {
 	t.Chdir(t.TempDir())
 	rng := rand.New(rand.NewPCG(2, 0))
@@ -210,7 +221,7 @@ derived("change", level - delay(level))`)
 	} {
 		joined := columnOf(t, command+" a.fit both.csv --sequence run", column).Values
 		alone := columnOf(t, command+" a.fit second.csv", column).Values
-		if !floats.EqualApprox(joined[150+1:], alone[1:], 0.02) || column != "change" && math.Abs(joined[150]-alone[0]) > 0.02 {
+		if !floats.EqualApprox(joined[150:], alone, 0.02) {
 			t.Errorf("%s: the second run starts with %v, and by itself with %v", command, joined[150:153], alone[:3])
 		}
 	}

@@ -50,8 +50,9 @@ func (f *Snapshot) refine(
 	exact, closed := true, true
 	if !v.Shape().PerRow {
 		p := sampling.NewPosterior(nil)
-		exact = p.HasExactMoments(v)
-		closed = p.HasClosedForm(v)
+		gaussian := !f.Response.skews(sampling.Sources(v))
+		exact = gaussian && p.HasExactMoments(v)
+		closed = gaussian && p.HasClosedForm(v)
 	}
 	if !exact || !closed && len(probabilities) > 0 {
 		if d, err = f.describeByDraws(ctx, v, probabilities); err != nil {

@@ -17,6 +17,14 @@ import (
 // Draw makes n joint draws of the given latents from the posterior, with the corrected covariance where the fit has
 // one. Each latent's array holds one draw after another, and a draw holds all the rows of a latent that has rows.
 func Draw(ctx context.Context, f *Snapshot, n int, rng *rand.Rand, latents ...*model.Var) (map[string][]float64, error) {
+	draws, err := f.drawGaussian(ctx, n, rng, latents)
+	f.Response.skew(draws)
+	return draws, err
+}
+
+func (f *Snapshot) drawGaussian(
+	ctx context.Context, n int, rng *rand.Rand, latents []*model.Var,
+) (map[string][]float64, error) {
 	blocks := f.blocksOf(latents)
 	if err := memory.Check(8 * float64(n) * float64(countMeans(blocks))); err != nil {
 		return nil, fmt.Errorf("making %d draws %w", n, err)
@@ -107,7 +115,7 @@ func (f *Snapshot) describeByDraws(ctx context.Context, v *model.Var, probabilit
 	if err := memory.Check(8 * 3 * float64(pairs) * float64(each)); err != nil {
 		return Description{}, v.Errorf("drawing it %w", err)
 	}
-	draws, err := Draw(ctx, f, pairs, rand.New(rand.NewPCG(0, 0)), latents...)
+	draws, err := f.drawGaussian(ctx, pairs, rand.New(rand.NewPCG(0, 0)), latents)
 	if err != nil {
 		return Description{}, err
 	}
@@ -118,6 +126,7 @@ func (f *Snapshot) describeByDraws(ctx context.Context, v *model.Var, probabilit
 		}
 		draws[name] = both
 	}
+	f.Response.skew(draws)
 	values, err := sampling.Derive(ctx, v, 2*pairs, draws, sampling.Options{})
 	if err != nil {
 		return Description{}, err

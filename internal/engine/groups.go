@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -79,8 +80,15 @@ func (v *View) ofNewGroup(node *model.Var, groups newGroups) model.Moments {
 		panic(expr.SizeError(fmt.Sprintf("%s, and it needs a known value for each group", groups.first)))
 	}
 	dims, in := node.Shape().Dims, make([]model.Moments, len(node.Inputs))
+	byGroup := func(input *model.Var) bool {
+		own := input.Shape().Dims
+		return len(own) >= len(dims) && own[0] == dims[0]
+	}
+	if !node.Random() && !slices.ContainsFunc(node.Inputs, byGroup) {
+		panic(expr.SizeError(fmt.Sprintf("%s, and its groups are not drawn from one prior", groups.first)))
+	}
 	for n, input := range node.Inputs {
-		if own := input.Shape().Dims; len(own) >= len(dims) && own[0] == dims[0] && !isUniform(input) {
+		if byGroup(input) && !isUniform(input) {
 			in[n] = v.ofNewGroup(input, groups)
 		} else {
 			in[n] = v.Moments(input)

@@ -19,8 +19,11 @@ const (
 )
 
 // diagnose sets the fit's Pareto k, from the weights p(data, unknowns) / r(unknowns) of draws from r, the Gaussian
-// that the fit reports. The factor holds the moves of all means with the solved blocks' standard normal numbers.
-func (c *curvature) diagnose(ctx context.Context, f *Snapshot, solved []*block, factor [][]float64) error {
+// of the fit, and from the same weights the skews of its log scales.
+// The factor holds the moves of all means with the solved blocks' standard normal numbers.
+func (c *curvature) diagnose(
+	ctx context.Context, f *Snapshot, solved []*block, factor [][]float64, wide map[string]logScale,
+) error {
 	sharded := c.data.allRows != float64(c.data.rows)
 	if c.unknowns() > mostDiagnosed || len(c.chains) > 0 || sharded || leastDraws*c.work > assessmentWork {
 		return nil
@@ -38,11 +41,15 @@ func (c *curvature) diagnose(ctx context.Context, f *Snapshot, solved []*block, 
 	rng, change := rand.New(rand.NewPCG(f.Seed, leastDraws)), slices.Clone(c.point)
 	floats.Scale(sharpening, change[n:])
 	logWeights := make([]float64, min(max(int(paretoWork/c.work), leastDraws), mostDraws))
+	scales := map[string][]float64{}
 	for i := range logWeights {
 		clear(change[:n])
 		z := normals(len(factor), rng)
 		for j, column := range factor {
 			floats.AddScaled(change[:n], z[j], column)
+		}
+		for name, scale := range wide {
+			scales[name] = append(scales[name], scale.Mean+change[scale.place])
 		}
 		// The entropy of the point is the same for all draws, so the cost is -log p and a constant.
 		cost := c.visit(change, 1)
@@ -51,10 +58,18 @@ func (c *curvature) diagnose(ctx context.Context, f *Snapshot, solved []*block, 
 		}
 		logWeights[i] = or(floats.Dot(z, z)/2-cost, math.Inf(-1), isFinite)
 	}
-	if k := ParetoK(logWeights); isFinite(k) {
-		total := floats.LogSumExp(logWeights)
-		floats.Scale(2, logWeights)
-		f.ParetoK, f.Efficiency = &k, math.Exp(2*total-floats.LogSumExp(logWeights))/float64(len(logWeights))
+	k := ParetoK(logWeights)
+	if !isFinite(k) {
+		return nil
+	}
+	squares := floats.ScaleTo(make([]float64, len(logWeights)), 2, logWeights)
+	effective := math.Exp(2*floats.LogSumExp(logWeights) - floats.LogSumExp(squares))
+	f.ParetoK = &k
+	f.Efficiency = effective / float64(len(logWeights))
+	if f.Efficiency > leastSkewedEfficiency && f.Efficiency < mostSkewedEfficiency && k < mostSkewedK {
+		for name, from := range wide {
+			f.Response.Skews[name] = skewOf(from.Normal, scales[name], logWeights)
+		}
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ type Response struct {
 	// Shifts hold, for each of the Others, how its elements move with z, where the Nodes move by L z and L is the
 	// Cholesky factor of their covariance. Each is a row-major matrix with one row for each element of z.
 	Shifts [][]float64 `json:"shifts,omitempty"`
+	// Skews reshape those of the Nodes that are log scales, where their exact posterior is seen to be lopsided.
+	Skews map[string]Skew `json:"skews,omitempty"`
 }
 
 const (
@@ -82,7 +84,11 @@ func (c *curvature) assess(ctx context.Context, f *Snapshot, budget int) error {
 		return err
 	}
 	factor := c.respond(f, solved, columns)
-	return c.diagnose(ctx, f, solved, factor)
+	wide := c.wideLogScales(solved, factor)
+	if err := c.keepMeanScales(f.Response, wide); err != nil {
+		return err
+	}
+	return c.diagnose(ctx, f, solved, factor, wide)
 }
 
 // columns solves for the small global blocks, the smallest first, until the budget is spent. It returns their
@@ -283,13 +289,9 @@ func (r *Response) apply(e *Engine, names []string, marginals []Marginal) error 
 	return err
 }
 
-// Sampler returns a function that draws deviations from the fit's posterior means, by node. Those of the Nodes take
+// sampler returns a function that draws deviations from the fit's posterior means, by node. Those of the Nodes take
 // the place of q's; those of the Others are to be added to a draw from q, and hold all the fit's rows if the node has
 // a value for each.
-func (r *Response) Sampler(f *Snapshot) func(*rand.Rand) map[string][]float64 {
-	return r.sampler(f.Graph, func(string) bool { return true })
-}
-
 func (r *Response) sampler(g *model.Graph, wanted func(name string) bool) func(*rand.Rand) map[string][]float64 {
 	shifts, n := r.Directions(g)
 	maps.DeleteFunc(shifts, func(name string, _ []float64) bool { return !wanted(name) })

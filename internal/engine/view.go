@@ -96,7 +96,7 @@ func (v *View) moments(i instance) model.Moments {
 		m = v.unknown(i)
 	default:
 		m = v.withNewGroups(i, i.v.Node.(model.Function).Moments(v.inputs(i)))
-		if lag := i.v.Lag(); lag > 0 && v.graph.Sequence != "" {
+		if lag := i.v.Lag(); lag > 0 && v.hasSequences() {
 			m.Mean = m.Mean.Mul(v.hasPast(i.lag + lag))
 		}
 	}
@@ -190,4 +190,9 @@ func (v *View) belief(b *block) *posterior.Belief {
 		v.beliefs[b] = posterior.Read(b.local, mean.read(v.program, name+" mean"), stored)
 	}
 	return v.beliefs[b]
+}
+
+// hasSequences reports whether a row may follow one that is not its past.
+func (v *View) hasSequences() bool {
+	return v.graph.Sequence != "" || v.engine != nil && v.graph.SequenceIn(v.engine.table) != ""
 }

@@ -231,19 +231,19 @@ func TestAStoppedFitResumesToTheSameErrorBars(t *testing.T) {
 	}
 }
 
-func TestSamplerHasTheCorrectedSpread(t *testing.T) {
+func TestDrawsHaveTheCorrectedSpread(t *testing.T) {
 	data, _ := fromHierarchy(1, 70, 3)
 	f := learn(t, hierarchy, data)
-	draw, rng := f.Response.Sampler(f), rand.New(rand.NewPCG(1, 2))
-	var beta, shift []float64
-	for range 5000 {
-		deviations := draw(rng)
-		beta, shift = append(beta, deviations["beta"][0]), append(shift, deviations["alpha"][0])
+	rng := rand.New(rand.NewPCG(1, 2))
+	draws := must(engine.Draw(t.Context(), &f.Snapshot, 80_000, rng, f.Graph.Var("beta"), f.Graph.Var("alpha")))(t)
+	beta := table.FromRows(f.Graph.Var("beta").ElementNames(), draws["beta"]).Columns[0].Values
+	first := table.FromRows(f.Graph.Var("alpha").ElementNames(), draws["alpha"]).Columns[0].Values
+	var shift []float64
+	for intercepts := range slices.Chunk(draws["alpha"], f.Graph.Var("alpha").Shape().Size()) {
+		shift = append(shift, stat.Mean(intercepts, nil))
 	}
-	plain := *f
-	plain.Response = nil
 	within(t, "beta's sd", stat.StdDev(beta, nil)/marginal(t, f, "beta").SD[0], 1, 0.04)
-	within(t, "alpha's sd", math.Hypot(stat.StdDev(shift, nil), marginal(t, &plain, "alpha").SD[0])/marginal(t, f, "alpha").SD[0], 1, 0.01)
+	within(t, "alpha's sd", stat.StdDev(first, nil)/marginal(t, f, "alpha").SD[0], 1, 0.01)
 	if correlation := stat.Correlation(beta, shift, nil); correlation > -0.5 {
 		t.Errorf("a larger slope should lower the intercepts, but the correlation is %v", correlation)
 	}
