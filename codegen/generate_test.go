@@ -36,7 +36,7 @@ func moduleOf(t testing.TB, list []cases.Case, body string) (dir string) {
 		if err := generate(t, c, Options{Package: name}).Write(filepath.Join(dir, name)); err != nil {
 			t.Fatal(err)
 		}
-		fmt.Fprintf(&imports, "import %q\n", "scratch/"+name)
+		fmt.Fprintf(&imports, "import %q\n", "example.com/ensemble/scratch/"+name)
 		fmt.Fprintf(&all, "%s.Kernels, ", name)
 	}
 	write(t, dir, emit.Files{"all_test.go": fmt.Appendf(nil, `package scratch

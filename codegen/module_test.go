@@ -21,7 +21,7 @@ func newModule(t testing.TB) (dir string) {
 	}
 	dir = t.TempDir()
 	write(t, dir, emit.Files{
-		"go.mod":  []byte("module scratch\n\ngo 1.27.0\n"),
+		"go.mod":  []byte("module example.com/ensemble/scratch\n\ngo 1.27.0\n"),
 		"go.work": fmt.Appendf(nil, "go 1.27.0\n\nuse .\nuse %q\n", root),
 	})
 	return dir

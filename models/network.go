@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"example.com/ensemble/internal/decompose"
 	"example.com/ensemble/model"
 	"example.com/ensemble/nodes"
 )

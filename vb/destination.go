@@ -29,9 +29,9 @@ type Destination struct {
 // If that is an unfinished state that was meant for the same path, the run goes on renewing it.
 func NewDestination(path, resumed string) (*Destination, error) {
 	d := &Destination{Path: path, Unfinished: path}
-	old, err := os.Stat(path)
+	old, _ := os.Stat(path) // a path that cannot be written is reported by the first save
 	switch {
-	case err != nil || old.Mode().IsRegular() && old.Size() == 0:
+	case old == nil || old.Mode().IsRegular() && old.Size() == 0:
 		return d, nil
 	case !old.Mode().IsRegular():
 		d.device = true

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 )
@@ -84,7 +85,7 @@ func (v *View) ofNewGroup(node *model.Var, groups newGroups) model.Moments {
 		own := input.Shape().Dims
 		return len(own) >= len(dims) && own[0] == dims[0]
 	}
-	if !node.Random() && !slices.ContainsFunc(node.Inputs, byGroup) {
+	if !node.Random() && !slices.ContainsFunc(node.Inputs, byGroup) && sampling.Sources(node) != nil {
 		panic(expr.SizeError(fmt.Sprintf("%s, and its groups are not drawn from one prior", groups.first)))
 	}
 	for n, input := range node.Inputs {

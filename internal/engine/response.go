@@ -84,11 +84,52 @@ func (c *curvature) assess(ctx context.Context, f *Snapshot, budget int) error {
 		return err
 	}
 	factor := c.respond(f, solved, columns)
+	if leaves, err := c.leavesTheData(f.Response); err != nil {
+		return err
+	} else if leaves {
+		f.Response = nil
+		solved = nil
+		factor = nil
+	}
 	wide := c.wideLogScales(solved, factor)
 	if err := c.keepMeanScales(f.Response, wide); err != nil {
 		return err
 	}
 	return c.diagnose(ctx, f, solved, factor, wide)
+}
+
+// leavesTheData reports whether a response makes the data far less likely than q does. That happens where the
+// posterior follows a curved ridge, as that of a product of two vague latents does, and the response its tangent.
+// Under a right Gaussian the data's expected cost exceeds q's by at most half a nat for each latent. A model with
+// latents or components in its rows is not judged, because a view does not move those with the response.
+func (c *curvature) leavesTheData(r *Response) (bool, error) {
+	const slack = 10 // nats, for the posterior's departure from a Gaussian
+	coupled := slices.ContainsFunc(c.random, func(v *model.Var) bool {
+		_, is := v.Node.(model.Coupled)
+		return is
+	})
+	if r == nil || coupled || slices.ContainsFunc(c.blocks, func(b *block) bool { return b.perRow }) {
+		return false, nil
+	}
+	c.visit(nil, 0)
+	var costs []float64
+	for _, response := range []*Response{nil, r} {
+		cost, err := c.Query(func(v *View) []*expr.Expr {
+			v.Correct(response)
+			total := v.Builder().Const(0)
+			for _, node := range c.random {
+				if node.Role == model.Observed {
+					total = total.Add(v.Total(v.Cost(node).Sum()))
+				}
+			}
+			return []*expr.Expr{total}
+		})
+		if err != nil {
+			return false, err
+		}
+		costs = append(costs, cost[0][0])
+	}
+	return !(costs[1]-costs[0] < c.unknowns()+slack), nil
 }
 
 // columns solves for the small global blocks, the smallest first, until the budget is spent. It returns their

@@ -3,8 +3,6 @@ package sampling
 import (
 	"slices"
 
-	"example.com/ensemble/internal/simd"
-	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
 )

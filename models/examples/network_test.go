@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"example.com/ensemble/internal/fits"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
@@ -94,7 +95,8 @@ func TestCallsOfOneNetworkAreOneFunction(t *testing.T) {
 	data := wave(1, units{5, 2010}, units{5e4, 3e5})
 	f := fitBriefly(t, fmt.Sprintf(`derived("first", mlp("f", %v, 4))
 observe("y", derived("fitted", mlp("f", column("x"), 4)), 5000)`, data.Columns[0].Values[0]), data)
-	within(t, "the value at the first x", marginal(t, f, "first").Mean[0], marginal(t, f, "fitted").Mean[0], 1e-3)
+	moments := must(must(fits.Restore(f, vb.Options{}))(t).Marginals("first", "fitted"))(t)
+	within(t, "the value at the first x", moments[0].Mean[0], moments[1].Mean[0], 1e-3)
 }
 
 func TestANetworkHasOneStructureWithAndWithoutData(t *testing.T) {
