@@ -128,7 +128,7 @@ func TestRanksMatchOneProcess(t *testing.T) {
 		{"lds", 600, true, "run", stockLearning("lds", Settings{Sources: 2, Sequence: "run"}), twenty, 1e-9},
 		{"long lds", 8100, false, "run", stockLearning("lds", Settings{Sources: 1, Sequence: "run"}), vb.Options{Tolerance: 3e-3}, 1e-6},
 		{"ndfa", 300, false, "run", stockLearning("ndfa", series), vb.Options{Sweeps: 40, Tolerance: vb.Never}, 1e-9},
-		{"ndfa to the end", 300, false, "run", stockLearning("ndfa", series), vb.Options{Tolerance: 1e-3}, 1e-2},
+		{"ndfa to the end", 300, false, "run", stockLearning("ndfa", series), vb.Options{Tolerance: 1e-3}, 1e-6},
 		{"random walk", 600, false, "run", walkLearning, twenty, 1e-9},
 	} {
 		t.Run(c.name, func(t *testing.T) {
