@@ -36,3 +36,23 @@ func TestFitsOfEveryFormatOpen(t *testing.T) {
 		}
 	}
 }
+
+func TestFormat2KeepsItsReadingTimesAndLabels(t *testing.T) {
+	open := func(name string) *vb.Fit {
+		fit, err := vb.Open(filepath.Join("..", "testdata", "fits", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return fit
+	}
+	dated, grouped := open("v2-lds.fit"), open("v2-groups.fit")
+	zone, _ := grouped.Data.Column("zone")
+	timing := dated.Data.Timing
+	got := fmt.Sprint(dated.Reading().Missing, dated.Reading().Labels, timing.Step, timing.FileRows[6:9], zone.AsLabels().Text[:3])
+	if want := "[-200] [date] 86400 [30 -1 29] [01 02 1]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if old := open("v1-checkpoint.fit"); !old.Interrupted || old.Reading().Missing != nil || old.Data.Timing != nil {
+		t.Error("a checkpoint of format 1 is not brought up to date")
+	}
+}

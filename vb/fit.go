@@ -37,14 +37,34 @@ type Fit struct {
 // If the context ends it returns the best fit so far with the context's error. The function Resume of package models
 // continues any fit.
 func Learn(ctx context.Context, g *model.Graph, data *table.Table, o Options) (*Fit, error) {
-	if err := g.AdoptSequence(data); err != nil {
-		return nil, err
-	}
-	data, err := timeaxis.Arrange(g, data, nil, o.Notify)
+	data, err := arranged(g, data, o)
 	if err != nil {
 		return nil, err
 	}
 	return fitOf(engine.Learn(ctx, g, data, o.ForEngine()))
+}
+
+func arranged(g *model.Graph, data *table.Table, o Options) (*table.Table, error) {
+	if err := g.AdoptSequence(data); err != nil {
+		return nil, err
+	}
+	return timeaxis.Arrange(g, data, nil, o.Notify)
+}
+
+// Outline is a graph with the blocks of its posterior. Its methods WriteText and WriteDOT show them.
+type Outline = engine.Outline
+
+// Check finds the faults for which [Learn] would refuse a graph and its data, without learning anything.
+func Check(g *model.Graph, data *table.Table, o Options) (Outline, error) {
+	data, err := arranged(g, data, o)
+	if err != nil {
+		return Outline{}, err
+	}
+	e, err := engine.New(g, data, o.ForEngine())
+	if err != nil {
+		return Outline{}, err
+	}
+	return Outline{Graph: g, Blocks: e.Structure()}, nil
 }
 
 func fitOf(s *engine.Snapshot, err error) (*Fit, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/vb"
 )
 
@@ -33,11 +32,10 @@ func (x *checkCommand) run(c *console) error {
 	if err != nil {
 		return err
 	}
-	e, err := engine.New(g, data, engine.Options{Context: c.ctx, Family: vb.Family(x.Posterior)})
+	outline, err := vb.Check(g, data, vb.Options{Context: c.ctx, Notify: c.remark, Family: vb.Family(x.Posterior)})
 	if err != nil {
 		return err
 	}
-	outline := engine.Outline{Graph: g, Blocks: e.Structure()}
 	if x.DOT {
 		return outline.WriteDOT(c.stdout)
 	}

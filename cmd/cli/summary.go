@@ -13,6 +13,7 @@ import (
 	"text/tabwriter"
 
 	"example.com/ensemble/model"
+	"example.com/ensemble/model/frame"
 	"example.com/ensemble/models"
 	"example.com/ensemble/models/separate"
 	"example.com/ensemble/vb"
@@ -83,7 +84,11 @@ func summarise(fit *vb.Fit, interval float64, o vb.Options) (s fitSummary, err e
 		Rows: fit.Data.Rows(), Cost: fit.Cost, Sweeps: fit.Sweeps(), Converged: fit.Converged, ParetoK: fit.ParetoK, Method: fit.Method,
 		Posterior: fit.Family, Costs: fit.Costs, Interval: interval, Nodes: map[string]vb.Summary{}, RowNodes: map[string][]int{},
 	}
-	if s.Efficiency = fit.Efficiency; fit.Response != nil {
+	if timing := fit.Data.Timing; timing != nil { // the missing steps are no rows of the file
+		s.Rows -= len(slices.DeleteFunc(slices.Clone(timing.FileRows), func(row int) bool { return row != frame.MissingStep }))
+	}
+	s.Efficiency = fit.Efficiency
+	if fit.Response != nil {
 		s.Corrected, s.Widened = fit.Response.Nodes, fit.Response.Others
 	}
 	if s.Model, s.Settings, err = models.Describe(fit); err != nil {

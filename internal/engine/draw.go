@@ -35,7 +35,7 @@ func (f *Snapshot) drawGaussian(
 		draws[name] = make([]float64, 0, n*len(mean))
 	}
 	for _, b := range blocks {
-		colour, err := b.form().Draw(b.Precision)
+		colour, err := b.Algebra().Draw(b.Precision)
 		if err != nil {
 			return nil, f.Graph.Var(b.Nodes[0]).Errorf("%w", err)
 		}

@@ -23,7 +23,8 @@ type Block struct {
 	Precision []float64 `json:"-"`
 }
 
-func (b Block) form() posterior.Form { return posterior.Of(b.Size, b.Lag, b.Form == FormDiagonal) }
+// Algebra is the implementation of the block's form.
+func (b Block) Algebra() posterior.Form { return posterior.Of(b.Size, b.Lag, b.Form == FormDiagonal) }
 
 // Structure describes the blocks of the posterior, without their values.
 func (e *Engine) Structure() []Block {

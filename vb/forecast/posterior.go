@@ -37,7 +37,7 @@ func partsOf(fit *vb.Fit) (map[*model.Var]part, error) {
 	}
 	parts := map[*model.Var]part{}
 	for _, saved := range fit.Posterior {
-		b := &block{saved, posterior.Of(saved.Size, saved.Lag, saved.Form == engine.FormDiagonal)}
+		b := &block{saved, saved.Algebra()}
 		from := 0
 		for _, name := range b.Nodes {
 			v := fit.Graph.Var(name)
