@@ -38,7 +38,7 @@ func (x *reportCommand) run(c *console) error {
 		if err != nil {
 			return nil, err
 		}
-		return report.New(c.ctx, fit, x.engineFlags.options(c))
+		return report.New(c.ctx, fit, x.options(c))
 	})
 	if err != nil {
 		return err

@@ -3,8 +3,8 @@ package tile
 import (
 	"context"
 
-	"example.com/ensemble/model/expr"
 	"example.com/ensemble/internal/simd/loop"
+	"example.com/ensemble/model/expr"
 )
 
 // Loop is a run of several elementwise operations that one kernel could compute.
