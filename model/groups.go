@@ -34,7 +34,8 @@ func splitNumber(text string) (whole, fraction string, ok bool) {
 		}
 	}
 	unsigned := strings.TrimPrefix(whole, "-")
-	return whole, fraction, unsigned != "" && strings.Trim(unsigned, digits) == "" && strings.Trim(fraction, digits) == ""
+	return whole, fraction, unsigned != "" && strings.Trim(unsigned, digits) == "" &&
+		strings.Trim(fraction, digits) == ""
 }
 
 // groupValue is one spelling for all plain decimal numbers of the same value, and "" for any other text.
@@ -72,7 +73,9 @@ func sortLevels(levels []string, numeric bool) []string {
 			values[level], _ = strconv.ParseFloat(strings.Replace(level, ",", ".", 1), 64) // any other sorts as text
 		}
 	}
-	slices.SortFunc(levels, func(a, b string) int { return cmp.Or(cmp.Compare(values[a], values[b]), cmp.Compare(a, b)) })
+	slices.SortFunc(levels, func(a, b string) int {
+		return cmp.Or(cmp.Compare(values[a], values[b]), cmp.Compare(a, b))
+	})
 	return levels
 }
 

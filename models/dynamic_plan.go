@@ -18,7 +18,8 @@ func (d dynamic) register(name string, takes ...string) {
 		Plan: []Step{
 			{Name: "start", Do: d.start},
 			{Name: "dynamics", Sweeps: 30, Hold: []string{sourcesNode}, HoldHyperparameters: true},
-			// Rounding grows while a network finds its optimum, so processes that share a series take these sweeps alike.
+			// Rounding grows while a network finds its optimum, so processes that share a series take these sweeps
+			// alike.
 			{Name: "states", Sweeps: 270, When: func(r *Run) bool { return d.nonlinear && !r.exact }},
 			{Name: "first rows", Sweeps: 1200, When: sampled},
 		},

@@ -30,7 +30,8 @@ func init() {
 
 	nifa := factors{"nifa", networkMixing{}, true}
 	nifa.register(Stock{Takes: []string{"hidden", "activation", "shortcut", "components"}, nonlinear: true},
-		firstSample, nifa.start(), exactWarmUp, exactRounds, linearCheck, trimming, mixingSweeps, secondRotation, typicalRows)
+		firstSample, nifa.start(), exactWarmUp, exactRounds, linearCheck, trimming, mixingSweeps, secondRotation,
+		typicalRows)
 
 	pnl := factors{"pnl", sensorMixing{}, true}
 	pnl.register(Stock{Takes: []string{"hidden", "activation", "components"}, nonlinear: true, restarts: 2},
@@ -49,10 +50,11 @@ var (
 		{{Name: "round 3", Sweeps: 120}},
 	}
 	// An exact number of sweeps has no race, and these steps take its place.
-	exactWarmUp = Step{Name: "warm-up", Sweeps: 80, HoldHyperparameters: true, When: func(r *Run) bool { return r.exact }}
+	exactWarmUp = Step{Name: "warm-up", Sweeps: 80, HoldHyperparameters: true,
+		When: func(r *Run) bool { return r.exact }}
 	exactRounds = Step{Name: "rounds", Sweeps: 290, When: exactWarmUp.When}
 
-	linearCheck     = Step{Name: "linear check", Do: straighten, When: racedRows}
+	linearCheck     = Step{Name: "linear check", Do: preferLinear, When: racedRows}
 	trimming        = Step{Name: "trimming", Do: trim, When: racedRows}
 	mixingSweeps    = Step{Name: "mixing", Sweeps: 100}
 	mixingIfSampled = Step{Name: "mixing", Sweeps: 100, When: func(r *Run) bool { return sampled(r) && !condensed(r) }}

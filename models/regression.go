@@ -42,7 +42,8 @@ func addRegression(g *model.Graph, s Settings) error {
 	}
 	n := len(d.names) + 1
 	whitened := nodes.Part(g, "whitened", model.Global(n), func() model.Law {
-		return nodes.Gaussian(g.Array(append([]float64{d.targetMean}, make([]float64, n-1)...), n), g.SD(flatWidth*d.targetSD))
+		return nodes.Gaussian(g.Array(append([]float64{d.targetMean}, make([]float64, n-1)...), n),
+			g.SD(flatWidth*d.targetSD))
 	})
 	whitened.Diagonal = false
 	line, toBeta, err := d.line(whitened)
@@ -61,7 +62,9 @@ func addRegression(g *model.Graph, s Settings) error {
 		meanTerms = append(meanTerms, mean...)
 		logSDTerms = append(logSDTerms, logSD...)
 	}
-	noise := nodes.Part(g, noiseNode, model.Global(), func() model.Law { return nodes.Gaussian(g.SD(d.targetSD), g.SD(20)) })
+	noise := nodes.Part(g, noiseNode, model.Global(), func() model.Law {
+		return nodes.Gaussian(g.SD(d.targetSD), g.SD(20))
+	})
 	nodes.Exp(noise).As(noiseNode + "_sd")
 	if logSDTerms != nil {
 		noise = nodes.Sum(noise, logSDTerms...)
@@ -157,7 +160,8 @@ func (d *design) line(whitened *model.Var) (line *model.Var, toBeta []float64, e
 	slopes := mat.NewDense(p+1, p, nil)
 	slopes.Apply(func(j, i int, _ float64) float64 { return basis.At(j, i+1) / d.scale[i] }, slopes)
 	for j := range p + 1 {
-		toBeta = append(append(toBeta, basis.At(j, 0)-floats.Dot(slopes.RawRowView(j), d.centre)), slopes.RawRowView(j)...)
+		toBeta = append(append(toBeta, basis.At(j, 0)-floats.Dot(slopes.RawRowView(j), d.centre)),
+			slopes.RawRowView(j)...)
 	}
 	offsets := g.Const(mat.Col(nil, 0, basis)...)
 	if len(d.parts) == 1 {

@@ -37,7 +37,9 @@ func Select(ctx context.Context, name string, data *table.Table, s Settings, o v
 		return Selection{}, err
 	}
 	fit, err := j.run()
-	slices.SortStableFunc(j.tried, func(a, b Candidate) int { return cmp.Compare(a.Settings.Sources, b.Settings.Sources) })
+	slices.SortStableFunc(j.tried, func(a, b Candidate) int {
+		return cmp.Compare(a.Settings.Sources, b.Settings.Sources)
+	})
 	return Selection{fit, j.tried}, err
 }
 

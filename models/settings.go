@@ -40,11 +40,13 @@ func (one Setting) String() string { return one.Name + "=" + one.Value }
 
 // List returns the settings that are set.
 func (s Settings) List() []Setting {
-	list := []Setting{{"activation", s.Activation}, {"shortcut", ""}, {"target", s.Target}, {"sequence", s.Sequence}, {"inputs", strings.Join(s.Inputs, ",")}}
+	list := []Setting{{"activation", s.Activation}, {"shortcut", ""}, {"target", s.Target}, {"sequence", s.Sequence},
+		{"inputs", strings.Join(s.Inputs, ",")}}
 	if s.Shortcut != nil {
 		list[1].Value = strconv.FormatBool(*s.Shortcut)
 	}
-	counts := []Setting{{"sources", strconv.Itoa(s.Sources)}, {"hidden", strconv.Itoa(s.Hidden)}, {"components", strconv.Itoa(s.Components)}}
+	counts := []Setting{{"sources", strconv.Itoa(s.Sources)}, {"hidden", strconv.Itoa(s.Hidden)},
+		{"components", strconv.Itoa(s.Components)}}
 	counts = slices.DeleteFunc(counts, func(one Setting) bool { return one.Value == "0" })
 	return append(counts, slices.DeleteFunc(list, func(one Setting) bool { return one.Value == "" })...)
 }

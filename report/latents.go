@@ -78,7 +78,8 @@ func (r *Report) addRowNodes(e *vb.Engine, channels []channel) error {
 	var others []series
 	var omitted []string
 	for _, v := range e.Graph().Vars() {
-		shown := v.Role == model.Derived && v == e.Graph().Serving(model.AsMixed) && hasDistortions(e.Graph(), channels) ||
+		shown := v.Role == model.Derived && v == e.Graph().Serving(model.AsMixed) &&
+			hasDistortions(e.Graph(), channels) ||
 			v.Role == model.Derived && slices.ContainsFunc(channels, func(c channel) bool { return !c.discrete() && c.node.Inputs[0] == v })
 		if !v.Named || !perRow(v) || v.Columns != nil || shown {
 			continue

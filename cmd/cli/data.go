@@ -29,7 +29,8 @@ type dataFlags struct {
 func (f dataFlags) options(c *console) table.Options {
 	return table.Options{
 		Columns: f.Columns, Labels: f.Text, Missing: f.Missing, Time: f.Time, Sequence: f.Sequence,
-		Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator, Decimal: f.Decimal, Header: f.Header, Skip: f.Skip,
+		Transpose: f.Transpose, Sheet: f.Sheet, Separator: f.Separator, Decimal: f.Decimal, Header: f.Header,
+		Skip: f.Skip,
 		Like: f.like, DeferFaults: f.byName, Notify: c.remark,
 	}
 }

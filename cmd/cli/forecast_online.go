@@ -16,7 +16,8 @@ const mostAtOnce = 1024
 
 // online reads delimited text as it arrives, from standard input if the path is "-", and writes each row's result
 // before it waits for the next: as a line of CSV, or as a JSON object.
-func online(c *console, flags dataFlags, out estimateFlags, path string, result func(rows *table.Table) (vb.Estimate, error)) error {
+func online(c *console, flags dataFlags, out estimateFlags, path string,
+	result func(rows *table.Table) (vb.Estimate, error)) error {
 	if err := c.refuse("has no use with --online, which writes each row to standard output", "out"); err != nil {
 		return err
 	}

@@ -19,7 +19,8 @@ const redrawEvery = 100 * time.Millisecond
 // The result takes the bar away.
 func showProgress(c *console, o *vb.Options, verbose bool) (done func()) {
 	if verbose {
-		c.notef("%s on %s, with %s loops", plural(o.ForEngine().Cores(), "thread"), cmp.Or(o.Path, simd.Best().String()), loopsOf(*o))
+		c.notef("%s on %s, with %s loops", plural(o.ForEngine().Cores(), "thread"),
+			cmp.Or(o.Path, simd.Best().String()), loopsOf(*o))
 	}
 	var bar *progressbar.ProgressBar
 	if file, ok := c.stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {

@@ -85,7 +85,9 @@ func summarise(fit *vb.Fit, interval float64, o vb.Options) (s fitSummary, err e
 		Posterior: fit.Family, Costs: fit.Costs, Interval: interval, Nodes: map[string]vb.Summary{}, RowNodes: map[string][]int{},
 	}
 	if timing := fit.Data.Timing; timing != nil { // the missing steps are no rows of the file
-		s.Rows -= len(slices.DeleteFunc(slices.Clone(timing.FileRows), func(row int) bool { return row != frame.MissingStep }))
+		s.Rows -= len(slices.DeleteFunc(slices.Clone(timing.FileRows), func(row int) bool {
+			return row != frame.MissingStep
+		}))
 	}
 	s.Efficiency = fit.Efficiency
 	if fit.Response != nil {

@@ -143,7 +143,8 @@ func (m *stretches) restoreRun(thread, number int) {
 	}
 	for back := range s.Lag {
 		s.entries(func(place, i, gap, j int) {
-			copy(lanesOf(m.covariance.At(r.to-1-back), place), lanesOf(r.front, expr.Packed(back*s.Size+i, (back+gap)*s.Size+j)))
+			copy(lanesOf(m.covariance.At(r.to-1-back), place),
+				lanesOf(r.front, expr.Packed(back*s.Size+i, (back+gap)*s.Size+j)))
 		})
 	}
 }

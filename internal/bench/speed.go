@@ -60,11 +60,12 @@ func sweepMilliseconds(p simulate.Problem, s models.Settings, path simd.Path) (f
 	}
 	var times []float64
 	last := time.Now()
-	e, err := fits.Restore(fits.Afresh(fit), vb.Options{Sweeps: warmUp + run*runs, Tolerance: vb.Never, Path: path.String(), Report: func(at vb.Progress) {
-		if at.Sweeps%run == 0 {
-			times, last = append(times, time.Since(last).Seconds()*1000/run), time.Now()
-		}
-	}})
+	e, err := fits.Restore(fits.Afresh(fit), vb.Options{Sweeps: warmUp + run*runs, Tolerance: vb.Never,
+		Path: path.String(), Report: func(at vb.Progress) {
+			if at.Sweeps%run == 0 {
+				times, last = append(times, time.Since(last).Seconds()*1000/run), time.Now()
+			}
+		}})
 	if err != nil {
 		return 0, err
 	}

@@ -108,7 +108,9 @@ func (l Limits) Project(x, w *mat.Dense) *mat.Dense {
 func (l Limits) scatter(x *mat.Dense, scale float64) *mat.SymDense {
 	rows, cols := x.Dims()
 	if paysOnLanes(rows, cols, cols) {
-		pass, err := l.NewRowPass(x, 1, func(row, scale, _ *expr.Expr) *expr.Expr { return row.OuterSum(row).Mul(scale) })
+		pass, err := l.NewRowPass(x, 1, func(row, scale, _ *expr.Expr) *expr.Expr {
+			return row.OuterSum(row).Mul(scale)
+		})
 		if err == nil {
 			return mat.NewSymDense(cols, pass.Run([]float64{scale}).RawRowView(0))
 		}

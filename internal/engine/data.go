@@ -164,7 +164,8 @@ func Ages(g *model.Graph, t *table.Table) ([]int, error) {
 		case row > 0 && (label == current || label == ""):
 			ages[row] = ages[row-1] + 1
 		case started[label]:
-			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together", c.Name, t.FileRow(row)+1, label)
+			return nil, fmt.Errorf("column %q, row %d: sequence %q starts again; keep the rows of a sequence together",
+				c.Name, t.FileRow(row)+1, label)
 		default:
 			current, started[label] = label, true
 		}

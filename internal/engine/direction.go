@@ -11,8 +11,8 @@ const (
 	dampingShrink = 0.8
 )
 
-// findDirection finds the direction of the means' next step from the current point. stepCurvature is s . y of a pair that has
-// just joined the history, or 0.
+// findDirection finds the direction of the means' next step from the current point. stepCurvature is s . y of a pair
+// that has just joined the history, or 0.
 func (l *learner) findDirection(stepCurvature float64) {
 	h := l.History
 	h.firstLoop()

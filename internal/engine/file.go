@@ -55,7 +55,9 @@ func (f *Snapshot) savedColumns() (columns []savedColumn) {
 		} else if grouping[c.Name] {
 			cells := c.AsLabels().Text
 			if f.Data.Anywhere(!slices.Equal(cells, table.Column{Values: c.Values}.AsLabels().Text)) {
-				frame.Funnel(f.Data, cells, func(labels []string) { saved.Spellings = append(saved.Spellings, labels...) })
+				frame.Funnel(f.Data, cells, func(labels []string) {
+					saved.Spellings = append(saved.Spellings, labels...)
+				})
 			}
 		}
 		columns = append(columns, saved)

@@ -30,7 +30,8 @@ func (b Block) Algebra() posterior.Form { return posterior.Of(b.Size, b.Lag, b.F
 func (e *Engine) Structure() []Block {
 	blocks := make([]Block, len(e.blocks))
 	for i, b := range e.blocks {
-		blocks[i] = Block{Nodes: b.names(), Size: b.size, PerRow: b.perRow, Form: b.formName(), Lag: b.lag, Shared: b.shared}
+		blocks[i] = Block{Nodes: b.names(), Size: b.size, PerRow: b.perRow, Form: b.formName(), Lag: b.lag,
+			Shared: b.shared}
 	}
 	return blocks
 }
@@ -57,7 +58,8 @@ func (e *Engine) Load(blocks []Block) (loaded []string) {
 			rows = e.data.rows
 		}
 		fits := func(values []float64, size int) bool { return len(values) == size || len(values) == rows*size }
-		if from.Form == b.formName() && from.Size == b.size && fits(from.Mean, b.size) && fits(from.Precision, b.width()) {
+		if from.Form == b.formName() && from.Size == b.size && fits(from.Mean, b.size) &&
+			fits(from.Precision, b.width()) {
 			e.meanField(&e.mean, b).set(from.Mean)
 			e.precisionField(&e.precision, b).set(from.Precision)
 			loaded = append(loaded, from.Nodes...)

@@ -135,7 +135,9 @@ func (c *curvature) leavesTheData(r *Response) (bool, error) {
 // columns solves for the small global blocks, the smallest first, until the budget is spent. It returns their
 // places among the means, and the means' part of the inverse Hessian's column for each place.
 func (c *curvature) columns(ctx context.Context) (solved []*block, columns [][]float64, err error) {
-	blocks := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool { return b.perRow || b.independent && b.size > smallNode })
+	blocks := slices.DeleteFunc(slices.Clone(c.blocks), func(b *block) bool {
+		return b.perRow || b.independent && b.size > smallNode
+	})
 	slices.SortStableFunc(blocks, func(a, b *block) int { return a.size - b.size })
 	for _, b := range blocks {
 		done, cheapest := len(columns), math.MaxInt

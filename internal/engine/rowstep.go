@@ -32,8 +32,8 @@ func (r *rowStep) register(name string, size int) *expr.Expr {
 // set gives a register its value after the step.
 func (r *rowStep) set(register, value *expr.Expr) { r.program.Output(value, r.registers[register]) }
 
-// lower writes the step: it tries the point t along the direction, and then either moves there and finds a new direction, or
-// shortens t.
+// lower writes the step: it tries the point t along the direction, and then either moves there and finds a new
+// direction, or shortens t.
 func (r *rowStep) lower(size, width int, tolerance float64) {
 	constant := r.Builder().Const
 	mean, precision := r.register("mean", size), r.register("precision", width)

@@ -9,7 +9,8 @@ import (
 	"example.com/ensemble/model/table"
 )
 
-// Snapshot is the state of learning, which package vb hands to users as a fit: the resolved graph, the data that it models, and the posterior.
+// Snapshot is the state of learning, which package vb hands to users as a fit: the resolved graph, the data that it
+// models, and the posterior.
 type Snapshot struct {
 	Graph     *model.Graph `json:"graph"`
 	Data      *table.Table `json:"-"`

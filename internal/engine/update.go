@@ -80,7 +80,9 @@ func (v *View) lowerGradients(total *expr.Expr) (newlyShared bool) {
 
 // reads reports whether the values depend on an input that passes the test.
 func reads(values []*expr.Expr, test func(*expr.Expr) bool) bool {
-	return slices.ContainsFunc(expr.Order(values...), func(e *expr.Expr) bool { return e.Op() == expr.OpInput && test(e) })
+	return slices.ContainsFunc(expr.Order(values...), func(e *expr.Expr) bool {
+		return e.Op() == expr.OpInput && test(e)
+	})
 }
 
 // lowerNewton writes the program that multiplies the direction by Sigma in place, and finds y' Sigma y for the

@@ -46,7 +46,9 @@ func Lacks(data *frame.Table, names []string) error {
 // rename gives the names to all columns, or to the numeric ones. It returns nil if their numbers differ.
 func rename(data *frame.Table, names []string, numeric bool) *frame.Table {
 	renamed := *data
-	renamed.Columns = slices.DeleteFunc(slices.Clone(data.Columns), func(c frame.Column) bool { return numeric && !c.Numeric() })
+	renamed.Columns = slices.DeleteFunc(slices.Clone(data.Columns), func(c frame.Column) bool {
+		return numeric && !c.Numeric()
+	})
 	if len(renamed.Columns) != len(names) {
 		return nil
 	}

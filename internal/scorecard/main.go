@@ -121,7 +121,8 @@ func (t *tally) print(out io.Writer, name string) {
 	comparison := "- | - | -"
 	if t.gains != nil {
 		gain, sd := stat.MeanStdDev(t.gains, nil)
-		comparison = fmt.Sprintf("%+.2f | %.2f | %.2f", gain, stat.StdErr(sd, float64(len(t.gains))), t.ourTime/t.theirTime)
+		comparison = fmt.Sprintf("%+.2f | %.2f | %.2f", gain, stat.StdErr(sd, float64(len(t.gains))),
+			t.ourTime/t.theirTime)
 	}
 	fmt.Fprintf(out, "| %s | %.2f | %.1f | %.2f | %s |\n",
 		name, stat.Mean(t.snrs, nil), floats.Min(t.snrs), stat.Mean(t.seconds, nil), comparison)

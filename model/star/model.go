@@ -74,7 +74,8 @@ func (f *File) checkObserves(g *model.Graph, data *table.Table) error {
 		}
 	}
 	if observed == nil {
-		return fmt.Errorf("%s observes nothing, so the data cannot change its priors; tie a column to it with observe", f.name)
+		return fmt.Errorf("%s observes nothing, so the data cannot change its priors; tie a column to it with observe",
+			f.name)
 	}
 	if data == nil {
 		return nil

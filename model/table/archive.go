@@ -71,7 +71,8 @@ func readNPZ(members []*zip.File, o Options) (*Table, error) {
 		columns, shape, err := readNPY(r, int64(member.UncompressedSize64))
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("array %q: %w (or choose one of %s with --sheet)", names[i], err, frame.ListNames(names))
+			return nil, fmt.Errorf("array %q: %w (or choose one of %s with --sheet)", names[i], err,
+				frame.ListNames(names))
 		case len(shape) == 0:
 			t.Extra[names[i]] = columns[0].Values
 			continue

@@ -53,7 +53,8 @@ func Open(path string) (*Separator, error) {
 		return nil, fmt.Errorf("%s: %w", path, ErrOtherFile)
 	}
 	if !slices.Contains(fileVersions, packed.Comment) {
-		return nil, fmt.Errorf("%s: the fit has format %s, which this program cannot read: use a newer release", path, packed.Comment)
+		return nil, fmt.Errorf("%s: the fit has format %s, which this program cannot read: use a newer release", path,
+			packed.Comment)
 	}
 	s := new(Separator)
 	text, err := io.ReadAll(io.LimitReader(packed, mostExpansion*info.Size()))

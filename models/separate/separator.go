@@ -97,7 +97,8 @@ type savedSeparator struct {
 
 // MarshalJSON saves the separator with its training rows' sources.
 func (s *Separator) MarshalJSON() ([]byte, error) {
-	saved := savedSeparator{Method: s.method, Channels: s.channels, Scaling: s.scaling, Notes: s.notes, Reading: s.reading}
+	saved := savedSeparator{Method: s.method, Channels: s.channels, Scaling: s.scaling, Notes: s.notes,
+		Reading: s.reading}
 	var err error
 	if saved.Mapping, err = json.Marshal(s.mapping); err != nil {
 		return nil, err

@@ -65,7 +65,8 @@ func NewFilter(fit *vb.Fit, o vb.Options) (*Filter, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Filter{fit: fit, options: o, parts: parts, lags: engine.Lags(fit.Graph), updates: map[bool]*update{}, data: map[*model.Var][]float64{}}
+	f := &Filter{fit: fit, options: o, parts: parts, lags: engine.Lags(fit.Graph), updates: map[bool]*update{},
+		data: map[*model.Var][]float64{}}
 	f.reader = newrows.Reader{Graph: fit.Graph, Training: fit.Data, Notify: o.Notify}
 	f.marginals = map[*model.Var]func() ([]float64, error){}
 	f.groups = map[*model.Var]model.Groups{}

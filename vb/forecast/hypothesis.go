@@ -54,7 +54,8 @@ func (f *Filter) judgeHypothesis(cost float64) (err error) {
 			f.state, _, err = f.advance(r.before, f.age) // again, so that queries see it
 			return err
 		}
-		if rows := r.taken - reach; r.lead < -winningLead || rows > hypothesisRows || surprised && rows > provingRows && r.lead < 1 {
+		if rows := r.taken - reach; r.lead < -winningLead || rows > hypothesisRows || surprised && rows > provingRows &&
+			r.lead < 1 {
 			f.hypothesis = nil
 		}
 	}

@@ -36,7 +36,8 @@ func (u *update) lowerQuery(ask func(*vb.View) *expr.Expr) (*program, error) {
 	if u.size > 0 {
 		source.joint = model.Joint(p.input("mean", u.mean), p.input("covariance", u.covariance))
 	}
-	if err := engine.Lower(u.fit.Graph, source, p.input("age", u.age), func(view *vb.View) { p.output(ask(view)) }); err != nil {
+	if err := engine.Lower(u.fit.Graph, source, p.input("age", u.age),
+		func(view *vb.View) { p.output(ask(view)) }); err != nil {
 		return nil, err
 	}
 	u.load()

@@ -13,7 +13,8 @@ import (
 )
 
 // Export gives the posterior of a named node, with the quantiles that the options ask for. A node with a value for
-// each row has the rows of the data, in their file's order. A global matrix keeps its own, and any other global node is one row.
+// each row has the rows of the data, in their file's order. A global matrix keeps its own, and any other global node is
+// one row.
 func Export(ctx context.Context, fit *vb.Fit, name string, o Options) (vb.Estimate, error) {
 	if s := fit.Separator; s != nil {
 		if name != string(model.AsSources) {

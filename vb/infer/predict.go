@@ -62,7 +62,8 @@ func Predict(ctx context.Context, fit *vb.Fit, data *table.Table, o Options) (vb
 	if err != nil {
 		return vb.Estimate{}, err
 	}
-	return fits.InFileOrder(estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles), back), nil
+	return fits.InFileOrder(estimateOf(data, columnsRead(fit, targets), channelsOf(targets, values), o.Quantiles),
+		back), nil
 }
 
 // predictAbsent predicts the observed columns that the data lack from those that they have.
@@ -179,7 +180,8 @@ func ancestors(of ...*model.Var) (found []*model.Var) {
 // partialInputs lists the observations that others read in the same row, and that the data have.
 func partialInputs(fit *vb.Fit, observed []*model.Var, data *table.Table) []*model.Var {
 	partial := slices.DeleteFunc(ancestors(observed...), func(v *model.Var) bool { return v.Role != model.Observed })
-	if _, err := newrows.Match(fit.Data, data, columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))); err == nil || data == nil {
+	if _, err := newrows.Match(fit.Data, data,
+		columnsRead(fit, slices.Concat(withRole(fit.Graph, model.Input), partial))); err == nil || data == nil {
 		return partial
 	}
 	return slices.DeleteFunc(partial, func(v *model.Var) bool { return newrows.Lacks(data, v.Columns) != nil })

@@ -9,9 +9,9 @@ import (
 // idleLogSD is the scale of the weights from a unit that is not in use, far below any noise.
 const idleLogSD = -14
 
-// straighten gives up the race's winner for a network that is all shortcut, if that is far cheaper. A network cannot
+// preferLinear gives up the race's winner for a network that is all shortcut, if that is far cheaper. A network cannot
 // find its own way there when some channels are almost exact sums of others, as in a plant's control loops.
-func straighten(r *Run) error {
+func preferLinear(r *Run) error {
 	if r.Settings.Around != nil || r.asked.Shortcut != nil && !*r.asked.Shortcut {
 		return nil
 	}
