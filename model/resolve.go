@@ -239,7 +239,7 @@ func (g *Graph) checkStages() {
 }
 
 func (g *Graph) fillDefaults() {
-	if !slices.ContainsFunc(g.vars, func(v *Var) bool { return v.Lag() > 0 }) {
+	if !g.HasDelays() {
 		return
 	}
 	width := 1.0

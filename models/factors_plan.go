@@ -90,7 +90,7 @@ func (f factors) register(m Stock, plan ...Step) {
 }
 
 // racedRows reports whether a race has been run to its end, on independent rows.
-func racedRows(r *Run) bool { return running(r) && !r.exact && timeless(r.engine.Graph()) }
+func racedRows(r *Run) bool { return running(r) && !r.exact && !r.engine.Graph().HasDelays() }
 
 // takeFirstSample chooses the rows of the start. Processes that share a table all hold the whole of them.
 func takeFirstSample(r *Run) error {
@@ -98,7 +98,7 @@ func takeFirstSample(r *Run) error {
 	switch {
 	case err != nil:
 		return err
-	case timeless(g) || short(r.Data):
+	case !g.HasDelays() || short(r.Data):
 		r.rows = sample(r.Data, sampleRows).Whole()
 	case r.Data.Shard == nil:
 		r.rows = r.Data

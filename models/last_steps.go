@@ -16,7 +16,7 @@ import (
 // Every plan ends with these three steps. The weights do most of their learning on samples, where a sweep is cheap.
 var (
 	largerSamples = Step{Name: largerSamplesName, Do: learnSamples, When: func(r *Run) bool {
-		return sampled(r) && !short(r.Data) && !r.exact && !condensed(r) && timeless(r.engine.Graph())
+		return sampled(r) && !short(r.Data) && !r.exact && !condensed(r) && !r.engine.Graph().HasDelays()
 	}}
 	allRows  = Step{Name: "all rows", Do: takeAllRows, When: func(r *Run) bool { return !r.at.Final }}
 	learning = Step{Name: "learning", Do: settle, When: running}
@@ -47,11 +47,6 @@ func condensed(r *Run) bool { return r.at.RowWeight != 0 }
 
 // short reports whether a table is its own first sample.
 func short(data *table.Table) bool { return data.AllRows() <= sampleRows*3/2 }
-
-// timeless reports whether a graph has no delays.
-func timeless(g *model.Graph) bool {
-	return !slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 })
-}
 
 // sample returns about the given number of rows, or all if there are not many more.
 func sample(data *table.Table, size int) *table.Table {
@@ -142,13 +137,13 @@ func (r *Run) attach(ctx context.Context, rows *table.Table) ([]engine.Block, er
 		_, err = e.Run(ctx, variances, engine.Stage{Name: "means", Sweeps: 1})
 		return agreeing(e.Posterior(), rows), err
 	}
-	switch independent := timeless(fit.Graph); {
+	switch independent := !fit.Graph.HasDelays(); {
 	case !independent && !running(r):
 		o.Effort = infer.StartOnly
 	case !independent || !running(r) || rows.AllRows() > longRows:
 		o.Effort = infer.Quick
 	}
-	if timeless(fit.Graph) && !short(r.rows) { // so that a row's start does not depend on the process that holds it
+	if !fit.Graph.HasDelays() && !short(r.rows) { // so that a row's start does not depend on the process that holds it
 		fit.Snapshot = *engine.Sample(&fit.Snapshot, sampleRows)
 	}
 	e, err := infer.AttachWith(ctx, fit, rows, o)

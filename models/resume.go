@@ -186,7 +186,7 @@ func (j *job) startFrom(fit *vb.Fit) (sweeps int, err error) {
 		if stepNamed(j.stock.Plan, fit.Stage()) >= 0 && j.stock.countSources != nil {
 			at.Step = fit.Stage()
 		}
-	case j.stock.Plan != nil && timeless(fit.Graph) && j.data.AllRows() > max(longRows, fit.Data.AllRows()):
+	case j.stock.Plan != nil && !fit.Graph.HasDelays() && j.data.AllRows() > max(longRows, fit.Data.AllRows()):
 		at = &position{Step: largerSamples.Name, Settings: j.Asked, fit: fits.Afresh(fit)}
 	default:
 		if at.fit, err = withRows(j.ctx, fit, j.data, j.options); err != nil {

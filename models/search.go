@@ -80,7 +80,7 @@ func (r *Run) race(entrants []*entrant, rounds [][]Step) error {
 			report(p)
 		}
 	}
-	s := search[*entrant]{threads: r.options.ForEngine().Cores(), peers: r.peers,
+	s := search[*entrant]{threads: parallel.Cores(r.options.Threads), peers: r.peers,
 		keep: slices.Repeat([]int{2}, len(rounds)-1)}
 	s.keep[0] = max(2, 2*len(entrants)/3)
 	s.advance = func(e *entrant, round int) (float64, error) {

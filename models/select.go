@@ -65,7 +65,7 @@ func (j *job) chooseSources() *start {
 		linear, _ := j.walk(stocks["fa"], rows.Whole(), Settings{Sequence: j.Asked.Sequence}, first, first)
 		first = max(linear.Settings.Sources, 1)
 	}
-	if j.Custom || !timeless(g) {
+	if j.Custom || g.HasDelays() {
 		rows = j.data
 	}
 	winner, tried := j.walk(j.stock, rows, j.Asked, first, most)

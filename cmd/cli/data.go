@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/alecthomas/kong"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -37,7 +38,7 @@ func (f dataFlags) options(c *console) table.Options {
 
 // load reads a table, from standard input if the path is "-".
 func (f dataFlags) load(c *console, path string) (*table.Table, error) {
-	return interruptible(c, func() (*table.Table, error) { return table.Load(path, f.options(c)) })
+	return parallel.Await(c.ctx, func() (*table.Table, error) { return table.Load(path, f.options(c)) })
 }
 
 // later returns the flags for a file that is to be read as an earlier one was.
@@ -50,23 +51,6 @@ func (f dataFlags) later(like table.Reading) dataFlags {
 // loadFor reads new rows for a fit.
 func (f dataFlags) loadFor(c *console, path string, fit *vb.Fit) (*table.Table, error) {
 	return f.later(fit.Reading()).load(c, path)
-}
-
-// interruptible gives up on work that takes no context when the console's ends.
-func interruptible[T any](c *console, work func() (T, error)) (T, error) {
-	var result, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-c.ctx.Done():
-		return none, c.ctx.Err()
-	}
 }
 
 // repeated gathers the values of a flag that may be given several times. Each stays whole, commas and all.

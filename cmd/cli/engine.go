@@ -3,6 +3,7 @@ package cli
 import (
 	"runtime"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/vb"
 )
 
@@ -17,7 +18,7 @@ type engineFlags struct {
 func (f engineFlags) options(c *console) vb.Options {
 	o := vb.Options{Threads: f.Threads, Path: f.SIMD, Bare: f.Bare, Context: c.ctx, Notify: c.remark}
 	if f.Threads > 0 {
-		runtime.GOMAXPROCS(o.ForEngine().Cores())
+		runtime.GOMAXPROCS(parallel.Cores(o.Threads))
 	}
 	return o
 }

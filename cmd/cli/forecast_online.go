@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -30,7 +31,7 @@ func online(c *console, flags dataFlags, out estimateFlags, path string,
 		defer file.Close()
 		source, name = file, path
 	}
-	stream, err := interruptible(c, func() (*table.Stream, error) { return table.NewStream(source, name, flags.options(c)) })
+	stream, err := parallel.Await(c.ctx, func() (*table.Stream, error) { return table.NewStream(source, name, flags.options(c)) })
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func online(c *console, flags dataFlags, out estimateFlags, path string,
 		most = 1
 	}
 	for first := true; ; first = false {
-		rows, err := interruptible(c, func() (*table.Table, error) { return stream.Next(most) })
+		rows, err := parallel.Await(c.ctx, func() (*table.Table, error) { return stream.Next(most) })
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"example.com/ensemble/codegen"
 	"example.com/ensemble/internal/fits"
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/models"
@@ -52,7 +53,7 @@ func (x *genCommand) run(c *console) error {
 		return err
 	}
 	o := codegen.Options{Package: x.Package, Main: x.Main, Family: from.Family, Model: carried}
-	files, err := interruptible(c, func() (codegen.Files, error) { return codegen.Generate(g, data, o) })
+	files, err := parallel.Await(c.ctx, func() (codegen.Files, error) { return codegen.Generate(g, data, o) })
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/model/table"
 	"example.com/ensemble/vb"
 )
@@ -23,7 +24,7 @@ func (f outputFlags) write(c *console, t *table.Table) error {
 	case f.Out != "" && f.JSON && !strings.EqualFold(filepath.Ext(strings.TrimSuffix(f.Out, ".gz")), ".json"):
 		return usagef("--json needs an --out that ends in .json, since the extension names the format")
 	case f.Out != "":
-		_, err := interruptible(c, func() (struct{}, error) { return struct{}{}, table.Save(f.Out, t) })
+		_, err := parallel.Await(c.ctx, func() (struct{}, error) { return struct{}{}, table.Save(f.Out, t) })
 		return err
 	case f.JSON:
 		return table.WriteJSON(untilInterrupted{c}, t)

@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/internal/simd"
 	"example.com/ensemble/vb"
 )
@@ -19,7 +20,7 @@ const redrawEvery = 100 * time.Millisecond
 // The result takes the bar away.
 func showProgress(c *console, o *vb.Options, verbose bool) (done func()) {
 	if verbose {
-		c.notef("%s on %s, with %s loops", plural(o.ForEngine().Cores(), "thread"),
+		c.notef("%s on %s, with %s loops", plural(parallel.Cores(o.Threads), "thread"),
 			cmp.Or(o.Path, simd.Best().String()), loopsOf(*o))
 	}
 	var bar *progressbar.ProgressBar

@@ -3,6 +3,7 @@ package cli
 import (
 	"path/filepath"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/report"
 	"example.com/ensemble/vb"
 )
@@ -33,7 +34,7 @@ func (x *reportCommand) run(c *console) error {
 			return err
 		}
 	}
-	r, err := interruptible(c, func() (*report.Report, error) {
+	r, err := parallel.Await(c.ctx, func() (*report.Report, error) {
 		fit, err := vb.Open(x.Fit)
 		if err != nil {
 			return nil, err

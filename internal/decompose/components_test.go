@@ -49,7 +49,7 @@ func TestDegenerateDataGiveFiniteScores(t *testing.T) {
 	} {
 		p, err := decompose.PCA(c.x, 3)
 		check(t, err)
-		embedded, err := decompose.Isomap(c.x, 3, seeded(1))
+		embedded, err := decompose.Limits{}.Isomap(c.x, 3, seeded(1))
 		check(t, err)
 		if p.Rank != c.rank || math.IsNaN(mat.Sum(p.Scores)+mat.Sum(p.Whitening())+mat.Sum(embedded)) {
 			t.Errorf("%s: rank %d, scores %v, embedding %v", name, p.Rank, p.Scores, embedded)
@@ -64,7 +64,7 @@ func TestInfinityIsRefused(t *testing.T) {
 	x := gaussian(20, 3, seeded(1))
 	x.Set(4, 1, math.Inf(1))
 	_, pcaErr := decompose.PCA(x, 2)
-	_, isomapErr := decompose.Isomap(x, 2, seeded(1))
+	_, isomapErr := decompose.Limits{}.Isomap(x, 2, seeded(1))
 	_, _, ridgeErr := decompose.Ridge(gaussian(20, 2, seeded(2)), x, 1)
 	if pcaErr == nil || isomapErr == nil || ridgeErr == nil {
 		t.Errorf("errors: %v, %v, %v", pcaErr, isomapErr, ridgeErr)
@@ -130,7 +130,7 @@ func TestIsomapUnrollsTheHelix(t *testing.T) {
 			x     *mat.Dense
 			floor float64
 		}{"raw": {raw, 15}, "standardised": {standard, 15}, "holes": {withHoles(standard, 0.02, seeded(seed)), 7}} {
-			scores, err := decompose.Isomap(c.x, 1, seeded(seed))
+			scores, err := decompose.Limits{}.Isomap(c.x, 1, seeded(seed))
 			check(t, err)
 			wantWhite(t, scores)
 			if score := snr(t, truth, scores); score < c.floor {
@@ -145,7 +145,7 @@ func TestIsomapJoinsSeparateClusters(t *testing.T) {
 	for i := range 100 {
 		x.Set(i, 0, x.At(i, 0)+100)
 	}
-	scores, err := decompose.Isomap(x, 1, seeded(1))
+	scores, err := decompose.Limits{}.Isomap(x, 1, seeded(1))
 	check(t, err)
 	for i := range 100 {
 		if gap := math.Abs(scores.At(i, 0) - scores.At(100+i, 0)); math.Abs(gap-2) > 0.3 {
@@ -175,7 +175,7 @@ func BenchmarkIsomap(b *testing.B) {
 		x, _ := problem(b, "helix", 1, rows)
 		b.Run(fmt.Sprint(rows), func(b *testing.B) {
 			for b.Loop() {
-				_, err := decompose.Isomap(x, 1, seeded(1))
+				_, err := decompose.Limits{}.Isomap(x, 1, seeded(1))
 				check(b, err)
 			}
 		})

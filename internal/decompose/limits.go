@@ -3,10 +3,11 @@ package decompose
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"runtime"
 
 	"gonum.org/v1/gonum/mat"
+
+	"example.com/ensemble/internal/parallel"
 )
 
 // Limits bound the work of a decomposition. The zero value, which the package's functions use, sets none.
@@ -22,11 +23,6 @@ func PCA(x *mat.Dense, k int) (*Principal, error) { return Limits{}.PCA(x, k) }
 
 // FillLowRank is [Limits.FillLowRank] without limits.
 func FillLowRank(x *mat.Dense, k int) (*mat.Dense, error) { return Limits{}.FillLowRank(x, k) }
-
-// Isomap is [Limits.Isomap] without limits.
-func Isomap(x *mat.Dense, k int, rng *rand.Rand) (*mat.Dense, error) {
-	return Limits{}.Isomap(x, k, rng)
-}
 
 // Project is [Limits.Project] without limits.
 func Project(x, w *mat.Dense) *mat.Dense { return Limits{}.Project(x, w) }
@@ -48,20 +44,9 @@ func interruptible[T any](l Limits, work float64, compute func() (T, error)) (T,
 	if l.Context == nil || work <= briefWork {
 		return compute()
 	}
-	var result, none T
 	if err := l.Context.Err(); err != nil {
+		var none T
 		return none, err
 	}
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = compute()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-l.Context.Done():
-		return none, l.Context.Err()
-	}
+	return parallel.Await(l.Context, compute)
 }

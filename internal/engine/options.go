@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"time"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/internal/simd"
 	"example.com/ensemble/internal/tile"
 )
@@ -96,14 +96,6 @@ func (o Options) withDefaults() (Options, error) {
 	if o.CheckpointEvery == 0 {
 		o.CheckpointEvery = 10 * time.Second
 	}
-	o.Threads = o.Cores()
+	o.Threads = parallel.Cores(o.Threads)
 	return o, nil
-}
-
-// Cores is the number of threads that will run.
-func (o Options) Cores() int {
-	if all := runtime.GOMAXPROCS(0); o.Threads <= 0 || o.Threads > all {
-		return all
-	}
-	return o.Threads
 }

@@ -14,7 +14,7 @@ import (
 
 // LearnedFrom reports whether a table holds the fit's own rows, in every column that the graph reads.
 func LearnedFrom(f *vb.Fit, data *table.Table) bool {
-	names := slices.Collect(maps.Keys(columns(f, model.Observed, model.Input)))
+	names := f.Graph.ColumnsOf(model.Observed, model.Input)
 	if f.Graph.Sequence != "" {
 		names = append(names, f.Graph.Sequence)
 	}
@@ -28,7 +28,7 @@ func Comparable(f, other *vb.Fit) error {
 	if data.Rows() != otherData.Rows() {
 		return fmt.Errorf("one has %d rows and the other %d", data.Rows(), otherData.Rows())
 	}
-	own, others := columns(f, model.Observed), columns(other, model.Observed)
+	own, others := timesObserved(f), timesObserved(other)
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(own)), slices.Sorted(maps.Keys(others))) {
 		if own[name] != others[name] {
 			return fmt.Errorf("column %q is observed %d times by one and %d times by the other", name, own[name], others[name])
@@ -55,15 +55,11 @@ func inFileOrder(t *table.Table) *table.Table {
 	return t.Take(rows)
 }
 
-// columns counts how often variables of the given roles read each column.
-func columns(f *vb.Fit, roles ...model.Role) map[string]int {
+// timesObserved counts the observations of each column.
+func timesObserved(f *vb.Fit) map[string]int {
 	counts := map[string]int{}
-	for _, v := range f.Graph.Vars() {
-		for _, name := range v.Columns {
-			if slices.Contains(roles, v.Role) {
-				counts[name]++
-			}
-		}
+	for _, name := range f.Graph.ColumnsOf(model.Observed) {
+		counts[name]++
 	}
 	return counts
 }

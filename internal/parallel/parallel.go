@@ -121,3 +121,11 @@ func signal(sleepers []chan struct{}) {
 		}
 	}
 }
+
+// Cores is the number of threads that run when so many are asked for. Zero asks for all.
+func Cores(threads int) int {
+	if all := runtime.GOMAXPROCS(0); threads <= 0 || threads > all {
+		return all
+	}
+	return threads
+}

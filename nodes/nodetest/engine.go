@@ -22,7 +22,7 @@ import (
 func (t trial) checkGradients(e *vb.Engine) {
 	t.Helper()
 	g := e.Graph()
-	if slices.ContainsFunc(g.Vars(), func(v *model.Var) bool { return v.Lag() > 0 }) {
+	if g.HasDelays() {
 		return // the engine adds up the derivatives for each lag outside the node's maths
 	}
 	total := func(v *vb.View) *expr.Expr { return v.Total(v.Cost(g.Var("y")).Sum()) }

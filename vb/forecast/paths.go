@@ -83,7 +83,7 @@ func newPaths(ctx context.Context, p *Forecaster, reported, usual int) (*paths, 
 	for _, in := range s.observe.Inputs {
 		read += in.Size()
 	}
-	a.threads = min(f.options.ForEngine().Cores(), 1+read*p.options.Horizon*tiles/threadWork)
+	a.threads = min(parallel.Cores(f.options.Threads), 1+read*p.options.Horizon*tiles/threadWork)
 	a.ahead = make([]int, tiles)
 	return a, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/internal/tile"
 	"example.com/ensemble/model"
@@ -29,7 +30,7 @@ func newStep(f *Filter) (*step, error) {
 	s := &step{}
 	s.point = sampling.NewPoint(&s.observe.Builder, s.value)
 	o := f.sampling()
-	o.Threads = f.options.ForEngine().Cores()
+	o.Threads = parallel.Cores(f.options.Threads)
 	ages := tile.Scratch(o.Threads, 1)
 	s.age = s.observe.Input("age", 1, true, func(thread, t int) []float64 {
 		vectors(ages(thread, t)).spread(float64(f.age + s.paths.ahead[t]))

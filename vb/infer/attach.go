@@ -8,6 +8,7 @@ import (
 
 	"example.com/ensemble/internal/engine"
 	"example.com/ensemble/internal/fits"
+	"example.com/ensemble/internal/parallel"
 	"example.com/ensemble/internal/sampling"
 	"example.com/ensemble/model"
 	"example.com/ensemble/model/expr"
@@ -38,7 +39,7 @@ type Options struct {
 }
 
 func samplingOptions(o vb.Options) sampling.Options {
-	return sampling.Options{Seed: o.Seed, Threads: o.ForEngine().Cores(), Path: o.Path, Bare: o.Bare}
+	return sampling.Options{Seed: o.Seed, Threads: parallel.Cores(o.Threads), Path: o.Path, Bare: o.Bare}
 }
 
 // schedule is what an effort comes to.
