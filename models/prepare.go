@@ -21,6 +21,9 @@ func prepared(name string, data *table.Table, s *Settings, o vb.Options) (*table
 		return nil, errNoRows
 	}
 	s.Sequence = cmp.Or(s.Sequence, data.Reading.Sequence)
+	if m := stocks[name]; m != nil && m.rowsAsGiven && s.Around == nil && s.Sequence == "" {
+		return data, nil // which spares building a graph only to find that out
+	}
 	timeless := len(data.NumericNames()) == len(data.Columns) && data.Reading.Time == nil && s.Sequence == ""
 	if data.Timing != nil || timeless && timeaxis.Stamps(data) == nil {
 		return data, nil

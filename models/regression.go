@@ -17,7 +17,7 @@ import (
 // The model "regression" explains one column by a linear function of the other numeric ones, and of groups.
 func init() {
 	stocks["regression"] = &Stock{
-		Name: "regression", Takes: []string{"target"}, Graph: addRegression,
+		Name: "regression", Takes: []string{"target"}, Graph: addRegression, rowsAsGiven: true,
 		remarks: func(data *table.Table, s Settings) []string {
 			_, remarks := groupInputs(data, s)
 			return remarks

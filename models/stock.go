@@ -34,6 +34,7 @@ type Stock struct {
 	countSources   func(*table.Table, Settings) (int, error)
 	remarks        func(*table.Table, Settings) []string // on what the model makes of the columns
 	linearGaussian bool
+	rowsAsGiven    bool // it has no delays, and models time stamps like any other column
 	nonlinear      bool // a static mixing that may need fewer sources than a linear one
 }
 
